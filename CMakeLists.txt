@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(rota VERSION 0.1.0 LANGUAGES CXX)
+
+option(ROTA_WERROR "Treat warnings as errors" OFF)
+option(ROTA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(ROTA_TESTS "Build the tests" ON)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+
+if(ROTA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,51 @@
+# One static library per folder. An executable takes only the objects that it calls, so `rota`
+# loads no TLS or database library although `wire` and `cli` hold code that needs them.
+function(rota_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    add_library(rota_${name} INTERFACE)
+    target_link_libraries(rota_${name} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(rota_${name} STATIC ${sources})
+  target_include_directories(rota_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(rota_${name} PUBLIC ${ARGN})
+endfunction()
+
+rota_folder(model expected fmt_headers msgpack)
+rota_folder(plan rota_model)
+rota_folder(policy rota_model)
+rota_folder(core rota_plan rota_policy)
+rota_folder(sim rota_core ZLIB::ZLIB)
+rota_folder(os rota_model)
+rota_folder(wire rota_model asio OpenSSL::SSL Threads::Threads)
+rota_folder(store rota_model SQLite::SQLite3)
+rota_folder(config rota_model tomlplusplus::tomlplusplus)
+rota_folder(controller rota_core rota_wire rota_store rota_config spdlog::spdlog)
+rota_folder(launch rota_os rota_wire)
+rota_folder(node rota_launch spdlog::spdlog)
+rota_folder(client rota_wire)
+rota_folder(cli rota_client rota_launch rota_sim rota_config nlohmann_json::nlohmann_json)
+rota_folder(compat rota_cli)
+
+set_source_files_properties(model/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
+
+function(rota_program name main)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/${main})
+    add_executable(${name} apps/${main})
+    target_link_libraries(${name} PRIVATE ${ARGN})
+  endif()
+endfunction()
+
+file(GLOB mains CONFIGURE_DEPENDS apps/*.cpp)
+rota_program(rota rota.cpp rota_compat rota_quick_start)
+rota_program(rota-tools rota_tools.cpp rota_cli)
+rota_program(rotad rotad.cpp rota_controller rota_node)
+rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
+
+# Slurm's commands are links to `rota`, in a folder of their own so that they shadow nothing.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rota/compat)
+foreach(command sbatch scancel squeue srun)
+  file(CREATE_LINK ../../../bin/rota ${PROJECT_BINARY_DIR}/libexec/rota/compat/${command} SYMBOLIC)
+endforeach()

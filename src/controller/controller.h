@@ -1,0 +1,22 @@
+// The controller daemon: feeds events to core/ and carries out its effects.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/ids.h"
+#include "model/result.h"
+
+namespace rota::controller {
+
+struct Options {
+  std::string directory;            // Holds the store, and the credentials in tls/.
+  std::string config_file;          // Empty is the defaults.
+  std::string address;              // To listen on.
+  std::optional<UserId> only_user;  // A personal cluster's owner, who is also its admin.
+};
+
+// Serves until SIGTERM or SIGINT. Once it listens, DIRECTORY/address holds the real address.
+Result<void> run(const Options& options);
+
+}  // namespace rota::controller

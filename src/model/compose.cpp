@@ -1,0 +1,12 @@
+#define FMT_HEADER_ONLY
+#include "model/compose.h"
+
+#include <fmt/format.h>
+
+namespace rota {
+
+std::string compose_erased(fmt::string_view format, fmt::format_args arguments) {
+  return fmt::vformat(format, arguments);
+}
+
+}  // namespace rota

@@ -1,0 +1,173 @@
+// Job: the stored record of one job, one array, or one task of an array.
+//
+// An array is a single record that never runs. Its next tasks become jobs, with ids of their own,
+// as they near the front of the queue.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/ids.h"
+#include "model/job_spec.h"
+
+namespace rota {
+
+enum class JobState : std::uint8_t {
+  Pending,
+  Running,
+  Completing,  // Its fate is known; its processes may not be gone yet.
+  Completed,
+  Failed,
+  Cancelled,
+  Timeout,
+  NodeFail,
+};
+
+inline bool has_ended(JobState state) { return state >= JobState::Completed; }
+// Slurm's words in lower case: "pending", "node_fail".
+std::string_view state_name(JobState state);
+// Also takes Slurm's codes (PD, R) and any case.
+Result<JobState> parse_state(std::string_view text);
+
+struct User {
+  UserId uid{};
+  std::uint32_t gid = 0;
+  std::string name;
+  ROTA_FIELDS(uid, gid, name)
+};
+
+enum class Hold : std::uint8_t { None, Owner, Admin };
+
+// What a job has on one node.
+struct NodeShare {
+  NodeId node{};
+  std::uint32_t tasks = 0;
+  Resources resources;
+  std::vector<std::uint32_t> gpu_indices;
+  ROTA_FIELDS(node, tasks, resources, gpu_indices)
+};
+
+struct ExitStatus {
+  std::int32_t code = 0;
+  std::int32_t signal = 0;
+  // As a shell reports it.
+  int shell_status() const { return signal != 0 ? 128 + signal : code; }
+  bool operator==(const ExitStatus&) const = default;
+  ROTA_FIELDS(code, signal)
+};
+
+struct Usage {
+  Duration user_cpu{};
+  Duration system_cpu{};
+  std::uint64_t peak_memory_kib = 0;  // On the node that used most.
+  ROTA_FIELDS(user_cpu, system_cpu, peak_memory_kib)
+};
+
+// Why a run ended on one node.
+enum class EndCause : std::uint8_t {
+  Exited,     // The script did, by itself.
+  Stopped,    // The controller asked.
+  TimeLimit,  // The supervisor enforced the limit.
+  NoStart,    // The script could not be started; `message` says why.
+  Abandoned,  // The client of an interactive job vanished.
+  Lost,       // The supervisor or the node died.
+};
+
+// A node's last word on a run, sent once all of the run's processes there are gone.
+struct RunOutcome {
+  EndCause cause = EndCause::Exited;
+  std::optional<ExitStatus> exit;  // The script's, so only from the first node.
+  Time at{};
+  Usage usage;
+  std::string message;
+  ROTA_FIELDS(cause, exit, at, usage, message)
+};
+
+struct RunReport {
+  RunKey run;
+  RunOutcome outcome;
+  ROTA_FIELDS(run, outcome)
+};
+
+struct StateChange {
+  Time at{};
+  JobState state{};
+  std::string note;  // Such as "held by ann". May be empty.
+  ROTA_FIELDS(at, state, note)
+};
+
+// The only things that may move or withdraw a promise.
+enum class PromiseCause : std::uint8_t {
+  NodeFailed,
+  CleanupOverran,
+  ControllerOutage,
+  OwnerChange,
+  AdminChange,
+};
+// "node_failed", "owner_change".
+std::string_view cause_name(PromiseCause cause);
+
+struct WithdrawnPromise {
+  Time at{};
+  Time promised{};
+  PromiseCause cause{};
+  ROTA_FIELDS(at, promised, cause)
+};
+
+struct ArrayProgress {
+  IndexSet unborn;   // Tasks that are not jobs yet.
+  IndexSet dropped;  // Tasks that were cancelled while unborn.
+  IndexSet failed;   // Tasks that became jobs and ended other than Completed.
+  std::uint32_t completed = 0;
+  ROTA_FIELDS(unborn, dropped, failed, completed)
+};
+
+struct ArrayTask {
+  JobId array{};
+  std::uint32_t index = 0;
+  ROTA_FIELDS(array, index)
+};
+
+struct Job {
+  JobId id{};
+  std::string key;  // The client's, so that a repeated submission makes no second job.
+  User owner;
+  std::shared_ptr<const JobSpec> spec;   // Never null. An array's tasks share it.
+  Mebibytes default_memory_per_cpu = 0;  // Applies if the shape names no memory.
+  JobState state = JobState::Pending;
+  Hold hold = Hold::None;
+  Attempt attempt{};
+  Time submitted{};
+  std::optional<Time> eligible;  // Since when nothing but resources has held it back.
+  std::optional<Time> promised;  // For an array, its first task's. So is `start`.
+  std::optional<Time> promised_at;
+  std::optional<Time> start;
+  std::optional<Time> end;
+  std::vector<NodeShare> nodes;       // The script runs on the first.
+  std::vector<NodeId> unreported;     // Nodes where the run may still have processes. Sorted.
+  JobState fate = JobState::Pending;  // While Completing, the next state. Pending is a requeue.
+  std::optional<ExitStatus> exit;     // For an array, the highest among its tasks.
+  Usage usage;
+  std::vector<StateChange> changes;
+  std::vector<WithdrawnPromise> withdrawn_promises;
+  std::vector<Condition> unmet;    // What is left of the dependency.
+  std::optional<Time> not_before;  // From `begin`, or from a dependency's delay.
+  std::optional<ArrayProgress> array;
+  std::optional<ArrayTask> task;
+  std::string last_request;  // The key of the latest control request, so that a repeat is harmless.
+  ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
+              eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
+              changes, withdrawn_promises, unmet, not_before, array, task, last_request)
+
+  RunKey run() const { return {id, attempt}; }
+  // The job under whose id the payload is stored.
+  JobId payload_id() const { return task ? task->array : id; }
+};
+
+// "812", or "812_3" for a task.
+std::string job_label(const Job& job);
+
+}  // namespace rota

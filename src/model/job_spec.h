@@ -1,0 +1,118 @@
+// What a user asks for. JobSpec is what scheduling and listings need and stays in memory; Payload
+// is needed only to start the job and stays in the store.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/dependency.h"
+#include "model/index_set.h"
+#include "model/resources.h"
+#include "model/time.h"
+
+namespace rota {
+
+enum class Sharing : std::uint8_t {
+  PartNode,    // Its own CPUs; other jobs may have the rest of the node.
+  Exclusive,   // Whole nodes.
+  TimeShared,  // Whole nodes, together with other time-shared jobs.
+};
+
+// So many of a cluster-wide resource, such as a licence.
+struct Counted {
+  std::string name;
+  std::int32_t count = 1;
+  bool operator==(const Counted&) const = default;
+  ROTA_FIELDS(name, count)
+};
+
+// An empty optional was not asked for, and follows from the rest as it does in Slurm.
+struct Shape {
+  std::optional<std::uint32_t> min_nodes;
+  std::optional<std::uint32_t> max_nodes;  // -N 4 sets both to 4.
+  std::optional<std::uint32_t> tasks;
+  std::optional<std::uint32_t> tasks_per_node;  // With `tasks`, a maximum.
+  std::optional<std::uint32_t> cpus_per_task;
+  std::optional<Mebibytes> memory_per_node;  // 0 is all of it.
+  std::optional<Mebibytes> memory_per_cpu;
+  std::uint32_t gpus_per_node = 0;
+  Sharing sharing = Sharing::PartNode;
+  std::vector<std::vector<std::string>> features;  // Each node has one feature of every group.
+  std::vector<std::string> named_nodes;
+  std::vector<std::string> excluded_nodes;
+  std::vector<Counted> licenses;
+  bool operator==(const Shape&) const = default;
+  ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, memory_per_node,
+              memory_per_cpu, gpus_per_node, sharing, features, named_nodes, excluded_nodes,
+              licenses)
+};
+
+struct ArraySpec {
+  IndexSet indices;
+  std::uint32_t max_running = 0;  // The % limit; 0 is none.
+  bool operator==(const ArraySpec&) const = default;
+  ROTA_FIELDS(indices, max_running)
+};
+
+// Which processes a signal reaches.
+enum class SignalScope : std::uint8_t {
+  Everything,
+  Script,  // Only the batch shell: Slurm's `B:` and `scancel --batch`.
+  Steps,   // Only the tasks that `rota run` started.
+};
+
+struct WarningSignal {
+  std::int32_t signal = 0;
+  Duration before_limit{};
+  SignalScope scope = SignalScope::Everything;
+  bool operator==(const WarningSignal&) const = default;
+  ROTA_FIELDS(signal, before_limit, scope)
+};
+
+struct JobSpec {
+  std::string name;
+  std::string queue;  // Empty asks for the default. An accepted job has it filled in.
+  Shape shape;
+  std::optional<Duration> limit;  // Likewise.
+  std::optional<Time> begin;
+  Dependency dependency;
+  std::optional<ArraySpec> array;
+  bool interactive = false;  // No script: the client starts steps, and then ends the job.
+  bool requeue = true;       // Run again if a node fails.
+  std::string directory;     // Absolute.
+  std::string input;         // Name patterns, relative to `directory`. Empty is /dev/null.
+  std::string output;        // The client fills in the default.
+  std::string error;         // Empty is the same file as `output`.
+  bool append = false;       // Keep what the files hold. A requeued job always does.
+  std::optional<WarningSignal> warning_signal;
+  std::string command;  // For people: the script's path, or the command line.
+  std::string comment;
+  std::string submit_directory;
+  std::string submit_host;
+  std::vector<std::string> warnings;  // About the script and options, kept for `rota show`.
+  bool operator==(const JobSpec&) const = default;
+  ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
+              input, output, error, append, warning_signal, command, comment, submit_directory,
+              submit_host, warnings)
+};
+
+struct ResourceLimit {
+  std::int32_t resource = 0;  // RLIMIT_*.
+  std::uint64_t soft = 0;
+  bool operator==(const ResourceLimit&) const = default;
+  ROTA_FIELDS(resource, soft)
+};
+
+struct Payload {
+  std::string script;  // With LF line ends. Without a #! line, /bin/sh runs it.
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  // NAME=VALUE.
+  bool login_environment = false;        // Start from a login shell's, then add `environment`.
+  std::uint32_t umask = 022;
+  std::vector<ResourceLimit> limits;
+  bool operator==(const Payload&) const = default;
+  ROTA_FIELDS(script, arguments, environment, login_environment, umask, limits)
+};
+
+}  // namespace rota

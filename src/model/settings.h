@@ -1,0 +1,57 @@
+// Settings: the configuration file as values. Every member has the default that the file has.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/job_spec.h"
+
+namespace rota {
+
+enum class Policy : std::uint8_t { Promise, Fifo, Easy };
+std::string_view policy_name(Policy policy);
+Result<Policy> parse_policy(std::string_view text);
+
+struct PlannerSettings {
+  Policy policy = Policy::Promise;
+  double slack = 0.25;  // The share of the planned wait that is added to a promise.
+  // A user's waiting, promised jobs may total this much time of the whole cluster.
+  Duration budget = std::chrono::days{1};
+  std::uint32_t window = 32;  // How many planned jobs one event may move.
+  // What a promise leaves for sending the launch. Not in the file; zero in a simulation.
+  Duration launch_margin = std::chrono::seconds{1};
+};
+
+struct NodeSettings {
+  std::vector<std::string> names;
+  std::optional<std::int32_t> cpus;  // These three cap what the agent detects.
+  std::optional<std::int32_t> gpus;
+  std::optional<Mebibytes> memory;
+  std::optional<std::int32_t> share;  // How many time-shared jobs a node takes; 1 if never set.
+  std::vector<std::string> features;
+};
+
+struct QueueSettings {
+  std::string name;
+  Duration default_time = std::chrono::hours{1};  // Capped by `max_time`.
+  std::optional<Duration> max_time;
+};
+
+struct Settings {
+  std::string cluster_name = "rota";
+  std::string timezone;  // Empty is the controller's own.
+  PlannerSettings planner;
+  Duration kill_grace = std::chrono::seconds{10};    // From TERM to KILL.
+  Duration cleanup_time = std::chrono::seconds{5};   // Planned after the grace.
+  Duration node_timeout = std::chrono::seconds{30};  // Silence after which a node is down.
+  // If empty, the least memory per CPU that any node has.
+  std::optional<Mebibytes> default_memory_per_cpu;
+  std::vector<NodeSettings> nodes;  // For a node named twice, later keys win and features add up.
+  std::vector<QueueSettings> queues = {{.name = "main"}};
+  std::string default_queue = "main";
+  std::vector<Counted> licenses;
+};
+
+}  // namespace rota

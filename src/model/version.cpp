@@ -1,0 +1,7 @@
+#include "model/version.h"
+
+namespace rota {
+
+std::string_view version() { return ROTA_VERSION; }
+
+}  // namespace rota

@@ -1,0 +1,112 @@
+// What the controller tells clients about jobs and nodes, and how they ask.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/job.h"
+#include "model/job_ref.h"
+
+namespace rota {
+
+// A job matches if it matches every list that is not empty. An array's id covers its tasks.
+struct JobFilter {
+  std::vector<JobRef> refs;
+  std::vector<std::string> names;
+  std::vector<std::string> users;  // Names or decimal uids.
+  std::vector<JobState> states;
+  std::vector<std::string> queues;
+  bool mine = false;  // Only the caller's.
+  ROTA_FIELDS(refs, names, users, states, queues, mine)
+};
+
+struct JobQuery {
+  JobFilter filter;
+  bool live = true;    // Jobs that have not ended.
+  bool ended = false;  // Jobs that have.
+  std::optional<Time> ended_since;
+  std::optional<Time> submitted_until;
+  std::uint32_t newest = 0;  // Of the ended jobs, only so many with the highest ids; 0 is all.
+  // An array's waiting tasks appear only in its `waiting_tasks`, unless a ref names them or they
+  // are held apart from the array.
+  bool fold_arrays = true;
+  bool without_tasks = false;  // An array's id gives the array alone.
+  bool explain = false;        // Fill in JobView::explanation.
+  ROTA_FIELDS(filter, live, ended, ended_since, submitted_until, newest, fold_arrays, without_tasks,
+              explain)
+};
+
+enum class WaitReason : std::uint8_t {
+  None,
+  Resources,
+  Licenses,
+  ArrayLimit,
+  BeginTime,
+  Dependency,
+  HeldByOwner,
+  HeldByAdmin,
+  Budget,      // Its owner's promised jobs fill the budget, so it has only a forecast.
+  QueueOrder,  // Under fifo and easy: older jobs go first.
+  NodesDown,   // The nodes that are up could never run it.
+};
+
+// An array has a view of its own beside those of its tasks. A task that is not a job yet has a
+// view only when a ref names it; that view carries the array's id.
+struct JobView {
+  Job job;
+  std::vector<std::string> node_names;  // In the order of job.nodes.
+  std::optional<Time> expected;         // While it waits: its place in the plan, or a forecast.
+  WaitReason reason = WaitReason::None;
+  std::string explanation;  // Completes "It waits ...", such as "for job 7 to end". Has no times.
+  std::uint32_t node_count = 0;  // Held, planned or asked for. So is `cpu_count`.
+  std::uint32_t cpu_count = 0;
+  IndexSet waiting_tasks;             // An array's pending tasks that have no view of their own.
+  std::uint32_t running_tasks = 0;    // An array's.
+  std::optional<Time> last_promised;  // An array's, once all of its waiting tasks have promises.
+  ROTA_FIELDS(job, node_names, expected, reason, explanation, node_count, cpu_count, waiting_tasks,
+              running_tasks, last_promised)
+};
+
+// A smaller request that would start sooner.
+struct Alternative {
+  std::string options;  // Such as "-t 45m" or "-N 2".
+  Time expected{};
+  bool starts_now = false;
+  ROTA_FIELDS(options, expected, starts_now)
+};
+
+// What a job would be told if it were submitted now.
+struct Quote {
+  std::optional<Time> promised;
+  std::optional<Time> expected;
+  bool starts_now = false;
+  WaitReason reason = WaitReason::None;
+  std::vector<Alternative> alternatives;
+  std::vector<std::string> remarks;  // Such as the default time limit that applied.
+  ROTA_FIELDS(promised, expected, starts_now, reason, alternatives, remarks)
+};
+
+enum class NodeState : std::uint8_t {
+  Idle,
+  Mixed,
+  Allocated,
+  Completing,    // A job's processes have outlived their slot.
+  Unresponsive,  // Its agent is away, but not yet for the node time-out.
+  Down,
+};
+std::string_view node_state_name(NodeState state);
+
+struct NodeView {
+  std::string name;
+  NodeState state{};
+  std::string reason;
+  Resources total;
+  Resources used;
+  std::int32_t share = 1;
+  std::vector<std::string> features;
+  std::vector<std::string> jobs;  // Their labels.
+  ROTA_FIELDS(name, state, reason, total, used, share, features, jobs)
+};
+
+}  // namespace rota

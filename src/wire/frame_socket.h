@@ -1,0 +1,44 @@
+// FrameSocket: Channel's frames on a Unix socket, without Asio, for `rota` and the supervisor.
+// It never raises SIGPIPE. Every failure is of kind Unavailable unless said otherwise.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/result.h"
+#include "model/time.h"
+
+namespace rota::wire {
+
+class FrameSocket {
+ public:
+  // Takes over a connected socket.
+  explicit FrameSocket(int descriptor);
+  // `path` may be longer than sockaddr_un allows. NotFound if there is no such file, Denied if
+  // it may not be opened.
+  static Result<FrameSocket> connect(const std::string& path);
+  FrameSocket(FrameSocket&& other) noexcept;
+  FrameSocket& operator=(FrameSocket&& other) noexcept;
+  ~FrameSocket();
+
+  // Blocking use. A frame past kMaxMessageBytes is Invalid.
+  Result<void> send(std::string_view frame);
+  Result<std::string> receive(std::optional<Duration> timeout = std::nullopt);
+
+  // Use from a poll loop: none of these blocks.
+  int descriptor() const { return descriptor_; }
+  void queue(std::string_view frame);
+  std::size_t unsent_bytes() const { return outgoing_.size(); }
+  // Writes as much as the socket takes.
+  Result<void> flush();
+  // The next whole frame, if one has arrived. Call it until it gives none.
+  Result<std::optional<std::string>> try_receive();
+
+ private:
+  int descriptor_ = -1;
+  std::string incoming_;
+  std::string outgoing_;
+};
+
+}  // namespace rota::wire

@@ -1,0 +1,117 @@
+// What an agent and the controller say to each other over mutual TLS. The agent's certificate
+// fixes its name. Messages may be lost with a connection; Hello brings both sides back in step.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/job.h"
+
+namespace rota::wire {
+
+// The agent's first message on every connection.
+struct Hello {
+  std::string release;
+  Resources detected;
+  std::string incarnation;  // See Node.
+  std::string address;
+  std::vector<RunKey> running;   // Every run in its spool that has no outcome yet.
+  std::vector<RunReport> ended;  // Every other run in its spool.
+  ROTA_FIELDS(release, detected, incarnation, address, running, ended)
+};
+
+// A client's encoded Request, with the caller as the kernel named it.
+struct Call {
+  std::uint64_t id = 0;
+  User caller;
+  std::string request;
+  ROTA_FIELDS(id, caller, request)
+};
+
+// The client left before the last Reply.
+struct Hangup {
+  std::uint64_t call = 0;
+  ROTA_FIELDS(call)
+};
+
+struct Locate {
+  std::string node;
+  ROTA_FIELDS(node)
+};
+
+using FromAgent = std::variant<Hello, RunReport, Call, Hangup, Locate>;
+
+// The answer to Hello. An agent leaves a controller whose epoch is below one that it has seen.
+struct Welcome {
+  Epoch epoch{};
+  ROTA_FIELDS(epoch)
+};
+
+// The other answer to Hello. The connection then closes.
+struct Refusal {
+  std::string reason;
+  ROTA_FIELDS(reason)
+};
+
+// Sent to every node of a job. The agent ignores it for a run that is already in its spool.
+struct Launch {
+  Epoch epoch{};
+  Job job;
+  std::vector<std::string> node_names;  // In the order of job.nodes.
+  std::uint32_t node_index = 0;         // The receiver's; node 0 runs the script.
+  Payload payload;                      // Empty for the other nodes.
+  Duration time_left{};
+  Duration kill_grace{};
+  std::string cluster_name;
+  ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name)
+};
+
+// TERM, grace, KILL; then a RunReport.
+struct Stop {
+  RunKey run;
+  ROTA_FIELDS(run)
+};
+
+struct Signal {
+  RunKey run;
+  std::int32_t signal = 0;
+  SignalScope scope = SignalScope::Everything;
+  ROTA_FIELDS(run, signal, scope)
+};
+
+struct SetLimit {
+  RunKey run;
+  Duration time_left{};
+  ROTA_FIELDS(run, time_left)
+};
+
+// The RunReport is on the controller's disk, so the run may leave the spool.
+struct ReportStored {
+  RunKey run;
+  ROTA_FIELDS(run)
+};
+
+// An encoded Response for a Call.
+struct Reply {
+  std::uint64_t call = 0;
+  std::string response;
+  bool more = false;
+  ROTA_FIELDS(call, response, more)
+};
+
+struct Located {
+  std::string node;
+  std::string address;  // Empty if the controller knows none.
+  ROTA_FIELDS(node, address)
+};
+
+using ToAgent =
+    std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply, Located>;
+
+std::string encode(const FromAgent& message);
+std::string encode(const ToAgent& message);
+Result<FromAgent> decode_from_agent(std::string_view frame);
+Result<ToAgent> decode_to_agent(std::string_view frame);
+
+}  // namespace rota::wire

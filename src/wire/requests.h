@@ -1,0 +1,102 @@
+// What a client asks the controller, through its local agent, and the answers.
+// Every request is safe to repeat.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/control.h"
+#include "model/views.h"
+
+namespace rota::wire {
+
+struct SubmitRequest {
+  std::string key;  // Random, and the same on a retry.
+  JobSpec spec;
+  Payload payload;
+  bool hold = false;
+  bool advise = false;  // Look for smaller requests that would start sooner.
+  ROTA_FIELDS(key, spec, payload, hold, advise)
+};
+
+struct Accepted {
+  JobView view;
+  std::vector<Alternative> alternatives;
+  std::vector<std::string> remarks;
+  ROTA_FIELDS(view, alternatives, remarks)
+};
+
+// Answered by a Quote.
+struct QuoteRequest {
+  JobSpec spec;
+  ROTA_FIELDS(spec)
+};
+
+// Answered by JobPages. A ref that names nothing adds nothing.
+struct ListRequest {
+  JobQuery query;
+  ROTA_FIELDS(query)
+};
+
+// A listing is in the order of ids, and is whole once a page says that no more follow.
+struct JobPage {
+  std::vector<JobView> jobs;
+  bool more = false;
+  ROTA_FIELDS(jobs, more)
+};
+
+enum class Milestone : std::uint8_t { Started, Ended };
+
+// Answered by a JobView once the job, the array, or the one named task gets there or ends.
+struct AwaitRequest {
+  JobRef job;
+  Milestone until = Milestone::Ended;
+  bool cancel_on_hangup = false;  // For the client of an interactive job.
+  ROTA_FIELDS(job, until, cancel_on_hangup)
+};
+
+struct ControlReport {
+  std::vector<ControlResult> results;
+  ROTA_FIELDS(results)
+};
+
+// Replaces a job's spec with an edited copy. Answered by Accepted.
+struct UpdateRequest {
+  JobRef job;
+  JobSpec spec;
+  ROTA_FIELDS(job, spec)
+};
+
+// Ends an interactive job. Answered by Done.
+struct FinishRequest {
+  RunKey run;
+  ExitStatus exit;
+  ROTA_FIELDS(run, exit)
+};
+
+struct Done {
+  ROTA_FIELDS()
+};
+
+struct NodesRequest {
+  ROTA_FIELDS()
+};
+
+struct NodeList {
+  std::vector<NodeView> nodes;
+  ROTA_FIELDS(nodes)
+};
+
+// Control is answered by a ControlReport, and any request may be answered by an Error.
+using Request = std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control,
+                             UpdateRequest, FinishRequest, NodesRequest>;
+using Response =
+    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList>;
+
+std::string encode(const Request& request);
+std::string encode(const Response& response);
+Result<Request> decode_request(std::string_view frame);
+Result<Response> decode_response(std::string_view frame);
+
+}  // namespace rota::wire
