@@ -1,0 +1,24 @@
+// The sentences that tell a user when a job will start, and why not sooner.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/views.h"
+
+namespace rota::cli {
+
+// "Job 812 will start by 16:40 today (expected 14:05). With -t 45m it would start now."
+std::string promise_sentence(const JobView& view, const std::vector<Alternative>& alternatives,
+                             Time now);
+
+// The same for a job that has not been submitted.
+std::string quote_sentence(const Quote& quote, Time now);
+
+// What the job waits for, or what became of it. The view should come with its explanation.
+std::string status_sentence(const JobView& view, Time now);
+
+// A few words for a column: "resources", "held by owner".
+std::string_view reason_name(WaitReason reason);
+
+}  // namespace rota::cli

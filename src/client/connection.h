@@ -1,0 +1,90 @@
+// Connection: typed calls to the controller, through the local agent.
+//
+// Every request is safe to repeat, so a call that meets a restart of either daemon is sent again
+// until an outage has lasted a minute ($ROTA_TIMEOUT). It then fails as Unavailable: no call ever
+// gives part of an answer. A wait gets that minute anew for each outage.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wire/frame_socket.h"
+#include "wire/requests.h"
+
+namespace rota::client {
+
+// For SubmitRequest::key and Control::key.
+std::string random_key();
+
+class Connection {
+ public:
+  // To the cluster that client/locate.h finds. Nothing is sent before the first call.
+  static Result<Connection> open();
+  Connection(std::string socket_path, Duration patience);
+  const std::string& socket_path() const { return socket_path_; }
+
+  // These two make the key if the request has none.
+  Result<wire::Accepted> submit(wire::SubmitRequest request);
+  Result<std::vector<ControlResult>> control(Control request);
+  Result<Quote> quote(const JobSpec& spec);
+  Result<wire::Accepted> update(const JobRef& job, const JobSpec& spec);
+  Result<void> finish(RunKey run, ExitStatus exit);
+  Result<std::vector<NodeView>> nodes();
+  Result<JobView> await(const wire::AwaitRequest& request);
+
+  Result<std::vector<JobView>> list(const JobQuery& query);
+  // For long listings: hands over each view as it arrives. After `restart` they all come again.
+  Result<void> scan(const JobQuery& query, const std::function<void(JobView&)>& visit,
+                    const std::function<void()>& restart);
+  // The one job, array or task that `job` names, live or ended.
+  Result<JobView> find(const JobRef& job, bool explain = false);
+
+  // A wait for a poll loop. After begin_await(), poll descriptor() for input, for at most
+  // poll_timeout(), and call continue_await(), which never blocks for long, until it gives a view.
+  // Both values change from one turn to the next. Any other call abandons the wait.
+  void begin_await(const wire::AwaitRequest& request);
+  int descriptor() const;    // -1, which poll() skips, between attempts.
+  int poll_timeout() const;  // Milliseconds; -1 is for ever.
+  Result<std::optional<JobView>> continue_await();
+
+  // A socket of its own, joined to the supervisor of `run` on `node`.
+  Result<wire::FrameSocket> tunnel(const std::string& node, RunKey run) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // The call in progress.
+  struct Call {
+    std::string frame;
+    bool open_ended = false;  // The answer may take as long as a job does.
+    bool sent = false;        // In this attempt.
+    bool ever_sent = false;
+    bool probing = false;  // Asking whether the controller is back, before a wait goes on.
+    bool announced = false;
+    std::uint32_t attempts = 0;
+    Clock::time_point retry_at;
+    std::optional<Clock::time_point> answer_by;
+    std::optional<Clock::time_point> outage_since;
+  };
+
+  void begin(std::string frame, bool open_ended);
+  void begin(const wire::Request& request);
+  Result<void> send_attempt();
+  Result<std::optional<wire::Response>> take_response();
+  Result<void> retry_later(const Error& cause);
+  Result<std::optional<wire::Response>> advance();
+  Result<wire::Response> next_response();
+  template <typename Answer>
+  Result<Answer> answer();
+
+  std::string socket_path_;
+  Duration patience_;
+  std::optional<wire::FrameSocket> socket_;
+  bool found_socket_ = false;  // Once it was there, its absence is a restart.
+  Call call_;
+};
+
+}  // namespace rota::client

@@ -1,0 +1,59 @@
+// The options that describe a job, with Slurm's letters and meanings. This one table serves every
+// command that makes or changes a job, and the directive lines of scripts.
+//
+// An option that would change where or how a job runs either works or is refused by name. One that
+// would not, such as --mail-type, is accepted and leaves a warning on the job.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/option_parser.h"
+#include "wire/requests.h"
+
+namespace rota::client {
+
+// What the options have said so far.
+struct JobRequest {
+  JobSpec spec;
+  bool hold = false;
+  bool login_environment = false;
+  std::optional<std::string> wrap;
+  std::string exports = "ALL";
+  std::string propagate = "ALL";
+  std::optional<std::uint32_t> gpus;  // In all. finish_spec() spreads these two over the nodes.
+  std::optional<std::uint32_t> gpus_per_task;
+
+  // Options come from the script, then the environment, then the command line. A later source
+  // overrides an earlier one, but one source may not contradict itself.
+  struct Choice {
+    std::string_view matter;
+    std::string_view option;
+  };
+  std::vector<Choice> choices;  // The current source's.
+  void begin_source() { choices.clear(); }
+};
+
+enum class JobKind : std::uint8_t {
+  Batch,
+  Interactive,  // No --array, --wrap or --requeue.
+};
+
+// `own`, followed by the job options, which write to `request`. An entry of `own` hides a job
+// option with its name or letter.
+std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& request,
+                                     JobKind kind = JobKind::Batch);
+
+// Applies the variables that Slurm reads, such as SBATCH_TIMELIMIT, as a source of their own.
+Result<void> apply_input_variables(const Command& command, std::string_view prefix,
+                                   JobRequest& request);
+
+// The spec with its directories and host filled in. Refuses what no cluster could run: options
+// that contradict each other, and folders that do not exist.
+Result<JobSpec> finish_spec(const JobRequest& request);
+
+// This process's environment as --export selects it, with its umask and soft resource limits.
+Result<Payload> capture_context(const JobRequest& request);
+
+}  // namespace rota::client
