@@ -29,5 +29,20 @@ std::optional<std::string> nearest_word(std::string_view word,
 
 // With control characters escaped, so that a user's text cannot steer a terminal or forge a line.
 std::string printable(std::string_view text);
+// printable(), in single quotes and cut short if it is long: how an error names its input.
+std::string in_quotes(std::string_view text);
+
+// A decimal such as 12 or 1.5, times `scale`, rounded up. Saturates rather than overflows.
+std::optional<std::uint64_t> parse_scaled(std::string_view text, std::uint64_t scale);
+
+// "; did you mean X?" if `word` is near a candidate, else "; use one of X, Y, Z".
+std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+inline bool is_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+}
+// Removes and returns the leading characters of `text` that are among `wanted`.
+std::string_view take_while(std::string_view& text, std::string_view wanted);
 
 }  // namespace rota

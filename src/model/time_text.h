@@ -1,8 +1,10 @@
 // Durations and times as people type and read them. Local time is the process's zone.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/result.h"
 #include "model/time.h"
@@ -30,5 +32,16 @@ std::string format_rfc3339(Time time);
 // "16:40 today", "16:40:12 today", "09:00 tomorrow", "2027-01-03 09:00". Never earlier than `time`,
 // so that a promise still holds as printed.
 std::string format_local(Time time, Time now);
+
+// YYYY-MM-DD[THH:MM[:SS[.FFF]]][Z|+HH:MM] as it is written, before any zone is applied.
+struct WrittenTime {
+  Time face{};                     // As if the clock on the wall showed UTC.
+  std::optional<Duration> offset;  // Of that clock from UTC, if the text says.
+};
+std::optional<WrittenTime> parse_written_time(std::string_view text);
+
+// When the local clock shows `face`: twice as summer time ends, else once. A time that summer time
+// skips is read on the clock as it was before.
+std::vector<Time> local_instants(Time face);
 
 }  // namespace rota

@@ -1,0 +1,17 @@
+#include "model/views.h"
+
+namespace rota {
+
+std::string_view node_state_name(NodeState state) {
+  switch (state) {
+    case NodeState::Idle: return "idle";
+    case NodeState::Mixed: return "mixed";
+    case NodeState::Allocated: return "allocated";
+    case NodeState::Completing: return "completing";
+    case NodeState::Unresponsive: return "unresponsive";
+    case NodeState::Down: return "down";
+  }
+  return "unknown";  // From a newer release.
+}
+
+}  // namespace rota
