@@ -13,7 +13,7 @@ namespace rota::wire {
 using Task = std::function<void()>;
 
 // Keeps a watch or a listener alive. Its callback never runs after the last copy is dropped, which
-// may happen inside that callback.
+// may happen inside that callback. It must not outlive its loop, and neither must a Channel.
 using Subscription = std::shared_ptr<void>;
 
 class EventLoop {
@@ -30,7 +30,7 @@ class EventLoop {
   void post(Task task);
   // Once, on the monotonic clock.
   [[nodiscard]] Subscription after(Duration delay, Task task);
-  // Whenever `descriptor`, which the caller keeps open, is readable.
+  // Whenever `descriptor`, which the caller keeps open, is readable. It becomes non-blocking.
   [[nodiscard]] Subscription on_readable(int descriptor, Task task);
   [[nodiscard]] Subscription on_signals(const std::vector<int>& signals,
                                         std::function<void(int)> handler);

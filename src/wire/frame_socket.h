@@ -8,37 +8,37 @@
 
 #include "model/result.h"
 #include "model/time.h"
+#include "wire/descriptor.h"
+#include "wire/framing.h"
 
 namespace rota::wire {
 
 class FrameSocket {
  public:
   // Takes over a connected socket.
-  explicit FrameSocket(int descriptor);
+  explicit FrameSocket(int descriptor) : descriptor_(descriptor) {}
   // `path` may be longer than sockaddr_un allows. NotFound if there is no such file, Denied if
   // it may not be opened.
   static Result<FrameSocket> connect(const std::string& path);
-  FrameSocket(FrameSocket&& other) noexcept;
-  FrameSocket& operator=(FrameSocket&& other) noexcept;
-  ~FrameSocket();
 
   // Blocking use. A frame past kMaxMessageBytes is Invalid.
   Result<void> send(std::string_view frame);
   Result<std::string> receive(std::optional<Duration> timeout = std::nullopt);
 
   // Use from a poll loop: none of these blocks.
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   void queue(std::string_view frame);
-  std::size_t unsent_bytes() const { return outgoing_.size(); }
+  std::size_t unsent_bytes() const { return outgoing_.size() - sent_; }
   // Writes as much as the socket takes.
   Result<void> flush();
   // The next whole frame, if one has arrived. Call it until it gives none.
   Result<std::optional<std::string>> try_receive();
 
  private:
-  int descriptor_ = -1;
-  std::string incoming_;
+  Descriptor descriptor_;
+  FrameReader incoming_;
   std::string outgoing_;
+  std::size_t sent_ = 0;  // Of `outgoing_`.
 };
 
 }  // namespace rota::wire

@@ -1,0 +1,33 @@
+// Frames in a byte stream: a four-byte big-endian length, then that many bytes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "model/result.h"
+
+namespace rota::wire {
+
+// Invalid past kMaxMessageBytes.
+Result<void> check_frame_size(std::size_t size);
+void append_frame(std::string& stream, std::string_view frame);
+
+// Its buffer grows with the bytes that arrive, not with the length that a peer claims.
+class FrameReader {
+ public:
+  // Where the next bytes go. Never empty. Only this call moves the buffer.
+  std::span<char> room();
+  // So many bytes were put at the start of room().
+  void filled(std::size_t count) { end_ += count; }
+  // The next whole frame, valid until room(). An oversize frame is refused from its length.
+  Result<std::optional<std::string_view>> next();
+
+ private:
+  std::string buffer_;
+  std::size_t begin_ = 0;  // The unread bytes.
+  std::size_t end_ = 0;
+};
+
+}  // namespace rota::wire
