@@ -1,0 +1,17 @@
+// Unix stream sockets, at paths of any length. None of them blocks.
+#pragma once
+
+#include <string>
+
+#include "os/descriptor.h"
+
+namespace rota::os {
+
+// Only the caller's user may connect. Replaces a file that is left at `path`.
+Result<Descriptor> listen_privately(const std::string& path);
+// WrongState if no process listens there, or there is no such file.
+Result<Descriptor> connect_to(const std::string& path);
+// Empty if nobody is waiting.
+Descriptor accept_from(int listener);
+
+}  // namespace rota::os
