@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/booking.h"
 #include "model/ids.h"
 #include "model/job_spec.h"
 
@@ -47,7 +48,8 @@ struct NodeShare {
   std::uint32_t tasks = 0;
   Resources resources;
   std::vector<std::uint32_t> gpu_indices;
-  ROTA_FIELDS(node, tasks, resources, gpu_indices)
+  LaneId lane = kWholeNodes;  // The calendar's name for the node while the job shares it.
+  ROTA_FIELDS(node, tasks, resources, gpu_indices, lane)
 };
 
 struct ExitStatus {
