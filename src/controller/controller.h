@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/ids.h"
 #include "model/result.h"
@@ -14,6 +15,9 @@ struct Options {
   std::string config_file;          // Empty is the defaults.
   std::string address;              // To listen on.
   std::optional<UserId> only_user;  // A personal cluster's owner, who is also its admin.
+  // A personal cluster's nodes; empty is any. A stored node that is not among them is gone for
+  // good: it is not listed or planned on, and what ran there was stopped by `rota down`.
+  std::vector<std::string> only_nodes;
 };
 
 // Serves until SIGTERM or SIGINT. Once it listens, DIRECTORY/address holds the real address.
