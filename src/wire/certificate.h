@@ -1,0 +1,43 @@
+// The OpenSSL side of Credentials and Authority. Only this folder's sources include it.
+//
+// A certificate's subject holds the Identity: the name as its common name, and each role as an
+// organisational unit.
+#pragma once
+
+#include <openssl/ssl.h>
+#include <openssl/x509.h>
+
+#include <memory>
+#include <string>
+
+#include "wire/tls.h"
+
+namespace rota::wire {
+
+inline constexpr const char* kAuthorityFile = "/authority.pem";
+inline constexpr const char* kCertificateFile = "/certificate.pem";
+inline constexpr const char* kKeyFile = "/key.pem";
+
+template <auto Free>
+struct FreeWith {
+  template <typename T>
+  void operator()(T* pointer) const {
+    Free(pointer);
+  }
+};
+template <typename T, auto Free>
+using Owned = std::unique_ptr<T, FreeWith<Free>>;
+
+struct Credentials::Context {
+  Owned<SSL_CTX, SSL_CTX_free> tls;
+  Identity identity;
+};
+
+bool write_identity(X509* certificate, const Identity& identity);
+// Roles that this release does not know are ignored.
+Result<Identity> read_identity(const X509* certificate);
+
+// "WHAT: OpenSSL's reason". Empties this thread's queue of errors.
+Failure fail_openssl(const std::string& what);
+
+}  // namespace rota::wire
