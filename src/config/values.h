@@ -1,0 +1,33 @@
+// One TOML value as one of the model's. An error says what to write, and leaves the place and the
+// key to the caller. Only this folder's sources include this header.
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <string>
+#include <vector>
+
+#include "model/settings.h"
+
+namespace rota::config {
+
+using Value = toml::node;
+
+Result<bool> read_flag(const Value& value);
+Result<std::int32_t> read_count(const Value& value, std::int32_t least);
+Result<double> read_slack(const Value& value);
+Result<Duration> read_duration(const Value& value, Duration least);
+// Empty for "unlimited".
+Result<std::optional<Duration>> read_limit(const Value& value);
+Result<Mebibytes> read_memory(const Value& value);
+Result<Policy> read_policy(const Value& value);
+Result<std::string> read_timezone(const Value& value);
+Result<std::string> read_name(const Value& value);
+// These two take a string with commas, or a list of strings.
+Result<std::vector<std::string>> read_hosts(const Value& value);
+Result<std::vector<std::string>> read_features(const Value& value);
+
+// Whether users could type `name` in an option's list.
+Result<void> check_name(std::string_view name);
+
+}  // namespace rota::config
