@@ -123,7 +123,9 @@ Result<Moment> read_moment(std::string_view text, NumberStyle style) {
   }
   const Result<Duration> span = read_span(text, style, kLatestSubmit);
   if (span) return Moment{.time = Time{*span}, .if_repeated = Time{*span}};
-  if (std::none_of(text.begin(), text.end(), is_letter)) return pass_on(span);
+  if (parse_plain_number(text) || std::none_of(text.begin(), text.end(), is_letter)) {
+    return pass_on(span);
+  }
   return fail("{} is not a time; write seconds, H:MM:SS or a date as YYYY-MM-DD HH:MM:SS",
               in_quotes(text));
 }
