@@ -41,7 +41,7 @@ endfunction()
 file(GLOB mains CONFIGURE_DEPENDS apps/*.cpp)
 rota_program(rota rota.cpp rota_compat rota_quick_start)
 rota_program(rota-tools rota_tools.cpp rota_cli)
-rota_program(rotad rotad.cpp rota_controller rota_node)
+rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
 
 # Slurm's commands are links to `rota`, in a folder of their own so that they shadow nothing.

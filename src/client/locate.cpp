@@ -41,7 +41,12 @@ bool is_private(const std::string& directory) {
 
 std::optional<std::string> cluster_under(const std::string& personal) {
   for (const std::string& directory : {compose("{}/{}", personal, kCurrentLink), personal}) {
-    if (::access(compose("{}/{}", directory, kSocketName).c_str(), F_OK) == 0) return directory;
+    // The link may be stale, and its target's name taken by someone else.
+    struct stat status {};
+    if (::stat(compose("{}/{}", directory, kSocketName).c_str(), &status) == 0 &&
+        status.st_uid == ::geteuid()) {
+      return directory;
+    }
   }
   return std::nullopt;
 }

@@ -1,0 +1,35 @@
+// rota-tools: the subcommands that need libraries too heavy for `rota`, which starts it for them.
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "cli/config.h"
+#include "cli/down.h"
+#include "cli/output.h"
+#include "cli/simulate.h"
+#include "cli/up.h"
+
+namespace {
+
+struct Subcommand {
+  std::string_view name;
+  int (*run)(const std::vector<std::string>& arguments);
+};
+
+constexpr std::array<Subcommand, 4> kSubcommands{{{"config", rota::cli::config},
+                                                  {"down", rota::cli::down},
+                                                  {"simulate", rota::cli::simulate},
+                                                  {"up", rota::cli::up}}};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view name = argc > 1 ? argv[1] : "";
+  const auto* subcommand = std::ranges::find(kSubcommands, name, &Subcommand::name);
+  if (subcommand == kSubcommands.end()) {
+    return rota::cli::report({"rota-tools is a part of rota; run rota --help"},
+                             rota::cli::kBadUsage);
+  }
+  return rota::cli::finish_output(subcommand->run({argv + 2, argv + argc}));
+}

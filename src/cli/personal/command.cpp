@@ -1,0 +1,82 @@
+#include "cli/personal/command.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "cli/output.h"
+#include "client/locate.h"
+#include "os/spawn.h"
+
+namespace rota::cli::personal {
+namespace {
+
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+
+Result<void> point_at_cluster(const Folder& folder) {
+  const Result<std::string> programs = client::program_directory();
+  const Result<std::string> compat = client::compat_directory();
+  if (!programs || !compat) return pass_on(programs ? compat : programs);
+  const char* path = std::getenv("PATH");
+  const std::string rest = path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin";
+  ::setenv("PATH", compose("{}:{}:{}", *programs, *compat, rest).c_str(), 1);
+  ::setenv("ROTA_DIR", folder.path.c_str(), 1);
+  ::setenv("ROTA_SOCKET", folder.socket().c_str(), 1);
+  return {};
+}
+
+[[noreturn]] void become(const std::vector<std::string>& command, const sigset_t& mask) {
+  ::sigprocmask(SIG_SETMASK, &mask, nullptr);
+  ::execvp(command.front().c_str(), os::c_strings(command).data());
+  const int status = errno == ENOENT ? kNotFound : kCannotRun;
+  ::_exit(report(fail_errno("cannot run " + command.front()).value(), status));
+}
+
+// A terminal signals its whole foreground group, so the command has that signal already. Only the
+// hang-up goes to the session's leader alone.
+bool must_pass_on(const siginfo_t& received) {
+  return received.si_code != SI_KERNEL ||
+         (received.si_signo == SIGHUP && ::getsid(0) == ::getpid());
+}
+
+}  // namespace
+
+void leave_enclosing_job() {
+  if (std::getenv("ROTA_JOB_ID") == nullptr && std::getenv("SLURM_JOB_ID") == nullptr) return;
+  for (const std::string& entry : os::own_environment()) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if ((name.starts_with("ROTA_") && name != "ROTA_TIMEOUT") || name.starts_with("SLURM_") ||
+        name.starts_with("SLURMD_")) {
+      ::unsetenv(name.c_str());
+    }
+  }
+}
+
+Result<int> run_command(const Folder& folder, const std::vector<std::string>& command) {
+  if (const auto pointed = point_at_cluster(folder); !pointed) return pass_on(pointed);
+  // They stay blocked afterwards, so that a second Ctrl-C does not cut the shutdown short.
+  sigset_t awaited;
+  sigset_t before;
+  ::sigemptyset(&awaited);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+    ::sigaddset(&awaited, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &awaited, &before);
+
+  const pid_t child = ::fork();
+  if (child < 0) return fail_errno("cannot run " + command.front());
+  if (child == 0) become(command, before);
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t received{};
+    const int signal = ::sigwaitinfo(&awaited, &received);
+    if (signal > 0 && signal != SIGCHLD && must_pass_on(received)) ::kill(child, signal);
+  }
+  return os::exit_status(status).shell_status();
+}
+
+}  // namespace rota::cli::personal

@@ -1,0 +1,18 @@
+// The COMMAND of `rota up -- COMMAND`, and the environment that it and the daemons start in.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/personal/folder.h"
+
+namespace rota::cli::personal {
+
+// Inside a job of another cluster, removes that job's variables from this process.
+void leave_enclosing_job();
+
+// Runs `command` against the cluster in `folder`, with this process's terminal and descriptors, and
+// passes signals on to it. Returns its status as a shell would.
+Result<int> run_command(const Folder& folder, const std::vector<std::string>& command);
+
+}  // namespace rota::cli::personal

@@ -1,0 +1,40 @@
+// Plan: the personal cluster that `rota up` was asked for, checked before anything starts.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/personal/folder.h"
+#include "model/settings.h"
+#include "wire/tls.h"
+
+namespace rota::cli::personal {
+
+// What is empty comes from the configuration, or else from the machine.
+struct NodeSize {
+  std::optional<std::uint32_t> cpus;
+  std::optional<std::uint32_t> gpus;
+  std::optional<Mebibytes> memory;
+};
+
+struct Plan {
+  Folder folder;
+  bool temporary = false;  // The folder is removed at the end.
+  bool detached = false;   // The cluster outlives `rota up`.
+  std::string link;        // Leads to the folder while the cluster is up. May be empty.
+  std::vector<std::string> nodes;
+  NodeSize size;
+  std::string config_text;
+  Settings settings;
+};
+
+struct DaemonPlan {
+  wire::Identity identity;
+  std::vector<std::string> arguments;  // For rotad.
+};
+
+// The controller first.
+std::vector<DaemonPlan> plan_daemons(const Plan& plan);
+
+}  // namespace rota::cli::personal
