@@ -1,6 +1,5 @@
 #include "wire/tcp_socket.h"
 
-#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -41,15 +40,6 @@ Result<Address> parse_address(const std::string& text) {
     return fail("'{}' is not an address; write HOST:PORT or [IPV6]:PORT", printable(text));
   }
   return Address{host, static_cast<std::uint16_t>(port)};
-}
-
-Result<Address> read_address(const std::string& path) {
-  std::string text(NI_MAXHOST, '\0');
-  const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  const ssize_t size = file ? ::read(file.get(), text.data(), text.size()) : 0;
-  if (size <= 0) return fail(ErrorKind::Unavailable, "there is no address in {} yet", path);
-  text.resize(static_cast<std::size_t>(size));
-  return parse_address(std::string{trim(split(text, '\n').front())});
 }
 
 std::string format_address(const Address& address) {

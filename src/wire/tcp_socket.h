@@ -15,8 +15,6 @@ struct Address {
 
 // HOST:PORT or [IPV6]:PORT.
 Result<Address> parse_address(const std::string& text);
-// From the first line of a file. Unavailable while there is none.
-Result<Address> read_address(const std::string& path);
 std::string format_address(const Address& address);
 
 struct TcpListener {

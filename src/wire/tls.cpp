@@ -49,8 +49,7 @@ class Setup : public std::enable_shared_from_this<Setup> {
 
   void connect(const std::string& text) {
     peer_ = text;
-    const Result<Address> address =
-        text.starts_with('/') ? read_address(text) : parse_address(text);
+    const Result<Address> address = parse_address(text);
     if (!address) return finish(pass_on(address));
     std::error_code not_numeric;
     const auto numeric = asio::ip::make_address(address->host, not_numeric);

@@ -46,8 +46,7 @@ Result<SecureListener> listen_secure(EventLoop& loop, const Credentials& credent
                                      const std::string& address,
                                      std::function<void(SecureChannel)> on_accept);
 
-// The caller checks that `peer` is who it meant to reach. `address` may also be the absolute path
-// of a file that holds one, for a peer whose port changes when it restarts.
+// The caller checks that `peer` is who it meant to reach.
 [[nodiscard]] Subscription connect_secure(EventLoop& loop, const Credentials& credentials,
                                           const std::string& address,
                                           std::function<void(Result<SecureChannel>)> on_done);

@@ -1,0 +1,53 @@
+#include "store/stocked.h"
+
+namespace rota::test {
+namespace {
+
+// Job 3 is an array with the tasks 4, 5 and 7. Job 8 still waits. Job 1 ended last.
+struct History : Stocked {
+  History() {
+    const Job array = as_array(waiting(3, "sweep"));
+    Job bobs = ended(waiting(6), 60, JobState::Failed);
+    bobs.owner = {kBob, 100, "bob"};
+    put({ended(waiting(1), 90), ended(waiting(2), 20), ended(array, 70),
+         ended(task_of(array, 0, 4), 40), ended(task_of(array, 1, 5), 50), bobs,
+         ended(task_of(array, 2, 7), 70), waiting(8)});
+  }
+  std::string found(const JobQuery& query) { return ids(store->find_ended(query, kBob).value()); }
+};
+
+JobFilter naming(std::initializer_list<const char*> refs) {
+  JobFilter filter;
+  for (const char* ref : refs) filter.refs.push_back(parse_job_ref(ref).value());
+  return filter;
+}
+
+TEST_CASE_FIXTURE(History, "the history is the ended jobs, in the order of ids") {
+  CHECK(found({}) == "1 2 3 4 5 6 7");
+  CHECK(found({.without_tasks = true}) == "1 2 3 6");
+}
+
+TEST_CASE_FIXTURE(History, "refs select jobs, arrays and tasks, each once") {
+  CHECK(found({naming({"6", "1", "1", "8", "99"})}) == "1 6");
+  CHECK(found({naming({"3", "4"})}) == "3 4 5 7");
+  CHECK(found({naming({"3_[0,2]"})}) == "3 4 7");
+  CHECK(found({.filter = naming({"3"}), .without_tasks = true}) == "3");
+  CHECK(found({.filter = naming({"5"}), .without_tasks = true}) == "5");
+}
+
+TEST_CASE_FIXTURE(History, "times, owners, names and states narrow the history") {
+  CHECK(found({.ended_since = minute(60)}) == "1 3 6 7");
+  CHECK(found({.ended_since = minute(60), .submitted_until = minute(3)}) == "1 3 7");
+  CHECK(found({{.mine = true}}) == "6");
+  CHECK(found({{.users = {"bob"}}}) == "6");
+  CHECK(found({{.names = {"job"}, .states = {JobState::Completed}}}) == "1 2");
+}
+
+TEST_CASE_FIXTURE(History, "the newest are the highest ids among the matches") {
+  CHECK(found({.newest = 2}) == "6 7");
+  CHECK(found({.filter = {.names = {"job"}}, .newest = 2}) == "2 6");
+  CHECK(found({.ended_since = minute(60), .newest = 3}) == "3 6 7");
+}
+
+}  // namespace
+}  // namespace rota::test
