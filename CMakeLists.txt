@@ -3,7 +3,7 @@ project(rota VERSION 0.1.0 LANGUAGES CXX)
 
 option(ROTA_WERROR "Treat warnings as errors" OFF)
 option(ROTA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
-option(ROTA_TESTS "Build the tests" ON)
+set(ROTA_TESTS AUTO CACHE STRING "Build the tests: ON, OFF, or AUTO for if their libraries exist")
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)

@@ -31,10 +31,12 @@ rota_folder(compat rota_cli)
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
 
+add_custom_target(programs)
 function(rota_program name main)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/${main})
     add_executable(${name} apps/${main})
     target_link_libraries(${name} PRIVATE ${ARGN})
+    add_dependencies(programs ${name})
   endif()
 endfunction()
 

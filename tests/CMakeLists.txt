@@ -1,6 +1,13 @@
 # One doctest program per source folder. The tests of whole clusters, in system/, use pytest.
-find_package(doctest REQUIRED)
-find_library(ROTA_RAPIDCHECK rapidcheck REQUIRED)
+find_package(doctest QUIET)
+find_library(ROTA_RAPIDCHECK rapidcheck)
+if(NOT doctest_FOUND OR NOT ROTA_RAPIDCHECK)
+  if(ROTA_TESTS STREQUAL "AUTO")
+    message(STATUS "Leaving out the tests: they need doctest and RapidCheck")
+    return()
+  endif()
+  message(FATAL_ERROR "The tests need doctest and RapidCheck; scripts/test installs them")
+endif()
 
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest ${ROTA_RAPIDCHECK})
@@ -16,6 +23,7 @@ foreach(folder model plan policy core sim os wire store config launch node clien
     target_link_libraries(${folder}_tests PRIVATE test_main rota_${folder})
     set_target_properties(${folder}_tests PROPERTIES
                           RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    add_test(NAME ${folder} COMMAND ${folder}_tests)
+    # By a relative path, because scripts/isolate shows the project at another.
+    add_test(NAME ${folder} COMMAND ./${folder}_tests)
   endif()
 endforeach()
