@@ -71,7 +71,10 @@ Result<Duration> read_span(std::string_view text, NumberStyle style, Duration mo
   const Result<std::string> plain = in_plain_notation(text, style);
   if (!plain) return pass_on(plain);
   const std::optional<double> number = parse_plain_number(*plain);
-  if (!number) return parse_duration(*plain, BareNumber::Seconds);
+  if (!number) {
+    const Result<Duration> span = parse_duration(*plain, BareNumber::Seconds);
+    return span ? span : parse_duration(text, BareNumber::Seconds);  // Its error quotes the cell.
+  }
   if (*number < 0) return fail("{} is negative; correct it or remove the row", in_quotes(text));
   const double milliseconds = *number * static_cast<double>(style.unit.count());
   if (milliseconds <= static_cast<double>(most.count()))
@@ -114,7 +117,7 @@ Result<Moment> read_moment(std::string_view text, NumberStyle style) {
     return Moment{.time = instants.front(), .if_repeated = instants.back(), .is_date = true};
   }
   const auto occurrences = [text](char mark) { return std::count(text.begin(), text.end(), mark); };
-  if (occurrences('/') > 0 || occurrences('-') > 1 || text.find(", ") != std::string_view::npos) {
+  if (occurrences('/') > 1 || occurrences('-') > 1) {
     return fail("{} is not a date with one reading; write dates as YYYY-MM-DD HH:MM:SS",
                 in_quotes(text));
   }

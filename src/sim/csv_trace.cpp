@@ -7,6 +7,15 @@
 namespace rota::sim {
 namespace {
 
+constexpr std::chrono::seconds kDayOf1995{34'700};
+constexpr std::chrono::seconds kDayOf2050{54'789};
+
+// Tools that hold every number as a float write 12 as 12.0.
+std::string_view without_zero_fraction(std::string_view id) {
+  const std::string_view whole = id.substr(0, id.find('.'));
+  return id.substr(whole.size()) == ".0" && parse_unsigned(whole) ? whole : id;
+}
+
 struct Columns {
   explicit Columns(const Header& header)
       : submit(header.find_time({"submit", "submittime", "submitted"})),
@@ -41,6 +50,7 @@ class CsvReader {
 
   Result<void> check_header();
   Result<void> read_row();
+  void finish();
 
  private:
   Result<Time> read_submit();
@@ -52,6 +62,9 @@ class CsvReader {
   Columns columns_;
   std::optional<bool> dated_;  // As the first row has it.
   bool explained_colon_ = false;
+  // A spreadsheet's dates are days since 1900, with the time as a fraction.
+  bool all_could_be_days_ = true;
+  bool any_has_fraction_ = false;
 };
 
 Result<void> CsvReader::check_header() {
@@ -100,7 +113,9 @@ Result<Time> CsvReader::read_submit() {
                 in_quotes(table_.cell(columns_.submit)), submit->is_date ? "a" : "not a"));
   }
   dated_ = submit->is_date;
-  if (submit->is_date) trace_.start_clock_at_first_job();
+  const Duration number = submit->time.time_since_epoch();
+  all_could_be_days_ = all_could_be_days_ && number >= kDayOf1995 && number < kDayOf2050;
+  any_has_fraction_ = any_has_fraction_ || number.count() % 1000 != 0;
   return submit->time;
 }
 
@@ -135,13 +150,21 @@ Result<void> CsvReader::read_row() {
   const Result<bool> time_shared = read_time_shared();
   if (!time_shared) return pass_on(time_shared);
   return trace_.add({.line = table_.line_number(),
-                     .id = table_.cell(columns_.id),
+                     .id = without_zero_fraction(table_.cell(columns_.id)),
                      .user = table_.cell(columns_.user),
                      .submit = *submit,
                      .runtime = *runtime,
                      .limit = *limit,
                      .nodes = *nodes,
                      .time_shared = *time_shared});
+}
+
+void CsvReader::finish() {
+  if (dated_.value_or(false)) trace_.start_clock_at_first_job();
+  if (!all_could_be_days_ || !any_has_fraction_) return;
+  trace_.remark(
+      "the submit times are read as seconds, but look like a spreadsheet's dates; if they are, "
+      "name the column 'submit (days)'");
 }
 
 }  // namespace
@@ -151,7 +174,9 @@ std::size_t count_csv_columns(const Header& header) { return Columns{header}.pos
 Result<void> read_csv(TableReader& table, TraceBuilder& trace) {
   CsvReader reader{table, trace};
   if (Result<void> checked = reader.check_header(); !checked) return checked;
-  return table.for_each_row([&reader] { return reader.read_row(); });
+  return table.for_each_row([&reader] { return reader.read_row(); }).map([&reader] {
+    reader.finish();
+  });
 }
 
 }  // namespace rota::sim

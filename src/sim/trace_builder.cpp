@@ -36,7 +36,7 @@ std::optional<SkipReason> TraceBuilder::reason_to_skip(const RecordedJob& job) c
 
 std::uint32_t TraceBuilder::user_number(std::string_view name) {
   if (name.empty()) return ++last_user_;
-  std::uint32_t& number = users_[std::string{name}];
+  std::uint32_t& number = users_[lower_case(name)];  // Spreadsheets capitalise what is typed.
   if (number == 0) number = ++last_user_;
   return number;
 }

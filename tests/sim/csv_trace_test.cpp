@@ -56,8 +56,16 @@ TEST_CASE("a value with two readings is refused with both") {
   CHECK_REFUSED(read_rows("0\t1\t1\n2026-01-01\t1\t1"), "line 3: submit '2026-01-01' is a date");
 }
 
+TEST_CASE("what spreadsheets do to dates, ids and names is noticed") {
+  const Result<Trace> trace =
+      read_bytes("id,user,submit,runtime,nodes\n7.0,Ann,46085.25,1,1\n8.0,ann,46086,1,1\n");
+  CHECK(jobs_of(trace) == "7@46085.25:1/1x1 8@46086:1/1x1");
+  CHECK(has_remark(trace.value(), "name the column 'submit (days)'"));
+  CHECK(trace->jobs.at(0).user == trace->jobs.at(1).user);
+}
+
 TEST_CASE("a bad CSV row is named by line, column and value") {
-  CHECK_REFUSED(read_rows("0\t1\t1\n\n0\tsoon\t1"), "line 4: runtime 'soon' is not a duration");
+  CHECK_REFUSED(read_rows("0\t1\t1\n\n0\t1,2,3\t1"), "line 4: runtime '1,2,3' is not a duration");
   CHECK_REFUSED(read_rows("0\t-5\t1"), "runtime '-5' is negative");
   CHECK_REFUSED(read_rows("\t1\t1"), "submit is empty");
   CHECK_REFUSED(read_rows("inf\t1\t1"), "submit 'inf' is not a time");
