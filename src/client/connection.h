@@ -19,6 +19,8 @@ namespace rota::client {
 // For SubmitRequest::key and Control::key.
 std::string random_key();
 
+Failure no_such_job(const JobRef& job);
+
 class Connection {
  public:
   // To the cluster that client/locate.h finds. Nothing is sent before the first call.
@@ -61,24 +63,23 @@ class Connection {
     std::string frame;
     bool open_ended = false;  // The answer may take as long as a job does.
     bool sent = false;        // In this attempt.
-    bool ever_sent = false;
-    bool probing = false;  // Asking whether the controller is back, before a wait goes on.
+    bool probing = false;     // Asking whether the controller is back, before a wait goes on.
     bool announced = false;
-    std::uint32_t attempts = 0;
+    std::uint32_t attempts = 0;  // Those that reached the agent.
+    std::uint32_t failures = 0;
     Clock::time_point retry_at;
     std::optional<Clock::time_point> answer_by;
     std::optional<Clock::time_point> outage_since;
   };
 
-  void begin(std::string frame, bool open_ended);
   void begin(const wire::Request& request);
   Result<void> send_attempt();
-  Result<std::optional<wire::Response>> take_response();
+  Result<std::optional<wire::Response>> take_response(wire::FrameSocket& socket);
   Result<void> retry_later(const Error& cause);
   Result<std::optional<wire::Response>> advance();
   Result<wire::Response> next_response();
   template <typename Answer>
-  Result<Answer> answer();
+  Result<Answer> call(const wire::Request& request);
 
   std::string socket_path_;
   Duration patience_;

@@ -18,9 +18,10 @@ namespace rota::client {
 struct JobRequest {
   JobSpec spec;
   bool hold = false;
-  bool login_environment = false;
+  bool login_environment = false;  // Beneath the exported variables.
+  bool login_only = false;         // Export nothing unless --export asks.
   std::optional<std::string> wrap;
-  std::string exports = "ALL";
+  std::optional<std::string> exports;
   std::string propagate = "ALL";
   std::optional<std::uint32_t> gpus;  // In all. finish_spec() spreads these two over the nodes.
   std::optional<std::uint32_t> gpus_per_task;
@@ -32,6 +33,7 @@ struct JobRequest {
     std::string_view option;
   };
   std::vector<Choice> choices;  // The current source's.
+  bool in_script = false;
   void begin_source() { choices.clear(); }
 };
 
@@ -55,5 +57,6 @@ Result<JobSpec> finish_spec(const JobRequest& request);
 
 // This process's environment as --export selects it, with its umask and soft resource limits.
 Result<Payload> capture_context(const JobRequest& request);
+Result<void> check_environment_size(const Payload& payload);
 
 }  // namespace rota::client

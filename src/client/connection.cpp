@@ -1,0 +1,305 @@
+#include "client/connection.h"
+
+#include <poll.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+
+#include "client/locate.h"
+#include "model/limits.h"
+#include "model/time_text.h"
+#include "wire/local_messages.h"
+
+namespace rota::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kDefaultPatience = 60s;
+// Even an impatient caller lets a busy controller finish a commit.
+constexpr Duration kLeastAnswerTime = 3s;
+constexpr Duration kQuietOutage = 2s;
+// Room for what the agent adds when it passes a request on.
+constexpr std::size_t kEnvelopeBytes = 4096;
+
+std::string frame_for(const wire::Request& request) {
+  return wire::encode(wire::LocalCall{wire::ControllerCall{wire::encode(request)}});
+}
+
+// The cheapest question that only a working controller can answer.
+std::string probe_frame() { return frame_for(wire::ListRequest{{.filter = {.refs = {JobRef{}}}}}); }
+
+Duration retry_delay(std::uint32_t attempts) {
+  return Duration{5} * (1U << std::min(attempts, 6U));
+}
+
+Failure unexpected_answer() {
+  return fail(ErrorKind::System,
+              "the cluster gave an answer of the wrong kind; check that `rota` and `rotad` are "
+              "of the same release");
+}
+
+bool is_named_by(const JobView& view, const JobRef& ref) {
+  if (!ref.tasks) return view.job.id == ref.id;
+  return view.job.task && view.job.task->array == ref.id;
+}
+
+}  // namespace
+
+std::string random_key() {
+  std::array<std::uint64_t, 2> bits{};
+  if (::getrandom(bits.data(), sizeof bits, 0) != sizeof bits) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    bits = {static_cast<std::uint64_t>(now.count()), static_cast<std::uint64_t>(::getpid())};
+  }
+  return compose("{:016x}{:016x}", bits[0], bits[1]);
+}
+
+Result<Connection> Connection::open() {
+  Duration patience = kDefaultPatience;
+  if (const char* text = std::getenv("ROTA_TIMEOUT"); text != nullptr && *text != '\0') {
+    const Result<Duration> parsed = parse_duration(text, BareNumber::Seconds);
+    if (!parsed) return fail("ROTA_TIMEOUT: {}", parsed.error().message);
+    patience = *parsed;
+  }
+  return Connection{agent_socket(), patience};
+}
+
+Connection::Connection(std::string socket_path, Duration patience)
+    : socket_path_(std::move(socket_path)), patience_(patience) {}
+
+void Connection::begin(const wire::Request& request) {
+  // The answer to an abandoned call must not be taken for this one's.
+  if (call_.sent) socket_.reset();
+  call_ = Call{.frame = frame_for(request),
+               .open_ended = std::holds_alternative<wire::AwaitRequest>(request)};
+}
+
+Result<void> Connection::send_attempt() {
+  if (call_.frame.size() + kEnvelopeBytes > kMaxMessageBytes) {
+    return fail("the request is past the limit of {} MiB for one message; split it",
+                kMaxMessageBytes >> 20U);
+  }
+  if (!socket_) {
+    Result<wire::FrameSocket> socket = wire::FrameSocket::connect(socket_path_);
+    if (!socket && socket.error().kind == ErrorKind::NotFound) {
+      if (found_socket_) return fail(ErrorKind::Unavailable, "{} is gone", socket_path_);
+      return fail(ErrorKind::Unavailable, "no cluster is running; start one with `rota up`");
+    }
+    found_socket_ = true;
+    if (!socket) return pass_on(socket);
+    socket_ = std::move(*socket);
+  }
+  call_.sent = true;
+  ++call_.attempts;
+  call_.answer_by.reset();
+  if (!call_.open_ended || call_.probing) {
+    const Clock::time_point now = Clock::now();
+    call_.answer_by =
+        std::max(call_.outage_since.value_or(now) + patience_, now + kLeastAnswerTime);
+  }
+  // Queued, because a blocking send to a stopped agent would outlast any time-out.
+  socket_->queue(call_.probing ? probe_frame() : call_.frame);
+  return {};
+}
+
+Result<std::optional<wire::Response>> Connection::take_response(wire::FrameSocket& socket) {
+  if (auto flushed = socket.flush(); !flushed) return pass_on(flushed);
+  const Result<std::optional<std::string>> frame = socket.try_receive();
+  if (!frame) return pass_on(frame);
+  if (!*frame) {
+    if (!call_.answer_by || Clock::now() < *call_.answer_by) return std::nullopt;
+    call_.outage_since = Clock::now() - patience_;
+    return fail(ErrorKind::Unavailable, "no answer came");
+  }
+  Result<wire::Response> response = wire::decode_response(**frame);
+  if (!response) return pass_on(response);
+  const auto* page = std::get_if<wire::JobPage>(&*response);
+  call_.sent = page != nullptr && page->more;
+  call_.answer_by = Clock::now() + std::max(patience_, kLeastAnswerTime);
+  if (const Error* error = std::get_if<Error>(&*response)) return Failure{*error};
+  return std::move(*response);
+}
+
+Result<void> Connection::retry_later(const Error& cause) {
+  socket_.reset();
+  call_.sent = false;
+  if (cause.kind != ErrorKind::Unavailable || !found_socket_) return Failure{cause};
+  const Clock::time_point now = Clock::now();
+  const Clock::time_point since = call_.outage_since.value_or(now);
+  if (now - since >= patience_) {
+    return fail(ErrorKind::Unavailable,
+                "the cluster has not answered for {} ({}); check that it is running, or raise "
+                "ROTA_TIMEOUT",
+                format_duration(patience_), cause.message);
+  }
+  if (now - since >= kQuietOutage && !call_.announced && ::isatty(STDERR_FILENO) == 1) {
+    call_.announced = true;
+    static_cast<void>(std::fputs("rota: the cluster is not answering; still trying\n", stderr));
+  }
+  call_.outage_since = since;
+  call_.probing = call_.open_ended;
+  call_.retry_at = now + retry_delay(call_.failures++);
+  return {};
+}
+
+// Gives a response if one has arrived, and a failure only if it is final.
+Result<std::optional<wire::Response>> Connection::advance() {
+  if (!call_.sent) {
+    if (Clock::now() < call_.retry_at) return std::nullopt;
+    if (const Result<void> sent = send_attempt(); !sent) {
+      if (auto retry = retry_later(sent.error()); !retry) return pass_on(retry);
+    }
+  }
+  if (!socket_) return std::nullopt;
+  Result<std::optional<wire::Response>> response = take_response(*socket_);
+  if (!response) {
+    if (auto retry = retry_later(response.error()); !retry) return pass_on(retry);
+    return std::nullopt;
+  }
+  if (!*response || !call_.probing) return response;
+  call_.probing = false;
+  call_.outage_since.reset();
+  return std::nullopt;
+}
+
+int Connection::descriptor() const { return socket_ && call_.sent ? socket_->descriptor() : -1; }
+
+int Connection::poll_timeout() const {
+  const std::optional<Clock::time_point> wake = call_.sent ? call_.answer_by : call_.retry_at;
+  if (!wake) return -1;
+  const Duration left = std::chrono::ceil<Duration>(*wake - Clock::now());
+  return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));
+}
+
+Result<wire::Response> Connection::next_response() {
+  while (true) {
+    Result<std::optional<wire::Response>> response = advance();
+    if (!response) return pass_on(response);
+    if (std::optional<wire::Response>& arrived = *response) return std::move(*arrived);
+    pollfd watched{.fd = descriptor(), .events = POLLIN};
+    if (socket_ && socket_->unsent_bytes() > 0) watched.events |= POLLOUT;
+    ::poll(&watched, 1, poll_timeout());
+  }
+}
+
+template <typename Answer>
+Result<Answer> Connection::call(const wire::Request& request) {
+  begin(request);
+  Result<wire::Response> response = next_response();
+  if (!response) return pass_on(response);
+  if (Answer* answer = std::get_if<Answer>(&*response)) return std::move(*answer);
+  return unexpected_answer();
+}
+
+Result<wire::Accepted> Connection::submit(wire::SubmitRequest request) {
+  if (request.key.empty()) request.key = random_key();
+  Result<wire::Accepted> accepted = call<wire::Accepted>(std::move(request));
+  if (!accepted && accepted.error().kind == ErrorKind::Unavailable && call_.attempts > 0) {
+    accepted.error().message +=
+        ". The job may exist: look at `rota queue` and `rota history` before you submit it again";
+  }
+  return accepted;
+}
+
+Result<std::vector<ControlResult>> Connection::control(Control request) {
+  if (request.key.empty()) request.key = random_key();
+  Result<wire::ControlReport> report = call<wire::ControlReport>(std::move(request));
+  if (!report) return pass_on(report);
+  return std::move(report->results);
+}
+
+Result<Quote> Connection::quote(const JobSpec& spec) {
+  return call<Quote>(wire::QuoteRequest{spec});
+}
+
+Result<wire::Accepted> Connection::update(const JobRef& job, const JobSpec& spec) {
+  return call<wire::Accepted>(wire::UpdateRequest{job, spec});
+}
+
+Result<void> Connection::finish(RunKey run, ExitStatus exit) {
+  if (auto done = call<wire::Done>(wire::FinishRequest{run, exit}); !done) return pass_on(done);
+  return {};
+}
+
+Result<std::vector<NodeView>> Connection::nodes() {
+  Result<wire::NodeList> list = call<wire::NodeList>(wire::NodesRequest{});
+  if (!list) return pass_on(list);
+  return std::move(list->nodes);
+}
+
+Result<JobView> Connection::await(const wire::AwaitRequest& request) {
+  return call<JobView>(request);
+}
+
+Result<void> Connection::scan(const JobQuery& query, const std::function<void(JobView&)>& visit,
+                              const std::function<void()>& restart) {
+  begin(wire::ListRequest{query});
+  std::uint32_t attempt = 0;
+  while (true) {
+    Result<wire::Response> response = next_response();
+    if (!response) return pass_on(response);
+    auto* page = std::get_if<wire::JobPage>(&*response);
+    if (page == nullptr) return unexpected_answer();
+    if (attempt != 0 && attempt != call_.attempts) restart();
+    attempt = call_.attempts;
+    for (JobView& view : page->jobs) visit(view);
+    if (!page->more) return {};
+  }
+}
+
+Result<std::vector<JobView>> Connection::list(const JobQuery& query) {
+  std::vector<JobView> views;
+  const Result<void> scanned = scan(
+      query, [&views](JobView& view) { views.push_back(std::move(view)); },
+      [&views] { views.clear(); });
+  if (!scanned) return pass_on(scanned);
+  return views;
+}
+
+Result<JobView> Connection::find(const JobRef& job, bool explain) {
+  if (job.tasks && job.tasks->size() != 1) {
+    return fail("{} names several tasks; name one, such as {}_{}, or the whole array",
+                format_job_ref(job), number(job.id), job.tasks->front());
+  }
+  Result<std::vector<JobView>> views = list(
+      {.filter = {.refs = {job}}, .ended = true, .without_tasks = !job.tasks, .explain = explain});
+  if (!views) return pass_on(views);
+  for (JobView& view : *views) {
+    if (is_named_by(view, job)) return std::move(view);
+  }
+  return no_such_job(job);
+}
+
+void Connection::begin_await(const wire::AwaitRequest& request) { begin(request); }
+
+Result<std::optional<JobView>> Connection::continue_await() {
+  Result<std::optional<wire::Response>> response = advance();
+  if (!response) return pass_on(response);
+  std::optional<wire::Response>& arrived = *response;
+  if (!arrived) return std::nullopt;
+  if (auto* view = std::get_if<JobView>(&*arrived)) return std::move(*view);
+  return unexpected_answer();
+}
+
+Result<wire::FrameSocket> Connection::tunnel(const std::string& node, RunKey run) const {
+  Connection own{socket_path_, patience_};
+  own.found_socket_ = found_socket_;
+  own.call_.frame = wire::encode(wire::LocalCall{wire::TunnelCall{node, run}});
+  const Result<wire::Response> response = own.next_response();
+  if (!response) return pass_on(response);
+  if (!std::holds_alternative<wire::Done>(*response) || !own.socket_) return unexpected_answer();
+  return std::move(*own.socket_);
+}
+
+Failure no_such_job(const JobRef& job) {
+  return fail(ErrorKind::NotFound, "there is no job {}; `rota queue` and `rota history` list jobs",
+              format_job_ref(job));
+}
+
+}  // namespace rota::client

@@ -1,0 +1,189 @@
+// finish_spec(): what can be settled, and refused, without asking the cluster.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+#include "client/job_options.h"
+#include "client/paths.h"
+#include "client/typing_slips.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace rota::client {
+namespace {
+
+Result<void> check_sizes(const JobSpec& spec) {
+  struct Bounded {
+    std::string_view what;
+    std::size_t size;
+    std::size_t limit;
+  };
+  const std::initializer_list<Bounded> texts = {
+      {"the job's name", spec.name.size(), kMaxNameBytes},
+      {"the comment", spec.comment.size(), kMaxNameBytes},
+      {"the queue's name", spec.queue.size(), kMaxNameBytes},
+      {"the working folder's path", spec.directory.size(), kMaxPathBytes},
+      {"the input path", spec.input.size(), kMaxPathBytes},
+      {"the output path", spec.output.size(), kMaxPathBytes},
+      {"the error path", spec.error.size(), kMaxPathBytes},
+  };
+  for (const Bounded& text : texts) {
+    if (text.size > text.limit) {
+      return fail("{} has {} bytes; shorten it to the limit of {}", text.what, text.size,
+                  text.limit);
+    }
+  }
+  return {};
+}
+
+Result<void> settle_tasks(JobSpec& spec) {
+  Shape& shape = spec.shape;
+  if (!shape.tasks || !shape.min_nodes || !shape.max_nodes) return {};
+  const std::uint32_t tasks = *shape.tasks;
+  if (tasks < *shape.min_nodes) {
+    spec.warnings.push_back(compose("{} cannot use {}, so the job asks for {}",
+                                    counted(tasks, "task"), counted(*shape.min_nodes, "node"),
+                                    tasks));
+    shape.min_nodes = shape.max_nodes = tasks;
+  }
+  const std::uint64_t per_node = shape.tasks_per_node.value_or(tasks);
+  if (per_node * *shape.max_nodes < tasks) {
+    return fail("-n {} does not fit {} with --ntasks-per-node={}; write -N {} or -n {}", tasks,
+                counted(*shape.max_nodes, "node"), per_node, (tasks + per_node - 1) / per_node,
+                per_node * *shape.max_nodes);
+  }
+  return {};
+}
+
+Result<void> check_named_nodes(const Shape& shape) {
+  if (shape.max_nodes && shape.named_nodes.size() > *shape.max_nodes) {
+    return fail("-w names {0} nodes, but -N allows {1}; write -N {0}", shape.named_nodes.size(),
+                *shape.max_nodes);
+  }
+  std::vector<std::string_view> excluded(shape.excluded_nodes.begin(), shape.excluded_nodes.end());
+  std::sort(excluded.begin(), excluded.end());
+  for (const std::string& name : shape.named_nodes) {
+    if (std::binary_search(excluded.begin(), excluded.end(), name)) {
+      return fail("-w asks for {} and -x excludes it; remove it from one of them", name);
+    }
+  }
+  return {};
+}
+
+// The plan gives every node of a job the same number of GPUs, so a total fixes the node count.
+Result<void> spread_gpus(const JobRequest& request, Shape& shape) {
+  if (!request.gpus && !request.gpus_per_task) return {};
+  std::uint64_t nodes =
+      shape.min_nodes.value_or(std::max<std::size_t>(1, shape.named_nodes.size()));
+  if (!shape.min_nodes && shape.tasks && shape.tasks_per_node) {
+    nodes = (*shape.tasks + *shape.tasks_per_node - 1) / *shape.tasks_per_node;
+  }
+  const std::uint64_t tasks = shape.tasks ? *shape.tasks : nodes * shape.tasks_per_node.value_or(1);
+  const std::uint64_t total =
+      request.gpus ? *request.gpus
+                   : std::min<std::uint64_t>(tasks, UINT32_MAX) * request.gpus_per_task.value_or(0);
+  if (total > kMaxCount) return fail("{} GPUs are past the limit of {}", total, kMaxCount);
+  if (total == 0) return {};
+  if (shape.gpus_per_node != 0 && !shape.min_nodes) {
+    nodes = std::max<std::uint64_t>(1, total / shape.gpus_per_node);
+  }
+  const std::uint64_t per_node = (total + nodes - 1) / nodes;
+  if (total % nodes != 0 || (shape.gpus_per_node != 0 && shape.gpus_per_node != per_node)) {
+    return fail("{} cannot be spread over {} as asked; write -N {} --gpus-per-node={} instead",
+                counted(static_cast<std::int64_t>(total), "GPU"),
+                counted(static_cast<std::int64_t>(nodes), "node"), nodes, per_node);
+  }
+  shape.gpus_per_node = static_cast<std::uint32_t>(per_node);
+  shape.min_nodes = shape.max_nodes = static_cast<std::uint32_t>(nodes);
+  return {};
+}
+
+Result<void> check_folder(std::string_view what, const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) == 0) {
+    if (!S_ISDIR(status.st_mode)) return fail("the {} {} is a file; name a folder", what, path);
+    if (::access(path.c_str(), X_OK) == 0) return {};
+  }
+  if (errno != ENOENT)
+    return fail("the {} {} cannot be used: {}", what, path, std::strerror(errno));
+  if (path.find_first_of("$~") != std::string::npos) {
+    return fail("the {} {} does not exist; $ and ~ are not expanded here, so write the path out",
+                what, path);
+  }
+  return fail("the {} {} does not exist; create it with: mkdir -p {}", what, path,
+              shell_quoted(path));
+}
+
+// Only the part before the first % can be checked: some tools make the rest once they know the id.
+Result<void> check_output(JobSpec& spec, const std::string& pattern) {
+  if (pattern.empty()) return {};
+  const std::string path = absolute_path(spec.directory, pattern);
+  const std::size_t mark = path.find('%', pattern[0] == '/' ? 0 : spec.directory.size());
+  struct stat status {};
+  if (mark == std::string::npos && ::stat(path.c_str(), &status) == 0) {
+    if (!S_ISDIR(status.st_mode)) return {};
+    return fail("the output {0} is a folder; name a file in it, such as {0}/%j.out", path);
+  }
+  const std::size_t slash = path.rfind('/', mark);
+  const std::string folder = pattern.ends_with('/') && mark == std::string::npos
+                                 ? path
+                                 : path.substr(0, std::max<std::size_t>(slash, 1));
+  if (auto checked = check_folder("output folder", folder); !checked) return checked;
+  if (path.find('/', slash + 1) == std::string::npos && ::access(folder.c_str(), W_OK) != 0) {
+    spec.warnings.push_back(compose(
+        "you cannot write to {} from this host, so the job may fail; use -o or -D", folder));
+  }
+  return {};
+}
+
+Result<void> settle_places(JobSpec& spec) {
+  const Result<std::string> here = current_directory();
+  if (!here && !spec.directory.starts_with('/')) return pass_on(here);
+  spec.directory = absolute_path(here.value_or("/"), spec.directory);
+  if (spec.submit_directory.empty()) spec.submit_directory = here.value_or(spec.directory);
+  if (spec.submit_host.empty()) {
+    std::array<char, HOST_NAME_MAX + 1> host{};
+    if (::gethostname(host.data(), host.size() - 1) == 0) spec.submit_host = host.data();
+  }
+  if (auto checked = check_folder("working folder", spec.directory); !checked) return checked;
+  if (auto checked = check_output(spec, spec.output); !checked) return checked;
+  return check_output(spec, spec.error);
+}
+
+// Warnings and the command are for people, so they are cut rather than refused.
+void shorten_notes(JobSpec& spec) {
+  constexpr std::size_t kMaxWarnings = 32;
+  const auto shorten = [](std::string& text) {
+    if (text.size() > kMaxNameBytes) text = text.substr(0, kMaxNameBytes - 3) + "...";
+  };
+  std::vector<std::string> kept;
+  for (std::string& warning : spec.warnings) {
+    shorten(warning);
+    if (kept.size() < kMaxWarnings && std::find(kept.begin(), kept.end(), warning) == kept.end()) {
+      kept.push_back(std::move(warning));
+    }
+  }
+  spec.warnings = std::move(kept);
+  shorten(spec.command);
+}
+
+}  // namespace
+
+Result<JobSpec> finish_spec(const JobRequest& request) {
+  JobSpec spec = request.spec;
+  Result<void> checked = check_sizes(spec);
+  if (checked) checked = settle_tasks(spec);
+  if (checked) checked = check_named_nodes(spec.shape);
+  if (checked) checked = spread_gpus(request, spec.shape);
+  if (checked) checked = settle_places(spec);
+  if (!checked) return pass_on(checked);
+  shorten_notes(spec);
+  return spec;
+}
+
+}  // namespace rota::client

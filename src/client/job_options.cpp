@@ -1,0 +1,309 @@
+#include "client/job_options.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "client/foreign_options.h"
+#include "client/option_values.h"
+#include "model/host_list.h"
+#include "model/limits.h"
+#include "model/text.h"
+#include "model/time_text.h"
+
+namespace rota::client {
+namespace {
+
+using Text = std::string_view;
+
+template <typename Target, typename Value>
+Result<void> store(Target& target, Result<Value> parsed) {
+  if (!parsed) return pass_on(parsed);
+  target = std::move(*parsed);
+  return {};
+}
+
+template <typename Target, typename Value>
+Result<void> assign(Target& target, const Value& value) {
+  target = value;
+  return {};
+}
+
+// Notes that `option` decides `matter`, which no other option of the same source may then do.
+Result<void> choose(JobRequest& request, Text matter, Text option) {
+  for (const JobRequest::Choice& choice : request.choices) {
+    if (choice.matter != matter) continue;
+    if (choice.option == option) return {};
+    return fail("it contradicts --{}; keep one of the two", choice.option);
+  }
+  request.choices.push_back({matter, option});
+  return {};
+}
+
+Result<void> set_nodes(JobRequest& request, Text text) {
+  const Result<NodeRange> range = parse_node_range(text);
+  if (!range) return pass_on(range);
+  request.spec.shape.min_nodes = range->least;
+  request.spec.shape.max_nodes = range->most;
+  return {};
+}
+
+Result<void> set_time(JobRequest& request, Text text) {
+  const Result<Duration> limit = parse_time_limit(text);
+  if (!limit) return pass_on(limit);
+  request.spec.limit = *limit;
+  // On a command line such limits are everyday tests. A script that has one more likely meant
+  // hours.
+  const std::vector<Text> parts = split(text, ':');
+  const std::uint64_t minutes = parse_unsigned(parts[0]).value_or(0);
+  if (request.in_script && minutes >= 1 && parts.size() <= 2 &&
+      minutes <= (parts.size() == 1 ? 4 : 2)) {
+    request.spec.warnings.push_back(compose("--time={0} is {1}; for hours write --time={0}{2}",
+                                            text, format_duration(*limit),
+                                            parts.size() == 1 ? "h" : ":00"));
+  } else if (*limit == kMaxDuration) {
+    request.spec.warnings.push_back(compose("every job has a time limit, so --time={} asks for {}",
+                                            text, format_duration(*limit)));
+  }
+  return {};
+}
+
+Result<void> set_memory(JobRequest& request, Text option, Text text) {
+  constexpr Mebibytes kSuspiciouslySmall = 64;
+  const Result<Mebibytes> size = parse_memory(text);
+  if (!size) return pass_on(size);
+  if (*size > 0 && *size <= kSuspiciouslySmall && parse_unsigned(text)) {
+    request.spec.warnings.push_back(
+        compose("--{0}={1} is {1} MiB; for gigabytes write --{0}={1}G", option, text));
+  }
+  Shape& shape = request.spec.shape;
+  shape.memory_per_node.reset();
+  shape.memory_per_cpu.reset();
+  (option == "mem" || *size == 0 ? shape.memory_per_node : shape.memory_per_cpu) = *size;
+  return choose(request, "memory", option);
+}
+
+Result<void> set_gpus_per_node(JobRequest& request, Result<std::uint32_t> count) {
+  // A total from an earlier source gives way; one from this source is checked against it later.
+  const auto is_total = [](const JobRequest::Choice& choice) { return choice.matter == "gpus"; };
+  if (std::none_of(request.choices.begin(), request.choices.end(), is_total)) {
+    request.gpus.reset();
+    request.gpus_per_task.reset();
+  }
+  request.choices.push_back({"gpus-per-node", "gpus-per-node"});
+  return store(request.spec.shape.gpus_per_node, std::move(count));
+}
+
+Result<void> set_total_gpus(JobRequest& request, Text option, Text text) {
+  const auto per_node = [](const JobRequest::Choice& choice) {
+    return choice.matter == "gpus-per-node";
+  };
+  if (std::none_of(request.choices.begin(), request.choices.end(), per_node)) {
+    request.spec.shape.gpus_per_node = 0;
+  }
+  request.gpus.reset();
+  request.gpus_per_task.reset();
+  if (auto chosen = choose(request, "gpus", option); !chosen) return chosen;
+  return store(option == "gpus" ? request.gpus : request.gpus_per_task, parse_gpus(text));
+}
+
+Result<void> set_exclusive(JobRequest& request, Text text) {
+  if (!text.empty()) {
+    if (text != "user" && text != "mcs" && text != "exclusive") {
+      return fail("'{}' is not a kind of exclusion; write --exclusive", text);
+    }
+    if (text != "exclusive") {
+      request.spec.warnings.push_back(compose("--exclusive={} takes whole nodes", text));
+    }
+  }
+  request.spec.shape.sharing = Sharing::Exclusive;
+  return choose(request, "sharing", "exclusive");
+}
+
+Result<void> set_shared(JobRequest& request, Text /*unused*/) {
+  request.spec.shape.sharing = Sharing::TimeShared;
+  return choose(request, "sharing", "shared");
+}
+
+Result<void> set_hosts(std::vector<std::string>& hosts, Text text) {
+  hosts.clear();
+  return text.empty() ? Result<void>{} : store(hosts, parse_host_list(text));
+}
+
+Result<void> set_open_mode(JobRequest& request, Text text) {
+  const std::string mode = lower_case(text);
+  request.spec.append = !mode.empty() && Text{"append"}.starts_with(mode);
+  if (request.spec.append || (!mode.empty() && Text{"truncate"}.starts_with(mode))) return {};
+  return fail("'{}' is not a mode; write append or truncate", text);
+}
+
+Result<void> set_user_environment(JobRequest& request, Text text) {
+  if (text.find_first_not_of("0123456789LlSs") != Text::npos) {
+    return fail("'{}' is not a mode; write --get-user-env", text);
+  }
+  return assign(request.login_environment, true);
+}
+
+struct JobOption {
+  Text name;
+  char letter = 0;
+  Text value;
+  Text help;
+  Result<void> (*apply)(JobRequest&, Text) = nullptr;
+  bool batch_only = false;
+};
+
+// clang-format off
+constexpr auto kJobOptions = std::to_array<JobOption>({
+    {"nodes", 'N', "MIN[-MAX]", "how many nodes", set_nodes},
+    {"ntasks", 'n', "COUNT", "how many tasks in all",
+     [](JobRequest& job, Text text) { return store(job.spec.shape.tasks, parse_count(text)); }},
+    {"cpus-per-task", 'c', "COUNT", "CPUs for each task",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.shape.cpus_per_task, parse_count(text)); }},
+    {"ntasks-per-node", 0, "COUNT", "tasks on each node",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.shape.tasks_per_node, parse_count(text)); }},
+    {"time", 't', "TIME", "time limit: 45m, 2h, 1d, 90 (minutes), 1:30:00", set_time},
+    {"mem", 0, "SIZE", "memory on each node: 4G, 500M; 0 is all",
+     [](JobRequest& job, Text text) { return set_memory(job, "mem", text); }},
+    {"mem-per-cpu", 0, "SIZE", "memory for each CPU",
+     [](JobRequest& job, Text text) { return set_memory(job, "mem-per-cpu", text); }},
+    {"gpus", 'G', "COUNT", "GPUs in all, spread evenly over the nodes",
+     [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus", text); }},
+    {"gpus-per-task", 0, "COUNT", "GPUs for each task",
+     [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus-per-task", text); }},
+    {"gpus-per-node", 0, "COUNT", "GPUs on each node",
+     [](JobRequest& job, Text text) { return set_gpus_per_node(job, parse_gpus(text)); }},
+    {"gres", 0, "gpu:COUNT", "the same as --gpus-per-node",
+     [](JobRequest& job, Text text) { return set_gpus_per_node(job, parse_gres(text)); }},
+    {"constraint", 'C', "FEATURES", "nodes with these features: a&b, a|b, (a|b)&c",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.shape.features, parse_constraint(text)); }},
+    {"nodelist", 'w', "HOSTS", "nodes that the job must have: n[1-4]",
+     [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.named_nodes, text); }},
+    {"exclude", 'x', "HOSTS", "nodes that it must not have",
+     [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.excluded_nodes, text); }},
+    {"licenses", 'L', "NAME[:COUNT],...", "cluster-wide resources to hold",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.shape.licenses, parse_licenses(text)); }},
+    {"exclusive", 0, "[=user]", "take whole nodes", set_exclusive},
+    {"shared", 0, "", "time-share whole nodes with other such jobs", set_shared},
+    {"oversubscribe", 's', "", "the same as --shared", set_shared},
+    {"partition", 'p', "QUEUE", "the queue",
+     [](JobRequest& job, Text text) { return assign(job.spec.queue, text); }},
+    {"job-name", 'J', "NAME", "the job's name",
+     [](JobRequest& job, Text text) { return assign(job.spec.name, text); }},
+    {"comment", 0, "TEXT", "a note to keep with the job",
+     [](JobRequest& job, Text text) { return assign(job.spec.comment, text); }},
+    {"array", 'a', "INDICES[%MAX]", "a task for each index: 0-9, 1,3,5, 0-99:10%4",
+     [](JobRequest& job, Text text) { return store(job.spec.array, parse_array(text)); }, true},
+    {"dependency", 'd', "CONDITIONS", "wait for other jobs: afterok:12:13, singleton",
+     [](JobRequest& job, Text text) { return store(job.spec.dependency, parse_dependency(text)); }},
+    {"begin", 'b', "WHEN", "not before: 16:00, now+1h, 2027-01-03T09:00",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.begin, parse_time(text, wall_clock())); }},
+    {"hold", 'H', "", "wait for `rota release`",
+     [](JobRequest& job, Text) { return assign(job.hold, true); }},
+    {"chdir", 'D', "FOLDER", "the working folder",
+     [](JobRequest& job, Text text) { return assign(job.spec.directory, text); }},
+    {"output", 'o', "FILE", "stdout; %j is the id, %a the index, %x the name",
+     [](JobRequest& job, Text text) { return assign(job.spec.output, text); }},
+    {"error", 'e', "FILE", "stderr, if apart from stdout",
+     [](JobRequest& job, Text text) { return assign(job.spec.error, text); }},
+    {"input", 'i', "FILE", "stdin",
+     [](JobRequest& job, Text text) { return assign(job.spec.input, text); }},
+    {"open-mode", 0, "MODE", "append to the output files, or truncate them", set_open_mode},
+    {"export", 0, "LIST", "variables to pass on: ALL, NONE, NAME[=VALUE],...",
+     [](JobRequest& job, Text text) { return assign(job.exports, text); }},
+    {"login", 0, "", "run in a login environment instead of this one",
+     [](JobRequest& job, Text) { return assign(job.login_only, true); }, true},
+    {"get-user-env", 0, "[=L]", "put a login environment beneath this one", set_user_environment,
+     true},
+    {"propagate", 0, "[=LIMITS]", "soft limits to pass on: ALL, NONE, STACK,...",
+     [](JobRequest& job, Text text) { return assign(job.propagate, text.empty() ? "ALL" : text); }},
+    {"signal", 0, "[B:]SIG[@SECS]", "warn the tasks (B: the script) before the limit",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.warning_signal, parse_warning_signal(text)); }},
+    {"requeue", 0, "", "run again if a node fails (the default)",
+     [](JobRequest& job, Text) { return assign(job.spec.requeue, true); }, true},
+    {"no-requeue", 0, "", "never run again",
+     [](JobRequest& job, Text) { return assign(job.spec.requeue, false); }, true},
+    {"wrap", 0, "TEXT", "run TEXT with /bin/sh, in place of a script",
+     [](JobRequest& job, Text text) { return assign(job.wrap, text); }, true},
+});
+// clang-format on
+
+struct Synonym {
+  Text name;
+  Text meaning;
+};
+
+// Old spellings, and Rota's own words.
+constexpr auto kSynonyms = std::to_array<Synonym>({
+    {"workdir", "chdir"},
+    {"tasks-per-node", "ntasks-per-node"},
+    {"queue", "partition"},
+    {"name", "job-name"},
+});
+
+// Slurm's input variables are their options' names in capitals, but for these.
+constexpr auto kVariables = std::to_array<Synonym>({
+    {"ARRAY_INX", "array"},
+    {"MEM_PER_NODE", "mem"},
+    {"TIMELIMIT", "time"},
+});
+constexpr Text kPlainVariables =
+    " account constraint container core-spec cpus-per-gpu distribution error exclusive export"
+    " get-user-env gpus gpus-per-node gpus-per-task gres hint input job-name mem-per-cpu"
+    " mem-per-gpu no-kill no-requeue open-mode output overcommit partition qos requeue reservation"
+    " signal spread-job threads-per-core wait wckey ";
+
+const Option* option_for_variable(const Command& command, Text variable) {
+  for (const Synonym& synonym : kVariables) {
+    if (synonym.name == variable) return find_option(command, synonym.meaning);
+  }
+  std::string name = lower_case(variable);
+  std::replace(name.begin(), name.end(), '_', '-');
+  const bool known = kPlainVariables.find(compose(" {} ", name)) != Text::npos;
+  return known ? find_option(command, name) : nullptr;
+}
+
+}  // namespace
+
+std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& request, JobKind kind) {
+  for (const JobOption& entry : kJobOptions) {
+    if (entry.batch_only && kind != JobKind::Batch) continue;
+    const auto apply = [&request, &entry](Text text) { return entry.apply(request, text); };
+    own.push_back({entry.name, entry.letter, entry.value, entry.help, apply});
+    for (const Synonym& synonym : kSynonyms) {
+      if (synonym.meaning == entry.name) own.push_back({synonym.name, 0, entry.value, "", apply});
+    }
+  }
+  add_foreign_options(own, request.spec.warnings);
+  return own;
+}
+
+Result<void> apply_input_variables(const Command& command, std::string_view prefix,
+                                   JobRequest& request) {
+  request.begin_source();
+  for (char** entry = ::environ; *entry != nullptr; ++entry) {
+    const Text assignment = *entry;
+    const std::size_t equals = assignment.find('=');
+    if (!assignment.starts_with(prefix) || equals == Text::npos) continue;
+    const Text variable = assignment.substr(0, equals);
+    const Option* option = option_for_variable(command, variable.substr(prefix.size()));
+    if (option == nullptr) continue;
+    const Text value = assignment.substr(equals + 1);
+    const bool is_switch = option->value.empty() || option->value[0] == '[';
+    if (is_switch ? value == "0" || value == "no" : value.empty()) continue;
+    if (const Result<void> applied = option->apply(is_switch ? "" : value); !applied) {
+      return fail("the variable {}: {}", variable, applied.error().message);
+    }
+  }
+  request.begin_source();
+  return {};
+}
+
+}  // namespace rota::client

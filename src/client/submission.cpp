@@ -1,0 +1,134 @@
+#include "client/submission.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/directives.h"
+#include "client/paths.h"
+#include "client/script.h"
+#include "client/typing_slips.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace rota::client {
+namespace {
+
+// What the job runs.
+struct Work {
+  std::string script;
+  std::vector<std::string> arguments;
+  std::string name;
+  std::string command;
+  std::string path;  // Of a script whose directives count.
+  std::string warning;
+};
+
+Work command_work(const std::vector<std::string>& words) {
+  const std::string& program = words.front();
+  const std::string line = shell_line(words);
+  // With exec, signals and the exit status are the program's own.
+  const bool assigns = program.substr(0, program.find('/')).find('=') != std::string::npos;
+  Work work{.script = compose("#!/bin/sh\nexec {}{}\n", assigns ? "env " : "", line),
+            .name = std::string{base_name(program).substr(0, kMaxNameBytes)},
+            .command = line};
+  struct stat status {};
+  if (::stat(program.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+      has_directives(read_script(program).value_or(""))) {
+    work.warning =
+        compose("the directives in {} are not read; to use them, leave out the `--`", program);
+  }
+  return work;
+}
+
+Result<Work> script_work(const std::vector<std::string>& operands, Submitter submitter) {
+  if (operands.empty() && submitter != Submitter::Sbatch && ::isatty(STDIN_FILENO) == 1) {
+    return fail("there is nothing to run; write `rota submit SCRIPT` or `rota submit -- COMMAND`");
+  }
+  Work work{.path = operands.empty() ? "-" : operands.front()};
+  Result<std::string> script = read_script(work.path);
+  if (!script) return pass_on(script);
+  work.script = std::move(*script);
+  if (!operands.empty()) work.arguments.assign(operands.begin() + 1, operands.end());
+  if (work.path == "-") {
+    work.name = submitter == Submitter::Sbatch ? "sbatch" : "stdin";
+    work.command = "(stdin)";
+  } else {
+    work.name = base_name(work.path);
+    work.command = absolute_path(current_directory().value_or("/"), work.path);
+  }
+  if (!work.arguments.empty()) work.command += ' ' + shell_line(work.arguments);
+  return work;
+}
+
+Result<Work> find_work(const Arguments& line, Submitter submitter) {
+  const std::string* wrap = nullptr;
+  for (const Setting& setting : line.settings) {
+    if (setting.option->name == "wrap") wrap = &setting.value;
+  }
+  if (wrap != nullptr) {
+    if (!line.operands.empty()) {
+      return fail(
+          "--wrap takes the place of a script, but '{}' follows it; put the whole command in "
+          "quotes",
+          line.operands.front());
+    }
+    if (trim(*wrap).empty()) return fail("--wrap is empty; give it a command");
+    return Work{.script = compose("#!/bin/sh\n{}\n", *wrap), .name = "wrap", .command = *wrap};
+  }
+  if (line.operands.empty() && submitter == Submitter::Quote) return Work{.name = "when"};
+  if (line.separated && submitter != Submitter::Sbatch) {
+    if (line.operands.empty())
+      return fail("no command follows `--`; write one, such as `-- hostname`");
+    return command_work(line.operands);
+  }
+  return script_work(line.operands, submitter);
+}
+
+// The kernel sees an interpreter only in a file's first two bytes, and only as a path.
+std::string runnable(std::string script) {
+  const std::size_t start = script.find_first_not_of(" \t\n");
+  if (start == std::string::npos || script.compare(start, 2, "#!") != 0) return script;
+  if (script.compare(start, 8, "#!SBATCH") == 0) return "#!/bin/sh\n" + script;
+  return script.erase(0, start);
+}
+
+Result<void> apply_sources(const Command& command, const Arguments& line, const Work& work,
+                           JobRequest& request) {
+  request = {};
+  if (!work.warning.empty()) request.spec.warnings.push_back(work.warning);
+  if (!work.path.empty()) {
+    auto applied = apply_directives(work.script, script_name(work.path), command, request);
+    if (!applied) return applied;
+  }
+  if (auto applied = apply_input_variables(command, "SBATCH_", request); !applied) return applied;
+  return apply_settings(line.settings);
+}
+
+}  // namespace
+
+Result<wire::SubmitRequest> prepare_submission(const Command& command, const Arguments& line,
+                                               JobRequest& request, Submitter submitter) {
+  Result<Work> work = find_work(line, submitter);
+  if (!work) return pass_on(work);
+  if (auto applied = apply_sources(command, line, *work, request); !applied)
+    return pass_on(applied);
+
+  JobSpec& draft = request.spec;
+  if (draft.name.empty()) draft.name = work->name;
+  draft.command = work->command;
+  if (draft.output.empty() && submitter != Submitter::Quote) {
+    draft.output = compose("{}-{}.out", submitter == Submitter::Sbatch ? "slurm" : "rota",
+                           draft.array ? "%A_%a" : "%j");
+  }
+  Result<JobSpec> spec = finish_spec(request);
+  if (!spec) return pass_on(spec);
+  Result<Payload> payload = capture_context(request);
+  if (!payload) return pass_on(payload);
+  payload->script = runnable(std::move(work->script));
+  payload->arguments = std::move(work->arguments);
+  if (auto checked = check_environment_size(*payload); !checked) return pass_on(checked);
+  return wire::SubmitRequest{
+      .spec = std::move(*spec), .payload = std::move(*payload), .hold = request.hold};
+}
+
+}  // namespace rota::client

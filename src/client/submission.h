@@ -1,0 +1,19 @@
+// From a command line to a batch job: the script, its directives, the input variables and the
+// options, in rising order of precedence.
+#pragma once
+
+#include "client/job_options.h"
+
+namespace rota::client {
+
+enum class Submitter : std::uint8_t {
+  Rota,    // What follows `--` is a command. The output is rota-ID.out.
+  Sbatch,  // The output is slurm-ID.out.
+  Quote,   // As Rota, but there need be no script, and no files are named.
+};
+
+// `command`'s table writes to `request`, which starts afresh here.
+Result<wire::SubmitRequest> prepare_submission(const Command& command, const Arguments& line,
+                                               JobRequest& request, Submitter submitter);
+
+}  // namespace rota::client
