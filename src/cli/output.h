@@ -26,6 +26,10 @@ bool stderr_is_terminal();
 // Writes "rota: MESSAGE" and returns `status`.
 int report(const Error& error, int status = kFailure);
 
+// A line each: "PROGRAM: warning: ..." and then "PROGRAM: ...".
+void report_notes(const std::vector<std::string>& warnings, const std::vector<std::string>& remarks,
+                  std::string_view program = "rota");
+
 // Every main() returns this: `status`, or a failure if stdout did not take all of the results.
 int finish_output(int status);
 

@@ -18,7 +18,7 @@ std::string quote_sentence(const Quote& quote, Time now);
 // What the job waits for, or what became of it. The view should come with its explanation.
 std::string status_sentence(const JobView& view, Time now);
 
-// A few words for a column: "resources", "held by owner".
+// For columns and JSON: "resources", "held_by_owner". Empty for a job that does not wait.
 std::string_view reason_name(WaitReason reason);
 
 }  // namespace rota::cli

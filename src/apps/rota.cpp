@@ -1,0 +1,28 @@
+// `rota`, and the Slurm commands that are links to it.
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/dispatch.h"
+#include "cli/output.h"
+#include "client/paths.h"
+#include "compat/slurm_commands.h"
+#include "compat/srun.h"
+
+namespace {
+
+int run_as(std::string_view name, std::vector<std::string> arguments) {
+  if (name == "sbatch") return rota::compat::sbatch(arguments);
+  if (name == "squeue") return rota::compat::squeue(arguments);
+  if (name == "scancel") return rota::compat::scancel(arguments);
+  if (name == "srun") return rota::compat::srun(arguments);
+  return rota::cli::dispatch(std::move(arguments));
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  if (count < 1) return rota::cli::kBadUsage;
+  const std::string_view name = rota::client::base_name(words[0]);
+  return rota::cli::finish_output(run_as(name, {words + 1, words + count}));
+}

@@ -1,0 +1,26 @@
+// The users' subcommands, each in the file of its name. `arguments` is what follows that name, and
+// the result is the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rota::cli {
+
+int submit(const std::vector<std::string>& arguments);
+int when(const std::vector<std::string>& arguments);
+int queue(const std::vector<std::string>& arguments);
+int show(const std::vector<std::string>& arguments);
+int why(const std::vector<std::string>& arguments);
+int logs(const std::vector<std::string>& arguments);
+int wait(const std::vector<std::string>& arguments);
+int cancel(const std::vector<std::string>& arguments);
+int hold(const std::vector<std::string>& arguments);
+int release(const std::vector<std::string>& arguments);
+int requeue(const std::vector<std::string>& arguments);
+int signal(const std::vector<std::string>& arguments);
+int update(const std::vector<std::string>& arguments);
+int history(const std::vector<std::string>& arguments);
+int nodes(const std::vector<std::string>& arguments);
+
+}  // namespace rota::cli

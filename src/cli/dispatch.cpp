@@ -1,0 +1,116 @@
+#include "cli/dispatch.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/run.h"
+#include "client/locate.h"
+#include "model/text.h"
+#include "model/version.h"
+
+namespace rota::cli {
+namespace {
+
+struct Subcommand {
+  std::string_view name;
+  // Null for one in rota-tools, which holds what would slow this program's start.
+  int (*main)(const std::vector<std::string>&) = nullptr;
+  std::string_view help;
+  std::string_view other_words;  // What people who know other tools may try, between spaces.
+  std::string_view heading;      // Of the group that it opens.
+};
+
+constexpr auto kSubcommands = std::to_array<Subcommand>({
+    {"submit", submit, "queue a script or a command, and get a promise", " sbatch qsub batch ",
+     "Start jobs"},
+    {"run", run, "run a program on the cluster, here in the terminal", " srun "},
+    {"when", when, "ask when a job would start, without submitting it", " quote estimate "},
+    {"queue", queue, "list the jobs that wait or run", " squeue qstat list ls jobs ps status ",
+     "Watch jobs"},
+    {"show", show, "print everything about a job", " info describe scontrol "},
+    {"why", why, "say what a job waits for", " explain "},
+    {"logs", logs, "print a job's output", " tail output cat "},
+    {"wait", wait, "wait for jobs to end", ""},
+    {"history", history, "list the jobs that have ended", " sacct "},
+    {"cancel", cancel, "stop jobs", " scancel qdel kill rm delete ", "Change jobs"},
+    {"hold", hold, "keep waiting jobs from starting", " pause qhold "},
+    {"release", release, "let held jobs start", " resume qrls "},
+    {"requeue", requeue, "run jobs again from the start", " rerun restart retry "},
+    {"signal", signal, "send a signal to running jobs", ""},
+    {"update", update, "change a job's request", " edit alter modify qalter "},
+    {"up", nullptr, "start a personal cluster on this machine", " start ", "The cluster"},
+    {"down", nullptr, "stop it", " stop "},
+    {"nodes", nodes, "list the nodes", " sinfo pbsnodes hosts "},
+    {"config", nullptr, "check a configuration file", ""},
+    {"simulate", nullptr, "replay a workload through the planner", " replay "},
+});
+
+void print_overview() {
+  print(
+      "Rota runs jobs on a cluster, and promises when each will start.\n\n"
+      "Usage: rota COMMAND [OPTIONS]\n");
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (!subcommand.heading.empty()) print(compose("\n{}:\n", subcommand.heading));
+    print(compose("  {:<10}{}\n", subcommand.name, subcommand.help));
+  }
+  print(
+      "\nTo begin:\n  rota up\n  rota submit -t 5m -- hostname\n  rota logs -f 1\n\n"
+      "`rota COMMAND --help` lists a command's options. `rota --version` names the release.\n");
+}
+
+int unknown_subcommand(const std::string& typed) {
+  std::vector<std::string> names;
+  std::optional<std::string> nearest;
+  for (const Subcommand& subcommand : kSubcommands) {
+    names.emplace_back(subcommand.name);
+    if (subcommand.other_words.find(compose(" {} ", typed)) != std::string_view::npos)
+      nearest = subcommand.name;
+  }
+  if (!nearest) nearest = nearest_word(typed, names);
+  std::string cure =
+      nearest ? compose("did you mean `rota {}`?", *nearest) : "`rota help` lists them";
+  if (typed.starts_with('-'))
+    cure = "options go after the command, and `rota help` lists the commands";
+  return report({compose("{} is not a command; {}", in_quotes(typed), cure)}, kBadUsage);
+}
+
+int start_tools(std::vector<std::string> arguments) {
+  const Result<std::string> folder = client::program_directory();
+  if (!folder) return report(folder.error());
+  std::string program = *folder + "/rota-tools";
+  std::vector<char*> words = {program.data()};
+  for (std::string& argument : arguments) words.push_back(argument.data());
+  words.push_back(nullptr);
+  ::execv(program.c_str(), words.data());
+  return report(fail_errno("cannot start " + program).value());
+}
+
+}  // namespace
+
+int dispatch(std::vector<std::string> arguments) {
+  const auto asks_for_help = [](const std::string& word) {
+    return word == "help" || word == "--help" || word == "-h";
+  };
+  if (arguments.size() > 1 && asks_for_help(arguments[0])) arguments = {arguments[1], "--help"};
+  if (arguments.empty() || asks_for_help(arguments[0])) {
+    print_overview();
+    return 0;
+  }
+  const std::string& name = arguments[0];
+  if (name == "--version" || name == "-V" || name == "version") {
+    print_line(compose("rota {}", version()));
+    return 0;
+  }
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (subcommand.name != name) continue;
+    if (subcommand.main == nullptr) return start_tools(std::move(arguments));
+    arguments.erase(arguments.begin());
+    return subcommand.main(arguments);
+  }
+  return unknown_subcommand(name);
+}
+
+}  // namespace rota::cli

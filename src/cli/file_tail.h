@@ -1,0 +1,40 @@
+// FileTail: reads what is new in a file that may not exist yet, and may be truncated or replaced.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/result.h"
+#include "model/time.h"
+
+namespace rota::cli {
+
+class FileTail {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+
+  FileTail() = default;
+  FileTail(const FileTail&) = delete;
+  FileTail& operator=(const FileTail&) = delete;
+  ~FileTail();
+
+  // Hands `sink` what the file has gained since the last call with this path. NotFound if it is
+  // missing, or was last written before `written_since`.
+  Result<void> drain(const std::string& path, std::optional<Time> written_since, const Sink& sink);
+
+  // A descriptor that is readable once `path` may have changed on this host, or -1 if the kernel
+  // has no watch to give. Call it before each drain().
+  int watch(const std::string& path);
+
+ private:
+  Result<void> read_from(int descriptor, std::optional<Time> written_since, const Sink& sink);
+
+  std::string path_;
+  std::uint64_t inode_ = 0;
+  std::int64_t offset_ = 0;
+  int notifier_ = -1;
+};
+
+}  // namespace rota::cli

@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/job_text.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/selection.h"
+#include "cli/table.h"
+#include "model/host_list.h"
+#include "model/text.h"
+#include "model/time_text.h"
+
+namespace rota::cli {
+namespace {
+
+constexpr Table::Align kRight = Table::Align::Right;
+
+// Unlike --begin, these options look back: 2h is two hours ago, and 09:00 is the last such time.
+Result<Time> parse_past_time(std::string_view text) {
+  using std::chrono::hours;
+  const Time now = wall_clock();
+  if (lower_case(text) == "yesterday") {
+    Result<Time> midnight = parse_time("today", now);
+    return midnight ? parse_time("today", *midnight - hours{1}) : midnight;
+  }
+  if (text.find(':') != std::string_view::npos &&
+      text.find_first_of("-+") == std::string_view::npos) {
+    return parse_time(text, now - hours{24});
+  }
+  const std::string_view span = text.starts_with("now-") ? text.substr(4) : text;
+  if (!span.empty() && is_letter(span.back())) {
+    if (const Result<Duration> ago = parse_duration(span, BareNumber::Refused)) return now - *ago;
+  }
+  return parse_time(text, now);
+}
+
+void add_row(Table& table, const JobView& view, Time now) {
+  const Job& job = view.job;
+  const bool ran = job.start.has_value();
+  table.add_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
+                 exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
+                 ran ? duration_cell(elapsed(job, now)) : "-",
+                 ran ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
+                 ran ? size_cell(job.usage.peak_memory_kib) : "-",
+                 format_host_list(view.node_names)});
+}
+
+}  // namespace
+
+int history(const std::vector<std::string>& arguments) {
+  JobQuery query{.live = false, .ended = true};
+  JobFilter& filter = query.filter;
+  bool json = false;
+  bool everyone = false;
+  const auto count = [](std::string_view text) { return client::parse_count(text); };
+  const client::Command command{
+      .name = "rota history",
+      .usage = "[OPTIONS] [JOB...]",
+      .summary =
+          "Lists your jobs that have ended: the promise beside the actual start, the exit status, "
+          "the\n"
+          "CPU time and the peak memory.",
+      .options = with_filter_options(
+          {json_option(json),
+           {"since", 'S', "WHEN", "ended since: 2h (ago), 09:00, today, 2027-01-03",
+            client::set_parsed(query.ended_since, parse_past_time)},
+           {"until", 'E', "WHEN", "submitted until",
+            client::set_parsed(query.submitted_until, parse_past_time)},
+           {"limit", 0, "COUNT", "only the newest jobs", client::set_parsed(query.newest, count)},
+           {"all", 'a', "", "the jobs of all users", client::set_flag(everyone)}},
+          filter)};
+  const auto line = read_command_line(command, arguments);
+  if (!line) return line.error();
+  Result<std::vector<JobRef>> refs = parse_job_refs(line->operands);
+  if (!refs) return report(refs.error(), kBadUsage);
+  filter.refs = std::move(*refs);
+  if (!everyone && filter.users.empty() && filter.refs.empty()) filter.mine = true;
+  query.live = !std::all_of(filter.states.begin(), filter.states.end(), has_ended);
+
+  Result<client::Connection> cluster = client::Connection::open();
+  if (!cluster) return report(cluster.error());
+  Table table{{{"JOB"},
+               {"NAME"},
+               {"USER"},
+               {"STATE"},
+               {"EXIT", kRight},
+               {"PROMISED"},
+               {"STARTED"},
+               {"ELAPSED", kRight},
+               {"CPU TIME", kRight},
+               {"PEAK MEMORY", kRight},
+               {"NODES"}}};
+  std::vector<std::string> objects;
+  const Time now = wall_clock();
+  const auto visit = [&](const JobView& view) {
+    // An array's tasks have rows of their own, so a sum over the rows counts each job once.
+    if (view.job.array && !is_queue_row(view, filter)) return;
+    json ? objects.push_back(job_json(view)) : add_row(table, view, now);
+  };
+  const auto restart = [&] {
+    table.clear();
+    objects.clear();
+  };
+  if (auto scanned = cluster->scan(query, visit, restart); !scanned) return report(scanned.error());
+  json ? print_json_list(objects) : table.print();
+  return report_unknown(*cluster, filter.refs) ? 0 : kFailure;
+}
+
+}  // namespace rota::cli

@@ -1,0 +1,67 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "model/text.h"
+
+namespace rota::cli {
+
+// The stream keeps its error flag, which flush_output() reads.
+void print(std::string_view text) {
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
+}
+
+void print_line(std::string_view text) {
+  print(text);
+  print("\n");
+}
+
+bool flush_output() { return std::fflush(stdout) == 0 && std::ferror(stdout) == 0; }
+
+void remark(std::string_view text) {
+  flush_output();
+  std::string lines;
+  for (const std::string_view line : split(text, '\n')) lines += printable(line) + '\n';
+  static_cast<void>(std::fwrite(lines.data(), 1, lines.size(), stderr));
+}
+
+bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
+
+int report(const Error& error, int status) {
+  // A message quotes its input, which may be megabytes; the cure is at its end.
+  constexpr std::size_t kKept = 1000;
+  const std::string_view message = error.message;
+  remark(message.size() <= 2 * kKept ? compose("rota: {}", message)
+                                     : compose("rota: {} ... {}", message.substr(0, kKept),
+                                               message.substr(message.size() - kKept)));
+  return status;
+}
+
+void report_notes(const std::vector<std::string>& warnings, const std::vector<std::string>& remarks,
+                  std::string_view program) {
+  for (const std::string& text : warnings)
+    remark(compose("{}: warning: {}", program, printable(text)));
+  for (const std::string& text : remarks) remark(compose("{}: {}", program, printable(text)));
+}
+
+int finish_output(int status) {
+  errno = 0;
+  if (flush_output()) return status;
+  const char* cause = errno == 0 ? "a write failed" : std::strerror(errno);
+  return report({compose("the output is incomplete: {}", cause)}, status == 0 ? kFailure : status);
+}
+
+tl::expected<client::Arguments, int> read_command_line(const client::Command& command,
+                                                       const std::vector<std::string>& arguments) {
+  Result<client::Arguments> line = client::apply_arguments(command, arguments);
+  if (!line) return tl::unexpected{report(line.error(), kBadUsage)};
+  if (!line->help) return std::move(*line);
+  print(client::help_text(command));
+  return tl::unexpected{0};
+}
+
+}  // namespace rota::cli

@@ -1,0 +1,120 @@
+#include "cli/commands.h"
+#include "cli/job_text.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/promise_text.h"
+#include "cli/selection.h"
+#include "model/host_list.h"
+#include "model/text.h"
+#include "model/time_text.h"
+
+namespace rota::cli {
+namespace {
+
+void print_field(std::string_view label, std::string_view value) {
+  if (!value.empty()) print_line(compose("  {:<13}{}", label, printable(value)));
+}
+
+std::string stamp(std::optional<Time> time) { return time ? local_timestamp(*time, ' ') : ""; }
+
+void print_array(const JobView& view) {
+  const Job& job = view.job;
+  if (job.task) {
+    print_field("Array", compose("task {} of job {}", job.task->index, number(job.task->array)));
+    if (job.id != job.task->array) print_field("Own id", std::to_string(number(job.id)));
+  }
+  if (!job.array || !job.spec->array) return;
+  const ArraySpec& array = *job.spec->array;
+  print_field("Array",
+              array.indices.text() +
+                  (array.max_running == 0 ? "" : compose(", {} at a time", array.max_running)));
+  print_field("Tasks", compose("{} waiting, {} running, {} completed", view.waiting_tasks.size(),
+                               view.running_tasks, job.array->completed));
+  print_field("Failed", job.array->failed.text());
+  print_field("Dropped", job.array->dropped.text());
+}
+
+void print_request(const JobView& view) {
+  const JobSpec& spec = *view.job.spec;
+  print_field("Name", spec.name);
+  print_field("State", state_name(view.job.state));
+  print_field("User", view.job.owner.name);
+  print_field("Queue", spec.queue);
+  print_field("Request", compose("{} ({}, {})", shape_options(spec.shape),
+                                 counted(view.node_count, "node"), counted(view.cpu_count, "CPU")));
+  if (spec.limit) print_field("Time limit", format_duration(*spec.limit));
+  print_field("Dependency", format_dependency(spec.dependency));
+  print_array(view);
+  print_field("Command", spec.command);
+  print_field("Comment", spec.comment);
+  print_field("Folder", spec.directory);
+  print_field("Input", stream_path(view, Stream::Input));
+  print_field("Output", stream_path(view, Stream::Output));
+  if (!spec.error.empty()) print_field("Errors", stream_path(view, Stream::Error));
+}
+
+void print_progress(const JobView& view, Time now) {
+  const Job& job = view.job;
+  print_field("Submitted", stamp(job.submitted));
+  print_field("Not before", stamp(job.not_before));
+  print_field("Promised", stamp(job.promised));
+  if (job.state == JobState::Pending) print_field("Expected", stamp(view.expected));
+  print_field("Started", stamp(job.start));
+  print_field("Ended", stamp(job.end));
+  print_field("Nodes", format_host_list(view.node_names));
+  if (job.start) print_field("Elapsed", duration_cell(elapsed(job, now)));
+  if (job.exit) print_field(job.exit->signal != 0 ? "Killed by" : "Exit status", exit_cell(job));
+  if (!job.start || !has_ended(job.state)) return;
+  print_field("CPU time", duration_cell(job.usage.user_cpu + job.usage.system_cpu));
+  print_field("Peak memory", size_cell(job.usage.peak_memory_kib));
+}
+
+void print_record(const Job& job) {
+  std::string_view label = "Changes";
+  for (const StateChange& change : job.changes) {
+    print_field(label, compose("{}  {}{}{}", stamp(change.at), state_name(change.state),
+                               change.note.empty() ? "" : ": ", change.note));
+    label = "";
+  }
+  for (const WithdrawnPromise& withdrawn : job.withdrawn_promises) {
+    print_field("Withdrawn", compose("{}  the promise for {}: {}", stamp(withdrawn.at),
+                                     stamp(withdrawn.promised), cause_name(withdrawn.cause)));
+  }
+  for (const std::string& warning : job.spec->warnings) print_field("Warning", warning);
+}
+
+void print_job(const JobView& view) {
+  const Time now = wall_clock();
+  print_line(status_sentence(view, now));
+  print_request(view);
+  print_progress(view, now);
+  print_record(view.job);
+}
+
+}  // namespace
+
+int show(const std::vector<std::string>& arguments) {
+  bool json = false;
+  const client::Command command{
+      .name = "rota show",
+      .usage = "[OPTIONS] JOB...",
+      .summary = "Prints everything about a job, an array (812) or one of its tasks (812_3).",
+      .options = {json_option(json)}};
+  const auto line = read_command_line(command, arguments);
+  if (!line) return line.error();
+  const Result<std::vector<JobRef>> refs = required_jobs(command, line->operands);
+  if (!refs) return report(refs.error(), kBadUsage);
+  const Result<std::vector<JobView>> views = find_jobs(*refs);
+  if (!views) return report(views.error());
+  if (json) {
+    print_jobs_json(*views);
+    return 0;
+  }
+  for (const JobView& view : *views) {
+    if (&view != views->data()) print_line("");
+    print_job(view);
+  }
+  return 0;
+}
+
+}  // namespace rota::cli

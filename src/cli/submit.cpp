@@ -1,0 +1,63 @@
+#include "cli/commands.h"
+#include "cli/job_text.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/promise_text.h"
+#include "cli/selection.h"
+#include "client/submission.h"
+
+namespace rota::cli {
+
+int submit(const std::vector<std::string>& arguments) {
+  client::JobRequest request;
+  bool json = false;
+  bool parsable = false;
+  bool wait_for_end = false;
+  bool quiet = false;
+  const client::Command command{
+      .name = "rota submit",
+      .usage =
+          "[OPTIONS] SCRIPT [ARGUMENT...]\n       rota submit [OPTIONS] -- COMMAND [ARGUMENT...]",
+      .summary =
+          "Queues a job and says by when it will start. The script may come on stdin, and may "
+          "hold\n"
+          "options on #ROTA or #SBATCH lines. The output goes to rota-ID.out.",
+      .options = client::with_job_options(
+          {json_option(json),
+           {"parsable", 0, "", "print only the job's id", client::set_flag(parsable)},
+           {"wait", 'W', "", "wait for the job, and exit with its status",
+            client::set_flag(wait_for_end)},
+           {"quiet", 'Q', "", "print no warnings or remarks", client::set_flag(quiet)}},
+          request),
+      .operands = client::Operands::EndOptions};
+  const auto line = read_command_line(command, arguments);
+  if (!line) return line.error();
+  auto submission = client::prepare_submission(command, *line, request, client::Submitter::Rota);
+  if (!submission) return report(submission.error());
+  submission->advise = json || !parsable;
+
+  Result<client::Connection> cluster = client::Connection::open();
+  if (!cluster) return report(cluster.error());
+  Result<wire::Accepted> accepted = cluster->submit(std::move(*submission));
+  if (!accepted) return report(accepted.error());
+  JobView& view = accepted->view;
+  if (!quiet) report_notes(view.job.spec->warnings, accepted->remarks);
+  if (!json) {
+    print_line(parsable ? job_label(view.job)
+                        : promise_sentence(view, accepted->alternatives, wall_clock()));
+  }
+  if (wait_for_end) {
+    flush_output();
+    Result<JobView> ended = cluster->await({.job = {view.job.id}});
+    if (!ended)
+      return report(
+          {compose("job {} was submitted, but {}", job_label(view.job), ended.error().message)});
+    view = std::move(*ended);
+    if (!quiet && view.job.state != JobState::Completed)
+      remark(status_sentence(view, wall_clock()));
+  }
+  if (json) print_line(accepted_json(*accepted));
+  return wait_for_end ? wait_status(view.job) : 0;
+}
+
+}  // namespace rota::cli

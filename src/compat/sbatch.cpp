@@ -1,0 +1,125 @@
+#include "cli/job_text.h"
+#include "cli/output.h"
+#include "cli/promise_text.h"
+#include "client/connection.h"
+#include "client/submission.h"
+#include "compat/slurm_commands.h"
+#include "compat/slurm_words.h"
+
+namespace rota::compat {
+namespace {
+
+constexpr int kBadUsage = 255;
+
+struct Mode {
+  bool parsable = false;
+  bool wait = false;
+  bool quiet = false;
+  bool test_only = false;
+};
+
+int complain(std::string_view text) { return report_as("sbatch", text); }
+
+int report_unprepared(const Error& error, const client::Arguments& line) {
+  if (error.kind == ErrorKind::WrongState) return complain("Batch script is empty!");
+  if (error.kind == ErrorKind::NotFound && !line.operands.empty()) {
+    return complain(compose("Unable to open file {}", line.operands.front()));
+  }
+  return complain(error.message);
+}
+
+// Rota's reason and cure, and then the line that programs written for Slurm look for.
+int report_refusal(const Error& error, const JobSpec& spec) {
+  complain(error.message);
+  const auto mentions = [&error](std::string_view word) {
+    return error.message.find(word) != std::string::npos;
+  };
+  const auto failed = [](std::string_view why) {
+    return complain(compose("Batch job submission failed: {}", why));
+  };
+  if (error.kind == ErrorKind::Unavailable)
+    return failed("Unable to contact slurm controller (connect failure)");
+  if (error.kind == ErrorKind::Denied) return failed("Access/permission denied");
+  if (error.kind == ErrorKind::System) return failed("Unspecified error");
+  if (mentions("no queue")) {
+    complain(compose("invalid partition specified: {}", spec.queue));
+    return failed("Invalid partition name specified");
+  }
+  if (mentions("depend")) return failed("Job dependency problem");
+  if (mentions("feature")) return failed("Invalid feature specification");
+  if (mentions("licen")) return failed("Invalid license specification");
+  if (mentions("GPU")) return complain("Invalid generic resource (gres) specification");
+  if (mentions("time limit") || mentions(" -t "))
+    return failed("Requested time limit is invalid (missing or exceeds some limit)");
+  if (mentions("--mem") || mentions("memory"))
+    complain("Memory specification can not be satisfied");
+  return failed("Requested node configuration is not available");
+}
+
+int print_quote(client::Connection& cluster, const JobSpec& spec) {
+  const Result<Quote> quote = cluster.quote(spec);
+  if (!quote) return report_refusal(quote.error(), spec);
+  const Time now = wall_clock();
+  cli::report_notes(spec.warnings, quote->remarks, "sbatch");
+  if (quote->expected) {
+    cli::remark(
+        compose("sbatch: Job 0 to start at {}", cli::local_timestamp(*quote->expected, 'T')));
+  }
+  cli::remark("sbatch: " + cli::quote_sentence(*quote, now));
+  return 0;
+}
+
+int submit(client::Connection& cluster, wire::SubmitRequest submission, const Mode& mode) {
+  // Some workflow tools parse stderr together with stdout, so only a person gets remarks.
+  const bool talk = !mode.quiet && cli::stderr_is_terminal();
+  submission.advise = talk;
+  const JobSpec spec = submission.spec;
+  const Result<wire::Accepted> accepted = cluster.submit(std::move(submission));
+  if (!accepted) return report_refusal(accepted.error(), spec);
+  const Job& job = accepted->view.job;
+  if (mode.parsable || !mode.quiet) {
+    cli::print_line(compose("{}{}", mode.parsable ? "" : "Submitted batch job ", number(job.id)));
+  }
+  if (talk) {
+    cli::report_notes(spec.warnings, accepted->remarks, "sbatch");
+    cli::remark(cli::promise_sentence(accepted->view, accepted->alternatives, wall_clock()));
+  }
+  if (!mode.wait) return 0;
+  cli::flush_output();
+  const Result<JobView> ended = cluster.await({.job = {job.id}});
+  if (!ended) return complain(ended.error().message);
+  const bool killed = ended->job.exit && ended->job.exit->signal != 0;
+  return killed ? 1 : cli::wait_status(ended->job);
+}
+
+}  // namespace
+
+int sbatch(const std::vector<std::string>& arguments) {
+  client::JobRequest request;
+  Mode mode;
+  const client::Command command{
+      .name = "sbatch",
+      .usage = "[OPTIONS] [SCRIPT [ARGUMENT...]]",
+      .summary = "Submits a batch script to Rota. The output goes to slurm-ID.out.",
+      .options = client::with_job_options(
+          with_common_options(
+              {{"parsable", 0, "", "print only the job's id", client::set_flag(mode.parsable)},
+               {"wait", 'W', "", "wait for the job, and exit with its status",
+                client::set_flag(mode.wait)},
+               {"quiet", 'Q', "", "print only errors", client::set_flag(mode.quiet)},
+               {"test-only", 0, "", "say when the job would start; submit nothing",
+                client::set_flag(mode.test_only)},
+               {"verbose", 'v', "", "", client::no_effect()}}),
+          request),
+      .operands = client::Operands::EndOptions};
+  const auto line = read_slurm_line(command, arguments, kBadUsage);
+  if (!line) return line.error();
+  auto submission = client::prepare_submission(command, *line, request, client::Submitter::Sbatch);
+  if (!submission) return report_unprepared(submission.error(), *line);
+  Result<client::Connection> cluster = client::Connection::open();
+  if (!cluster) return complain(cluster.error().message);
+  return mode.test_only ? print_quote(*cluster, submission->spec)
+                        : submit(*cluster, std::move(*submission), mode);
+}
+
+}  // namespace rota::compat

@@ -1,0 +1,135 @@
+#include "compat/slurm_words.h"
+
+#include "cli/output.h"
+#include "model/limits.h"
+#include "model/text.h"
+#include "model/version.h"
+
+namespace rota::compat {
+namespace {
+
+constexpr std::string_view kStatesRotaLacks =
+    " BF BOOT_FAIL CF CONFIGURING DL DEADLINE OOM OUT_OF_MEMORY PR PREEMPTED RD RESV_DEL_HOLD RF"
+    " REQUEUE_FED RH REQUEUE_HOLD RQ REQUEUED RS RESIZING RV REVOKED SI SIGNALING SE SPECIAL_EXIT "
+    "SO"
+    " STAGE_OUT ST STOPPED S SUSPENDED ";
+
+int report_unparsed(const client::Command& command, const Error& error, int status) {
+  const std::string_view message = error.message;
+  if (error.kind != ErrorKind::NotFound) return report_as(command.name, message, status);
+  const std::size_t option_end = message.find('\'', message.find('\'') + 1) + 1;
+  cli::remark(compose("{}: {}", command.name, message.substr(0, option_end)));
+  if (message.substr(option_end).starts_with(" (")) {
+    cli::remark(compose("{}:{}", command.name, message.substr(option_end)));
+  }
+  cli::remark(compose("Try \"{} --help\" for more information", command.name));
+  return status;
+}
+
+}  // namespace
+
+std::string_view state_code(JobState state) {
+  switch (state) {
+    case JobState::Pending: return "PD";
+    case JobState::Running: return "R";
+    case JobState::Completing: return "CG";
+    case JobState::Completed: return "CD";
+    case JobState::Failed: return "F";
+    case JobState::Cancelled: return "CA";
+    case JobState::Timeout: return "TO";
+    case JobState::NodeFail: return "NF";
+  }
+  return "F";
+}
+
+Result<void> add_slurm_states(std::string_view list, std::vector<JobState>& states) {
+  for (const std::string_view word : split(list, ',')) {
+    const std::string name = upper_case(word);
+    if (name == "ALL") {
+      for (auto state = JobState::Pending; state <= JobState::NodeFail; state = successor(state)) {
+        states.push_back(state);
+      }
+    } else if (kStatesRotaLacks.find(compose(" {} ", name)) == std::string_view::npos) {
+      const Result<JobState> state = parse_state(word);
+      if (!state) return pass_on(state);
+      states.push_back(*state);
+    }
+  }
+  return {};
+}
+
+std::string_view slurm_reason(const JobView& view) {
+  if (view.job.state == JobState::Failed)
+    return view.job.exit ? "NonZeroExitCode" : "JobLaunchFailure";
+  if (view.job.state == JobState::Timeout) return "TimeLimit";
+  if (view.job.state == JobState::NodeFail) return "NodeDown";
+  switch (view.reason) {
+    case WaitReason::None: return "None";
+    case WaitReason::Resources: return "Resources";
+    case WaitReason::Licenses: return "Licenses";
+    case WaitReason::ArrayLimit: return "JobArrayTaskLimit";
+    case WaitReason::BeginTime: return "BeginTime";
+    case WaitReason::Dependency: return "Dependency";
+    case WaitReason::HeldByOwner: return "JobHeldUser";
+    case WaitReason::HeldByAdmin: return "JobHeldAdmin";
+    case WaitReason::Budget:
+    case WaitReason::QueueOrder: return "Priority";
+    case WaitReason::NodesDown: return "ReqNodeNotAvail";
+  }
+  return "None";
+}
+
+std::string slurm_duration(Duration duration) {
+  if (duration >= kMaxDuration) return "UNLIMITED";
+  const std::int64_t seconds = std::chrono::floor<std::chrono::seconds>(duration).count();
+  const std::int64_t minutes = seconds / 60;
+  const std::int64_t hours = minutes / 60;
+  if (hours == 0) return compose("{}:{:02}", minutes, seconds % 60);
+  if (hours < 24) return compose("{}:{:02}:{:02}", hours, minutes % 60, seconds % 60);
+  return compose("{}-{:02}:{:02}:{:02}", hours / 24, hours % 24, minutes % 60, seconds % 60);
+}
+
+int report_as(std::string_view program, std::string_view text, int status) {
+  cli::remark(compose("{}: error: {}", program, text));
+  return status;
+}
+
+std::vector<client::Option> with_common_options(std::vector<client::Option> own) {
+  const auto clusters = [](std::string_view names) -> Result<void> {
+    if (names == "all") return {};
+    return fail("Rota does not support this option; set ROTA_SOCKET to reach another cluster");
+  };
+  own.push_back({"version", 'V', "", "print the release", client::no_effect()});
+  own.push_back({"clusters", 'M', "NAMES", "", clusters});
+  return own;
+}
+
+tl::expected<client::Arguments, int> read_slurm_line(const client::Command& command,
+                                                     const std::vector<std::string>& arguments,
+                                                     int bad_usage) {
+  Result<client::Arguments> line = client::parse_arguments(command, arguments);
+  if (!line) return tl::unexpected{report_unparsed(command, line.error(), bad_usage)};
+  if (line->help) {
+    cli::print(client::help_text(command));
+    return tl::unexpected{0};
+  }
+  for (const client::Setting& setting : line->settings) {
+    const std::string_view name = setting.option->name;
+    if (name == "version") {
+      cli::print_line(compose("rota {}", version()));
+      return tl::unexpected{0};
+    }
+    const Result<void> applied = setting.option->apply(setting.value);
+    if (applied) continue;
+    report_as(command.name, compose("--{}: {}", name, applied.error().message));
+    // Slurm leaves an array's indices to its controller, so that mistake reads differently.
+    return tl::unexpected{
+        name == "array"
+            ? report_as(command.name,
+                        "Batch job submission failed: Invalid job array specification")
+            : report_as(command.name, compose("Invalid --{} specification", name), bad_usage)};
+  }
+  return std::move(*line);
+}
+
+}  // namespace rota::compat
