@@ -60,4 +60,13 @@ std::optional<SignalReader::Received> SignalReader::next() {
   return received;
 }
 
+void SignalReader::let_through(int signal) {
+  while (next()) {
+  }
+  sigset_t set;
+  ::sigemptyset(&set);
+  ::sigaddset(&set, signal);
+  ::sigprocmask(SIG_UNBLOCK, &set, nullptr);
+}
+
 }  // namespace rota::os

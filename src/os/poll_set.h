@@ -41,7 +41,7 @@ class PollSet {
   std::vector<Timer> timers_;
 };
 
-// SignalReader: blocks some signals for good, and delivers them through a descriptor.
+// SignalReader: blocks some signals, and delivers them through a descriptor.
 class SignalReader {
  public:
   struct Received {
@@ -53,6 +53,8 @@ class SignalReader {
   int descriptor() const { return descriptor_.get(); }
   // Does not block.
   std::optional<Received> next();
+  // Drops what has come, and lets `signal` act as usual from now on.
+  void let_through(int signal);
 
  private:
   Descriptor descriptor_;

@@ -88,12 +88,11 @@ std::vector<pid_t> with_descendants(const std::vector<pid_t>& roots) {
   return found;
 }
 
-std::uint64_t raise_open_file_limit() {
+void raise_open_file_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
-  const rlim_t earlier = std::exchange(limit.rlim_cur, limit.rlim_max);
-  if (earlier != limit.rlim_cur) ::setrlimit(RLIMIT_NOFILE, &limit);
-  return earlier;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace rota::os

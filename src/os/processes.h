@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -25,7 +24,7 @@ std::vector<pid_t> children_of(pid_t process);
 // `roots` and their descendants, each once, parents first.
 std::vector<pid_t> with_descendants(const std::vector<pid_t>& roots);
 
-// Lets this process open as many files as it may. Returns the earlier soft limit.
-std::uint64_t raise_open_file_limit();
+// Lets this process open as many files as it may.
+void raise_open_file_limit();
 
 }  // namespace rota::os

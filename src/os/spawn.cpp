@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
 #include "os/descriptor.h"
 
@@ -42,7 +43,8 @@ void reset_signals(posix_spawnattr_t& attributes) {
   sigset_t signals;
   ::sigemptyset(&signals);
   ::posix_spawnattr_setsigmask(&attributes, &signals);
-  ::sigfillset(&signals);
+  // sigfillset() leaves out the C library's own two, which the program would then find ignored.
+  std::memset(&signals, 0xff, sizeof signals);
   ::posix_spawnattr_setsigdefault(&attributes, &signals);
 }
 

@@ -1,0 +1,150 @@
+#include "cli/run.h"
+
+#include <cstdlib>
+
+#include "cli/output.h"
+#include "cli/run_step.h"
+#include "client/paths.h"
+#include "client/typing_slips.h"
+#include "launch/reservation.h"
+#include "model/host_list.h"
+#include "model/limits.h"
+#include "model/text.h"
+#include "os/processes.h"
+
+namespace rota::cli {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+int complain(const std::string& line, int status = kFailure) {
+  remark(line);
+  return status;
+}
+
+Result<StepWork> describe_work(RunOptions& options, const std::vector<std::string>& command) {
+  JobSpec& draft = options.job.spec;
+  if (draft.name.empty()) draft.name = client::base_name(command.front()).substr(0, kMaxNameBytes);
+  draft.command = client::shell_line(command);
+  draft.interactive = true;
+  draft.requeue = false;
+  Result<JobSpec> spec = client::finish_spec(options.job);
+  if (!spec) return pass_on(spec);
+  Result<Payload> context = client::capture_context(options.job);
+  if (!context) return pass_on(context);
+  context->arguments = command;
+  if (const Result<void> fits = client::check_environment_size(*context); !fits)
+    return pass_on(fits);
+  return StepWork{.spec = std::move(*spec), .context = std::move(*context)};
+}
+
+// From the job's own variables where it can, so that steps start while the controller is away.
+Result<wire::TunnelCall> find_first_node(client::Connection& connection, const JobRef& job,
+                                         bool is_current) {
+  const std::optional<std::uint64_t> attempt = parse_unsigned(variable("ROTA_RESTART_COUNT"));
+  const Result<std::vector<std::string>> names = parse_host_list(variable("ROTA_NODELIST"));
+  if (is_current && attempt && names && !names->empty()) {
+    return wire::TunnelCall{names->front(), {job.id, static_cast<Attempt>(*attempt)}};
+  }
+  const Result<JobView> view = connection.find(job);
+  if (!view) return pass_on(view);
+  if (view->job.state != JobState::Running || view->node_names.empty()) {
+    return fail(ErrorKind::WrongState, "it is {}",
+                view->job.array ? "an array" : state_name(view->job.state));
+  }
+  return wire::TunnelCall{view->node_names.front(), view->job.run()};
+}
+
+launch::StepRequest step_request(const Shape& shape, const RunOptions& options) {
+  return {.min_nodes = shape.min_nodes,
+          .max_nodes = shape.max_nodes,
+          .tasks = shape.tasks,
+          .tasks_per_node = shape.tasks_per_node,
+          .cpus_per_task = shape.cpus_per_task,
+          .named_nodes = shape.named_nodes,
+          .excluded_nodes = shape.excluded_nodes,
+          .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive)};
+}
+
+int run_inside(StepWork work, client::Connection connection, const RunOptions& options,
+               const RunWording& wording) {
+  const Result<JobRef> job =
+      options.target ? *options.target : parse_job_ref(variable("ROTA_JOB_ID"));
+  if (!job) return complain(wording.error("ROTA_JOB_ID: " + job.error().message));
+  const Result<wire::TunnelCall> first_node = find_first_node(connection, *job, !options.target);
+  Result<launch::Reservation> reservation =
+      first_node ? launch::reserve_step(work.agent_socket, *first_node,
+                                        step_request(work.spec.shape, options))
+                 : pass_on(first_node);
+  if (!reservation) {
+    Error cause = reservation.error();
+    if (cause.kind == ErrorKind::NotFound && !options.target) {
+      cause.message += "; to make a new job, unset ROTA_JOB_ID";
+    }
+    return complain(wording.no_step(job->id, cause));
+  }
+  Result<os::SignalReader> signals = catch_step_signals();
+  if (!signals) return complain(wording.error(signals.error().message));
+  work.granted = std::move(reservation->granted);
+  return run_step(work, options, wording, *signals);
+}
+
+int run_outside(StepWork work, client::Connection connection, const RunOptions& options,
+                const RunWording& wording) {
+  Result<client::Connection> second = client::Connection::open();
+  if (!second) return complain(wording.error(second.error().message));
+  Result<wire::Accepted> accepted =
+      connection.submit({.spec = work.spec, .hold = options.job.hold, .advise = !options.quiet});
+  if (!accepted) return complain(wording.no_allocation(accepted.error()));
+  Result<os::SignalReader> signals = catch_step_signals();
+  if (!signals) return complain(wording.error(signals.error().message));
+
+  Allocation allocation{std::move(connection), std::move(*second), std::move(*accepted)};
+  tl::expected<JobView, int> view = allocation.await_start(options, wording, *signals);
+  if (!view) return view.error();
+  work.allocation = &allocation;
+  work.granted = {std::move(view->job), std::move(view->node_names)};
+  for (const NodeShare& share : work.granted.job.nodes)
+    work.granted.layout.tasks.push_back(share.tasks);
+  return run_step(work, options, wording, *signals);
+}
+
+}  // namespace
+
+int run_with(const RunWording& wording, const std::vector<std::string>& arguments) {
+  os::fill_standard_descriptors();
+  RunOptions options;
+  const client::Command command = run_command(wording.command(), options);
+  const Result<client::Arguments> line = client::apply_arguments(command, arguments);
+  if (!line) return complain(wording.error(line.error().message), wording.bad_usage_status());
+  if (line->help) {
+    print(client::help_text(command));
+    return 0;
+  }
+  if (line->operands.empty() || line->operands.front().empty()) {
+    return complain(
+        wording.error(compose("there is nothing to run; write a command, as in `{} hostname`",
+                              wording.command())),
+        wording.bad_usage_status());
+  }
+  Result<StepWork> work = describe_work(options, line->operands);
+  if (!work) return complain(wording.error(work.error().message));
+  if (!options.quiet) {
+    for (const std::string& warning : work->spec.warnings)
+      remark(wording.note("warning: " + warning));
+  }
+  os::raise_open_file_limit();  // One for each node and file; the tasks' limit is already noted.
+  Result<client::Connection> connection = client::Connection::open();
+  if (!connection) return complain(wording.error(connection.error().message));
+  work->agent_socket = connection->socket_path();
+  const bool inside = options.target || !variable("ROTA_JOB_ID").empty();
+  return (inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
+                                             wording);
+}
+
+int run(const std::vector<std::string>& arguments) { return run_with(RunWording{}, arguments); }
+
+}  // namespace rota::cli

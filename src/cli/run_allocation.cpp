@@ -1,0 +1,103 @@
+#include "cli/run_allocation.h"
+
+#include <csignal>
+
+#include "cli/output.h"
+
+namespace rota::cli {
+
+Allocation::Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted)
+    : calls_(std::move(calls)),
+      waits_(std::move(waits)),
+      accepted_(std::move(accepted)),
+      view_(accepted_.view) {
+  await(view_.job.state == JobState::Pending ? wire::Milestone::Started : wire::Milestone::Ended);
+}
+
+void Allocation::await(wire::Milestone milestone) {
+  awaited_ = milestone;
+  waits_.begin_await({.job = {view_.job.id}, .until = milestone, .cancel_on_hangup = true});
+  continue_waiting();
+}
+
+void Allocation::continue_waiting() {
+  Result<std::optional<JobView>> answer = waits_.continue_await();
+  if (!answer) {
+    failure_ = answer.error();
+    awaited_.reset();
+  } else if (std::optional<JobView>& view = *answer) {
+    view_ = std::move(*view);
+    const bool started = std::exchange(awaited_, std::nullopt) == wire::Milestone::Started;
+    if (started && !has_ended(view_.job.state)) await(wire::Milestone::Ended);
+  }
+}
+
+void Allocation::watch(os::PollSet& events) {
+  if (!awaited_) return;
+  const auto advance = [this] {
+    if (awaited_) continue_waiting();
+  };
+  events.watch(waits_.descriptor(), POLLIN, advance);
+  if (const int timeout = waits_.poll_timeout(); timeout >= 0) {
+    events.at(os::Clock::now() + Duration{timeout}, advance);
+  }
+}
+
+std::optional<JobState> Allocation::end_state() const {
+  return has_ended(view_.job.state) ? std::optional{view_.job.state} : std::nullopt;
+}
+
+void Allocation::cancel() {
+  // The hang-up would do it too, but the job should be gone by the time this command is.
+  (void)calls_.control({.action = Action::Cancel, .filter = {.refs = {{view_.job.id}}}});
+}
+
+tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
+                                                   const RunWording& wording,
+                                                   os::SignalReader& signals) {
+  const os::Instant began = os::Clock::now();
+  // A job that is about to start is not worth a sentence.
+  constexpr Duration kMoment{200};
+  bool told = false;
+  bool expired = false;
+  int signal = 0;
+  os::PollSet events;
+  while (view_.job.state == JobState::Pending && !failure_ && !expired && signal == 0) {
+    watch(events);
+    events.watch(signals.descriptor(), POLLIN, [&] {
+      if (const auto received = signals.next()) signal = received->signal;
+    });
+    if (options.immediate)
+      events.at(began + std::max(*options.immediate, kMoment), [&] { expired = true; });
+    if (!told && !options.quiet && options.immediate != Duration::zero()) {
+      const bool soon = view_.expected && *view_.expected <= wall_clock() + kMoment;
+      events.at(soon ? began + kMoment : began, [&] {
+        if (view_.job.state != JobState::Pending) return;
+        for (const std::string& line : wording.waiting(accepted_)) remark(line);
+        told = true;
+      });
+    }
+    events.wait();
+  }
+
+  const Job& job = view_.job;
+  if (job.state == JobState::Running && signal == 0) {
+    if (told) remark(wording.started(view_));
+    return view_;
+  }
+  if (job.state != JobState::Pending && signal == 0) {
+    remark(wording.ended_by_force(job.id, has_ended(job.state) ? job.state : job.fate));
+    return tl::unexpected{kFailure};
+  }
+  signals.let_through(SIGINT);
+  if (!failure_) cancel();
+  remark(signal != 0 ? wording.ended_by_force(job.id, JobState::Cancelled)
+                     : wording.no_allocation(failure_.value_or(
+                           Error{"the job cannot start now; `rota when` tells when it could",
+                                 ErrorKind::WrongState})));
+  return tl::unexpected{signal != 0 ? 128 + signal : kFailure};
+}
+
+Result<void> Allocation::finish(ExitStatus exit) { return calls_.finish(view_.job.run(), exit); }
+
+}  // namespace rota::cli

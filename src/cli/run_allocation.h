@@ -1,0 +1,42 @@
+// Allocation: the interactive job that `rota run` makes when it is not inside one.
+//
+// From the submission to the end, a wait that cancels the job on hang-up stays open at the
+// controller. So the job does not outlive this process, however that dies.
+#pragma once
+
+#include <optional>
+
+#include "cli/run_options.h"
+#include "cli/run_wording.h"
+#include "client/connection.h"
+#include "os/poll_set.h"
+
+namespace rota::cli {
+
+class Allocation {
+ public:
+  Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted);
+
+  // Returns the job once it runs. Its error is the status to exit with; the job is cancelled.
+  tl::expected<JobView, int> await_start(const RunOptions& options, const RunWording& wording,
+                                         os::SignalReader& signals);
+  // Call this before each wait.
+  void watch(os::PollSet& events);
+  // Set once the job has ended.
+  std::optional<JobState> end_state() const;
+  Result<void> finish(ExitStatus exit);
+
+ private:
+  void await(wire::Milestone milestone);
+  void continue_waiting();
+  void cancel();
+
+  client::Connection calls_;
+  client::Connection waits_;  // Apart, because any other call would hang the wait up.
+  wire::Accepted accepted_;
+  JobView view_;
+  std::optional<wire::Milestone> awaited_;
+  std::optional<Error> failure_;
+};
+
+}  // namespace rota::cli

@@ -1,0 +1,228 @@
+#include "cli/run_step.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "cli/output.h"
+#include "cli/run_streams.h"
+#include "launch/step_client.h"
+
+namespace rota::cli {
+namespace {
+
+// Failures that come this close together are told together.
+constexpr Duration kGatherTime{100};
+// How long the nodes' last news and the controller's verdict may trail each other.
+constexpr Duration kVerdictTime = std::chrono::seconds{3};
+// From TERM to KILL, at a step's own time limit.
+constexpr Duration kStepGrace = std::chrono::seconds{10};
+
+launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& options,
+                                       const StepInput& input) {
+  const launch::StepLayout& layout = work.granted.layout;
+  return {.agent_socket = work.agent_socket,
+          .run = work.granted.job.run(),
+          .node_names = work.granted.node_names,
+          .start = {.layout = layout,
+                    .context = work.context,
+                    .directory = work.spec.directory,
+                    .has_input = input.descriptor >= 0,
+                    .input_rank = input.rank,
+                    .whole_lines = !options.unbuffered},
+          .input = input.descriptor};
+}
+
+class Foreground {
+ public:
+  Foreground(const StepWork& work, const RunOptions& options, const RunWording& wording,
+             const StepInput& input, launch::OutputWriter& output)
+      : work_(work),
+        options_(options),
+        wording_(wording),
+        output_(output),
+        step_(
+            client_setup(work, options, input), output,
+            {.on_task_ended = [this](const std::string& node,
+                                     const launch::TaskEnded& task) { on_task_ended(node, task); },
+             .on_remark = [this](const std::string& text) { output_.remark(wording_.note(text)); },
+             .on_failure = [this](const Error& error) { on_failure(error); },
+             .on_job_ending = [this](EndCause cause) { job_ending_ = cause; }}) {
+    if (work.allocation == nullptr && work.spec.limit) limit_ = os::Clock::now() + *work.spec.limit;
+  }
+
+  ExitStatus run(os::SignalReader& signals) {
+    os::PollSet events;
+    while (!abandon_) {
+      const bool over = is_over();
+      if (over && !std::exchange(concluded_, true)) conclude();
+      output_.watch(events);
+      step_.watch(events);
+      if (const std::optional<Error>& failure = output_.failure())
+        return on_output_failure(*failure);
+      if (over && output_.empty()) break;
+      if (work_.allocation != nullptr) work_.allocation->watch(events);
+      events.watch(signals.descriptor(), POLLIN, [this, &signals] {
+        while (const auto received = signals.next()) on_signal(*received);
+      });
+      if (!over) watch_timers(events);
+      events.wait();
+    }
+    return abandon_.value_or(worst_);
+  }
+
+  // Whether the job is being ended by something else, so that this command must not finish it.
+  bool job_is_ending() const { return job_ending_ || job_state(); }
+
+ private:
+  std::optional<JobState> job_state() const {
+    return work_.allocation != nullptr ? work_.allocation->end_state() : std::nullopt;
+  }
+
+  // An interactive job that is cut short ends twice, at the nodes and at the controller, and only
+  // the controller knows why. Either may stay silent.
+  bool is_over() {
+    const bool cut_short = work_.allocation != nullptr && (job_ending_ || lost_);
+    if (step_.ended() && (!cut_short || job_state())) return true;
+    if (!give_up_at_ && (step_.ended() || job_state()))
+      give_up_at_ = os::Clock::now() + kVerdictTime;
+    return give_up_at_ && os::Clock::now() >= *give_up_at_;
+  }
+
+  void watch_timers(os::PollSet& events) {
+    if (give_up_at_) events.at(*give_up_at_, [] {});
+    if (!failures_.empty()) events.at(first_failure_ + kGatherTime, [this] { tell_failures(); });
+    if (limit_) events.at(*limit_, [this] { on_limit(); });
+  }
+
+  void on_limit() {
+    limit_.reset();
+    if (std::exchange(timed_out_, true)) return step_.signal(SIGKILL);
+    output_.remark(wording_.error("the step reached its time limit"));
+    step_.signal(SIGTERM);
+    limit_ = os::Clock::now() + kStepGrace;
+  }
+
+  void on_signal(const os::SignalReader::Received& received) {
+    const int signal = received.signal;
+    if (signal == SIGPIPE || received.value == launch::kFromSupervisor) return;
+    const os::Instant now = os::Clock::now();
+    const bool insists =
+        signal == SIGINT && last_interrupt_ && now < *last_interrupt_ + std::chrono::seconds{1};
+    if (signal == SIGINT) last_interrupt_ = now;
+    // With the tasks gone, only a reader that does not read is keeping this command.
+    if (insists || (step_.ended() && signal != SIGUSR1 && signal != SIGUSR2)) {
+      abandon_ = ExitStatus{.signal = signal};
+    }
+    step_.signal(signal);
+  }
+
+  void kill_tasks() {
+    if (!std::exchange(killing_, true)) step_.signal(SIGKILL);
+  }
+
+  void on_task_ended(const std::string& node, const launch::TaskEnded& task) {
+    ExitStatus exit = task.exit;
+    if (task.start_failure) exit = {.code = wording_.start_failure_code(*task.start_failure)};
+    // The status belongs to the failure that caused the killing.
+    if (exit == ExitStatus{} || (killing_ && exit.signal == SIGKILL)) return;
+    if (exit.shell_status() > worst_.shell_status()) worst_ = exit;
+    if (options_.kill_on_failure) kill_tasks();
+
+    if (failures_.empty()) first_failure_ = os::Clock::now();
+    auto alike = std::find_if(failures_.begin(), failures_.end(), [&](const TaskFailure& other) {
+      return other.node == node && other.exit == exit &&
+             other.start_failure.has_value() == task.start_failure.has_value();
+    });
+    if (alike == failures_.end())
+      alike = failures_.insert(alike, {node, {}, exit, task.start_failure});
+    alike->ranks.insert(task.rank);
+  }
+
+  void on_failure(const Error& error) {
+    if (job_ending_ || std::exchange(lost_, true)) return;
+    output_.remark(wording_.error(error.message));
+    kill_tasks();
+  }
+
+  ExitStatus on_output_failure(const Error& failure) const {
+    if (output_.reader_left()) return {.signal = SIGPIPE};
+    remark(wording_.error(failure.message));
+    return {.code = kFailure};
+  }
+
+  void tell_failures() {
+    std::sort(failures_.begin(), failures_.end(),
+              [](const TaskFailure& first, const TaskFailure& second) {
+                return first.ranks.front() < second.ranks.front();
+              });
+    for (const TaskFailure& failure : std::exchange(failures_, {})) {
+      for (const std::string& line : wording_.failed(failure)) output_.remark(line);
+    }
+  }
+
+  void conclude() {
+    tell_failures();
+    if (job_is_ending()) {
+      const JobState guess =
+          job_ending_ == EndCause::TimeLimit ? JobState::Timeout : JobState::Completing;
+      output_.remark(wording_.ended_by_force(work_.granted.job.id, job_state().value_or(guess)));
+    }
+    if (worst_ == ExitStatus{} && (job_is_ending() || lost_ || timed_out_)) worst_.code = kFailure;
+  }
+
+  const StepWork& work_;
+  const RunOptions& options_;
+  const RunWording& wording_;
+  launch::OutputWriter& output_;
+  launch::StepClient step_;
+  ExitStatus worst_;
+  std::vector<TaskFailure> failures_;  // Not told yet.
+  os::Instant first_failure_;
+  std::optional<EndCause> job_ending_;
+  std::optional<os::Instant> give_up_at_;
+  std::optional<os::Instant> limit_;
+  std::optional<os::Instant> last_interrupt_;
+  std::optional<ExitStatus> abandon_;  // Leave at once; the supervisors then kill the tasks.
+  bool timed_out_ = false;
+  bool killing_ = false;
+  bool lost_ = false;
+  bool concluded_ = false;
+};
+
+int finish(const StepWork& work, const RunWording& wording, os::SignalReader& signals,
+           ExitStatus exit) {
+  if (work.allocation == nullptr) return exit.shell_status();
+  signals.let_through(SIGINT);  // The controller may be away for a while.
+  signals.let_through(SIGTERM);
+  if (const Result<void> finished = work.allocation->finish(exit); !finished) {
+    remark(wording.note("the job's exit status was not recorded: " + finished.error().message));
+  }
+  return exit.shell_status();
+}
+
+}  // namespace
+
+Result<os::SignalReader> catch_step_signals() {
+  std::vector<int> signals = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE};
+  struct sigaction hangup {};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) signals.push_back(SIGHUP);  // nohup keeps its meaning.
+  return os::SignalReader::open(signals);
+}
+
+int run_step(const StepWork& work, const RunOptions& options, const RunWording& wording,
+             os::SignalReader& signals) {
+  launch::OutputWriter output{work.granted.layout.task_count(), options.label};
+  const Result<StepInput> input = open_step_input(work);
+  const Result<void> opened = input ? open_step_output(work, output) : pass_on(input);
+  if (!opened) {
+    remark(wording.error(opened.error().message));
+    return finish(work, wording, signals, {.code = kFailure});
+  }
+  // Its tunnels stay open until the job is finished, or the job would count as abandoned.
+  Foreground foreground{work, options, wording, *input, output};
+  const ExitStatus exit = foreground.run(signals);
+  return foreground.job_is_ending() ? exit.shell_status() : finish(work, wording, signals, exit);
+}
+
+}  // namespace rota::cli

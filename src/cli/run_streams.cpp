@@ -1,0 +1,83 @@
+#include "cli/run_streams.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "model/file_pattern.h"
+#include "model/text.h"
+#include "os/files.h"
+
+namespace rota::cli {
+namespace {
+
+// The job as patterns see it: a relative name starts at the step's folder, not the job's.
+Job job_for_patterns(const StepWork& work) {
+  Job job = work.granted.job;
+  JobSpec spec = *job.spec;
+  spec.directory = work.spec.directory;
+  job.spec = std::make_shared<const JobSpec>(std::move(spec));
+  return job;
+}
+
+bool is_null_device(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && S_ISCHR(status.st_mode) &&
+         status.st_rdev == makedev(1, 3);
+}
+
+}  // namespace
+
+Result<StepInput> open_step_input(const StepWork& work) {
+  const std::string& source = work.spec.input;
+  const launch::StepLayout& layout = work.granted.layout;
+  StepInput input{.descriptor = STDIN_FILENO};
+  if (source == "none") return StepInput{};
+  if (const std::optional<std::uint64_t> rank = parse_unsigned(source)) {
+    if (*rank >= layout.task_count()) {
+      return fail("--input={0} names no task; for a file write --input=./{0}", source);
+    }
+    input.rank = static_cast<std::uint32_t>(*rank);
+  } else if (!source.empty() && source != "all") {
+    const Job job = job_for_patterns(work);
+    const std::string path = expand_file_pattern(source, job, {.step = layout.id});
+    if (path != expand_file_pattern(source, job, {"another", 1, 1, layout.id})) {
+      return fail("--input={} names a file for each task; redirect the input in the command",
+                  source);
+    }
+    Result<os::Descriptor> file = os::open_file(path, O_RDONLY);
+    if (!file) return pass_on(file);
+    input.descriptor = file->get();
+    input.file = std::move(*file);
+  }
+  if (is_null_device(input.descriptor)) return StepInput{};
+  return input;
+}
+
+Result<void> open_step_output(const StepWork& work, launch::OutputWriter& output) {
+  const JobSpec& spec = work.spec;
+  if (spec.output.empty() && spec.error.empty()) return {};
+  const Job job = job_for_patterns(work);
+  const launch::StepLayout& layout = work.granted.layout;
+  PatternPlace place{.step = layout.id};
+  const auto redirect = [&](launch::OutputKind kind, const std::string& pattern) -> Result<void> {
+    if (pattern.empty() || pattern == "all") return {};
+    const std::string path =
+        pattern == "none" ? "/dev/null" : expand_file_pattern(pattern, job, place);
+    return output.redirect(place.task, kind, path, spec.append);
+  };
+  for (std::size_t index = 0; index < layout.tasks.size(); ++index) {
+    place.node = work.granted.node_names[index];
+    for (std::uint32_t local = 0; local < layout.tasks[index]; ++local, ++place.task) {
+      Result<void> opened = redirect(launch::OutputKind::Out, spec.output);
+      if (opened)
+        opened = redirect(launch::OutputKind::Err, spec.error.empty() ? spec.output : spec.error);
+      if (!opened) return opened;
+    }
+    if (layout.tasks[index] > 0) ++place.node_index;
+  }
+  return {};
+}
+
+}  // namespace rota::cli

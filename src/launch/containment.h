@@ -1,0 +1,21 @@
+// Containment: the fence around a job's processes on one node, as those who start them see it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "model/result.h"
+
+namespace rota::launch {
+
+class Containment {
+ public:
+  virtual ~Containment() = default;
+  // As fork(). The child is inside the fence and leads a process group of its own.
+  virtual Result<pid_t> fork_inside() = 0;
+  // Reaches the groups that `leaders` lead or once led, and the descendants of their members.
+  virtual void signal_groups(const std::vector<pid_t>& leaders, int signal) = 0;
+};
+
+}  // namespace rota::launch

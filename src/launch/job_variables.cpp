@@ -1,0 +1,228 @@
+#include "launch/job_variables.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/host_list.h"
+#include "model/text.h"
+
+namespace rota::launch {
+namespace {
+
+// An entry that ends in '=' is a whole name; any other is a prefix. Variables that steer the
+// commands, such as SLURM_TIME_FORMAT and ROTA_DIR, are the user's and must not match.
+constexpr std::array<std::string_view, 41> kJobVariables = {"ROTA_ARRAY_",
+                                                            "ROTA_CPUS_",
+                                                            "ROTA_JOB_",
+                                                            "ROTA_LOCAL_RANK=",
+                                                            "ROTA_NNODES=",
+                                                            "ROTA_NODE=",
+                                                            "ROTA_NODEFILE=",
+                                                            "ROTA_NODELIST=",
+                                                            "ROTA_NODE_INDEX=",
+                                                            "ROTA_NTASKS=",
+                                                            "ROTA_RANK=",
+                                                            "ROTA_RESTART_COUNT=",
+                                                            "ROTA_STEP_",
+                                                            "ROTA_SUBMIT_",
+                                                            "SLURMD_NODENAME=",
+                                                            "SLURM_ARRAY_",
+                                                            "SLURM_CPUS_",
+                                                            "SLURM_GPUS",
+                                                            "SLURM_GTIDS=",
+                                                            "SLURM_JOBID=",
+                                                            "SLURM_JOB_",
+                                                            "SLURM_LAUNCH_NODE_IPADDR=",
+                                                            "SLURM_LOCALID=",
+                                                            "SLURM_MEM_PER_",
+                                                            "SLURM_NNODES=",
+                                                            "SLURM_NODEID=",
+                                                            "SLURM_NODELIST=",
+                                                            "SLURM_NODE_ALIASES=",
+                                                            "SLURM_NPROCS=",
+                                                            "SLURM_NTASKS",
+                                                            "SLURM_PRIO_PROCESS=",
+                                                            "SLURM_PROCID=",
+                                                            "SLURM_RESTART_COUNT=",
+                                                            "SLURM_SRUN_COMM_",
+                                                            "SLURM_STEP",
+                                                            "SLURM_SUBMIT_",
+                                                            "SLURM_TASKS_PER_NODE=",
+                                                            "SLURM_TASK_PID=",
+                                                            "SLURM_TOPOLOGY_",
+                                                            "SLURM_UMASK=",
+                                                            "SLURM_WORKING_CLUSTER="};
+
+class Variables {
+ public:
+  template <typename Value>
+  void set(std::initializer_list<std::string_view> names, const Value& value) {
+    for (const std::string_view name : names) entries_.push_back(compose("{}={}", name, value));
+  }
+  Environment take() { return std::move(entries_); }
+
+ private:
+  Environment entries_;
+};
+
+std::string comma_list(const std::vector<std::uint32_t>& numbers) {
+  std::string text;
+  for (const std::uint32_t item : numbers) text += (text.empty() ? "" : ",") + std::to_string(item);
+  return text;
+}
+
+void describe_identity(const JobSite& site, Variables& out) {
+  const Job& job = site.job();
+  out.set({"ROTA_JOB_ID", "SLURM_JOB_ID", "SLURM_JOBID"}, number(job.id));
+  out.set({"ROTA_JOB_NAME", "SLURM_JOB_NAME"}, job.spec->name);
+  out.set({"ROTA_JOB_QUEUE", "SLURM_JOB_PARTITION"}, job.spec->queue);
+  out.set({"ROTA_SUBMIT_DIR", "SLURM_SUBMIT_DIR"}, job.spec->submit_directory);
+  out.set({"ROTA_SUBMIT_HOST", "SLURM_SUBMIT_HOST"}, job.spec->submit_host);
+  out.set({"ROTA_RESTART_COUNT"}, number(job.attempt));
+  if (number(job.attempt) > 0) out.set({"SLURM_RESTART_COUNT"}, number(job.attempt));
+  out.set({"ROTA_SOCKET"}, site.agent_socket);
+  out.set({"SLURM_CLUSTER_NAME"}, site.launch.cluster_name);
+  out.set({"SLURM_JOB_USER"}, job.owner.name);
+  out.set({"SLURM_JOB_UID"}, number(job.owner.uid));
+  out.set({"SLURM_JOB_GID"}, job.owner.gid);
+  out.set({"SLURM_PRIO_PROCESS"}, 0);
+  if (!job.spec->dependency.conditions.empty()) {
+    out.set({"SLURM_JOB_DEPENDENCY"}, format_dependency(job.spec->dependency));
+  }
+}
+
+void describe_array(const Job& job, Variables& out) {
+  if (!job.task) return;
+  out.set({"ROTA_ARRAY_JOB_ID", "SLURM_ARRAY_JOB_ID"}, number(job.task->array));
+  out.set({"ROTA_ARRAY_TASK_ID", "SLURM_ARRAY_TASK_ID"}, job.task->index);
+  if (!job.spec->array || job.spec->array->indices.empty()) return;
+  const IndexSet& indices = job.spec->array->indices;
+  out.set({"ROTA_ARRAY_TASK_COUNT", "SLURM_ARRAY_TASK_COUNT"}, indices.size());
+  out.set({"SLURM_ARRAY_TASK_MIN"}, indices.front());
+  out.set({"SLURM_ARRAY_TASK_MAX"}, indices.back());
+  out.set({"SLURM_ARRAY_TASK_STEP"}, indices.step());
+}
+
+void describe_resources(const JobSite& site, Variables& out) {
+  const Job& job = site.job();
+  const Shape& shape = job.spec->shape;
+  const NodeShare& share = site.share();
+  std::vector<std::uint32_t> cpus;
+  cpus.reserve(job.nodes.size());
+  for (const NodeShare& node : job.nodes) cpus.push_back(node.resources.cpus);
+  out.set({"ROTA_NODELIST", "SLURM_NODELIST", "SLURM_JOB_NODELIST"},
+          format_host_list(site.launch.node_names));
+  out.set({"ROTA_NODEFILE"}, site.node_file);
+  out.set({"ROTA_NODE", "SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR"}, site.node_name());
+  out.set({"ROTA_CPUS_ON_NODE", "SLURM_CPUS_ON_NODE"}, share.resources.cpus);
+  out.set({"SLURM_TOPOLOGY_ADDR_PATTERN"}, "node");
+  out.set({"SLURM_JOB_NUM_NODES"}, job.nodes.size());
+  out.set({"SLURM_JOB_CPUS_PER_NODE"}, compress_counts(cpus));
+  if (shape.tasks_per_node) out.set({"SLURM_NTASKS_PER_NODE"}, *shape.tasks_per_node);
+  if (shape.memory_per_node) out.set({"SLURM_MEM_PER_NODE"}, share.resources.memory);
+  if (shape.memory_per_cpu) out.set({"SLURM_MEM_PER_CPU"}, *shape.memory_per_cpu);
+  if (!share.gpu_indices.empty()) {
+    out.set({"CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS"}, comma_list(share.gpu_indices));
+    out.set({"SLURM_GPUS_ON_NODE"}, share.gpu_indices.size());
+  }
+}
+
+Variables describe_job(const JobSite& site, std::optional<std::uint32_t> cpus_per_task) {
+  Variables out;
+  describe_identity(site, out);
+  describe_array(site.job(), out);
+  describe_resources(site, out);
+  if (!cpus_per_task) cpus_per_task = site.job().spec->shape.cpus_per_task;
+  out.set({"ROTA_CPUS_PER_TASK"}, cpus_per_task.value_or(1));
+  if (cpus_per_task) out.set({"SLURM_CPUS_PER_TASK"}, *cpus_per_task);
+  return out;
+}
+
+std::string_view name_of(std::string_view entry) { return entry.substr(0, entry.find('=')); }
+
+}  // namespace
+
+Environment script_variables(const JobSite& site) {
+  const Shape& shape = site.job().spec->shape;
+  StepLayout whole;
+  for (const NodeShare& node : site.job().nodes) whole.tasks.push_back(node.tasks);
+  Variables out = describe_job(site, std::nullopt);
+  out.set({"ROTA_NNODES", "SLURM_NNODES"}, whole.tasks.size());
+  out.set({"ROTA_NTASKS"}, whole.task_count());
+  // Programs take these two as a sign that the user asked for tasks.
+  if (shape.tasks || shape.tasks_per_node) {
+    out.set({"SLURM_NTASKS", "SLURM_NPROCS"}, whole.task_count());
+  }
+  out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(whole.tasks));
+  out.set({"SLURM_NODE_ALIASES"}, "(null)");
+  out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
+  return out.take();
+}
+
+Environment step_variables(const JobSite& site, const StepLayout& layout) {
+  const std::size_t here = site.launch.node_index;
+  std::vector<std::string> names;
+  std::vector<std::uint32_t> counts;
+  Variables out = describe_job(site, layout.cpus_per_task);
+  for (std::size_t index = 0; index < layout.tasks.size(); ++index) {
+    if (index == here) out.set({"ROTA_NODE_INDEX", "SLURM_NODEID"}, names.size());
+    if (layout.tasks[index] == 0) continue;
+    names.push_back(site.launch.node_names[index]);
+    counts.push_back(layout.tasks[index]);
+  }
+  std::vector<std::uint32_t> ranks(layout.tasks[here]);
+  std::generate(ranks.begin(), ranks.end(),
+                [next = layout.first_rank(here)]() mutable { return next++; });
+  out.set({"ROTA_STEP_ID", "SLURM_STEP_ID", "SLURM_STEPID"}, layout.id);
+  out.set({"ROTA_STEP_NODELIST", "SLURM_STEP_NODELIST"}, format_host_list(names));
+  out.set({"ROTA_NNODES", "SLURM_NNODES", "SLURM_STEP_NUM_NODES"}, names.size());
+  out.set({"ROTA_NTASKS", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"},
+          layout.task_count());
+  out.set({"SLURM_TASKS_PER_NODE", "SLURM_STEP_TASKS_PER_NODE"}, compress_counts(counts));
+  out.set({"SLURM_GTIDS"}, comma_list(ranks));
+  return out.take();
+}
+
+Environment task_variables(std::uint32_t rank, std::uint32_t local_rank) {
+  Variables out;
+  out.set({"ROTA_RANK", "SLURM_PROCID"}, rank);
+  out.set({"ROTA_LOCAL_RANK", "SLURM_LOCALID"}, local_rank);
+  return out.take();
+}
+
+Environment without_job_variables(Environment inherited) {
+  const bool had_gpus = std::any_of(inherited.begin(), inherited.end(), [](std::string_view entry) {
+    return entry.starts_with("SLURM_JOB_GPUS=");
+  });
+  std::erase_if(inherited, [had_gpus](std::string_view entry) {
+    if (entry.starts_with("CUDA_VISIBLE_DEVICES=")) return had_gpus;
+    if (!entry.starts_with("ROTA_") && !entry.starts_with("SLURM")) return false;
+    return std::any_of(kJobVariables.begin(), kJobVariables.end(),
+                       [entry](std::string_view start) { return entry.starts_with(start); });
+  });
+  return inherited;
+}
+
+Environment overlay(Environment base, const Environment& changes) {
+  std::vector<std::string_view> names;
+  names.reserve(changes.size());
+  for (const std::string& entry : changes) names.push_back(name_of(entry));
+  std::sort(names.begin(), names.end());
+  std::erase_if(base, [&names](std::string_view entry) {
+    return std::binary_search(names.begin(), names.end(), name_of(entry));
+  });
+  base.insert(base.end(), changes.begin(), changes.end());
+  return base;
+}
+
+std::string compress_counts(const std::vector<std::uint32_t>& counts) {
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, end = 0; first < counts.size(); first = end) {
+    while (end < counts.size() && counts[end] == counts[first]) ++end;
+    runs.push_back(end - first == 1 ? std::to_string(counts[first])
+                                    : compose("{}(x{})", counts[first], end - first));
+  }
+  return join(runs, ",");
+}
+
+}  // namespace rota::launch

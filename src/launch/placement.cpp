@@ -1,0 +1,146 @@
+#include "launch/placement.h"
+
+#include <algorithm>
+#include <set>
+
+#include "model/text.h"
+
+namespace rota::launch {
+namespace {
+
+// Counts are in tasks of this step.
+struct Candidate {
+  std::size_t index = 0;
+  bool named = false;
+  std::uint32_t usual = 0;  // What the job has there.
+  std::uint32_t idle = 0;
+  std::uint32_t room = 0;
+  std::uint32_t placed = 0;
+};
+using Candidates = std::vector<Candidate>;
+using Count = std::uint32_t Candidate::*;
+
+std::int64_t total(const Candidates& candidates, Count count) {
+  std::int64_t sum = 0;
+  for (const Candidate& candidate : candidates) sum += candidate.*count;
+  return sum;
+}
+
+Result<Candidates> find_candidates(const StepRequest& request, const std::vector<StepNode>& nodes) {
+  std::set<std::string> missing(request.named_nodes.begin(), request.named_nodes.end());
+  const std::set<std::string> excluded(request.excluded_nodes.begin(),
+                                       request.excluded_nodes.end());
+  const std::uint32_t cpus = std::max(request.cpus_per_task.value_or(1), 1U);
+  Candidates candidates;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const StepNode& node = nodes[index];
+    const bool named = missing.erase(node.name) > 0;
+    std::uint32_t room = cpus == 1 ? std::max(node.cpus, node.tasks) : node.cpus / cpus;
+    if (room < request.tasks_per_node && !request.tasks) room = 0;
+    room = std::min(room, request.tasks_per_node.value_or(room));
+    if (room == 0 || excluded.contains(node.name)) {
+      if (named) return fail("{} is excluded, or the job has too few CPUs there", node.name);
+      continue;
+    }
+    const std::uint32_t taken = (node.busy_cpus + cpus - 1) / cpus;
+    const std::uint32_t whole = std::max(room, node.cpus / cpus);
+    candidates.push_back({.index = index,
+                          .named = named,
+                          .usual = request.tasks_per_node ? room : std::clamp(node.tasks, 1U, room),
+                          .idle = std::min(room, whole - std::min(whole, taken)),
+                          .room = room});
+  }
+  if (!missing.empty()) return fail("{} is not one of the job's nodes", *missing.begin());
+  if (candidates.empty()) {
+    return fail("no node of the job has room for {} of {}; ask for less, or for a larger job",
+                counted(request.tasks_per_node.value_or(1), "task"), counted(cpus, "CPU"));
+  }
+  return candidates;
+}
+
+// Keeps the best nodes, by `merit`, in the job's order.
+Candidates choose(Candidates candidates, std::size_t count, Count merit) {
+  std::stable_sort(candidates.begin(), candidates.end(),
+                   [merit](const Candidate& first, const Candidate& second) {
+                     return std::tie(first.named, first.*merit) >
+                            std::tie(second.named, second.*merit);
+                   });
+  candidates.resize(count);
+  std::sort(
+      candidates.begin(), candidates.end(),
+      [](const Candidate& first, const Candidate& second) { return first.index < second.index; });
+  return candidates;
+}
+
+Result<std::size_t> count_nodes(const StepRequest& request, const Candidates& candidates) {
+  const std::size_t least = request.min_nodes.value_or(1);
+  if (least > candidates.size()) {
+    return fail("the step asks for {} and the job has {} for it; ask for -N {} or fewer",
+                counted(static_cast<std::int64_t>(least), "node"), candidates.size(),
+                candidates.size());
+  }
+  std::size_t count = candidates.size();
+  if (request.min_nodes) {
+    count = std::min<std::size_t>(count, request.max_nodes.value_or(count));
+  } else if (!request.named_nodes.empty()) {
+    count = std::min(count, request.named_nodes.size());
+  }
+  if (request.tasks && request.tasks_per_node && !request.min_nodes) {
+    const std::size_t needed = (*request.tasks - 1) / *request.tasks_per_node + 1;
+    if (total(choose(candidates, std::min(count, needed), &Candidate::room), &Candidate::room) >=
+        *request.tasks) {
+      count = std::min(count, needed);
+    }
+  }
+  return std::max<std::size_t>(std::min<std::size_t>(count, request.tasks.value_or(count)), 1);
+}
+
+// One task on each node; then, node by node, as the job has them, on idle CPUs, and anywhere.
+void distribute(Candidates& chosen, std::int64_t tasks) {
+  const auto fill = [&](auto ceiling) {
+    for (Candidate& node : chosen) {
+      const std::int64_t more =
+          std::clamp<std::int64_t>(std::int64_t{ceiling(node)} - node.placed, 0, tasks);
+      node.placed += static_cast<std::uint32_t>(more);
+      tasks -= more;
+    }
+  };
+  fill([](const Candidate&) { return 1U; });
+  fill([](const Candidate& node) { return std::min(node.usual, node.idle); });
+  fill([](const Candidate& node) { return node.idle; });
+  fill([](const Candidate& node) { return node.room; });
+}
+
+}  // namespace
+
+Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
+                                                             const std::vector<StepNode>& nodes) {
+  if (request.tasks == 0U || request.tasks_per_node == 0U) return fail("a step needs a task");
+  const Result<Candidates> candidates = find_candidates(request, nodes);
+  if (!candidates) return pass_on(candidates);
+  const Result<std::size_t> count = count_nodes(request, *candidates);
+  if (!count) return pass_on(count);
+
+  Candidates chosen = choose(*candidates, *count, &Candidate::idle);
+  if (total(chosen, &Candidate::room) < request.tasks.value_or(0)) {
+    chosen = choose(*candidates, *count, &Candidate::room);
+  }
+  if (!request.tasks) {
+    for (Candidate& node : chosen) node.placed = node.usual;
+  } else if (const std::int64_t room = total(chosen, &Candidate::room); room < *request.tasks) {
+    return fail("the step asks for {} and the job has room for {} on {}; ask for -n {} or fewer",
+                counted(*request.tasks, "task"), room,
+                counted(static_cast<std::int64_t>(*count), "node"), room);
+  } else {
+    distribute(chosen, *request.tasks);
+  }
+
+  std::vector<std::uint32_t> tasks(nodes.size());
+  for (const Candidate& node : chosen) {
+    if (request.exclusive && node.placed > node.idle) return std::nullopt;
+    tasks[node.index] = node.placed;
+  }
+  return tasks;
+}
+
+}  // namespace rota::launch

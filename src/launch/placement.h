@@ -1,0 +1,24 @@
+// Where the tasks of a step go among the nodes of its job.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "launch/step_messages.h"
+
+namespace rota::launch {
+
+struct StepNode {
+  std::string name;
+  std::uint32_t tasks = 0;  // The job's.
+  std::uint32_t cpus = 0;
+  std::uint32_t busy_cpus = 0;  // Held by other steps; steps may overlap, so it may pass `cpus`.
+};
+
+// The number of tasks for each node, preferring idle CPUs. Fails if the step is larger than the
+// job. Empty if the step is exclusive and must wait.
+Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
+                                                             const std::vector<StepNode>& nodes);
+
+}  // namespace rota::launch

@@ -1,0 +1,20 @@
+// Reservation: a step's id and its share of a running job, from the job's first node. It needs no
+// controller. The step's CPUs count as busy while this lives.
+#pragma once
+
+#include <memory>
+
+#include "launch/node_tunnel.h"
+
+namespace rota::launch {
+
+struct Reservation {
+  Granted granted;
+  std::unique_ptr<NodeTunnel> tunnel;  // Only kept open.
+};
+
+// An exclusive request waits here until its CPUs are idle.
+Result<Reservation> reserve_step(const std::string& agent_socket,
+                                 const wire::TunnelCall& first_node, const StepRequest& request);
+
+}  // namespace rota::launch

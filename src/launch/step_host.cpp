@@ -1,0 +1,243 @@
+#include "launch/step_host.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "launch/placement.h"
+#include "model/limits.h"
+#include "model/overloaded.h"
+
+namespace rota::launch {
+namespace {
+
+constexpr std::size_t kOutputWindow = std::size_t{256} << 10U;
+
+bool awaits_maker(const JobSite& site) {
+  return site.job().spec->interactive && site.launch.node_index == 0;
+}
+
+}  // namespace
+
+StepHost::StepHost(const JobSite& site, Containment& containment)
+    : site_(site),
+      containment_(containment),
+      next_step_(site.job().spec->interactive ? kFirstStep + 1 : kFirstStep) {
+  if (awaits_maker(site)) sessions_[kFirstStep].away_since = os::Clock::now();
+}
+
+void StepHost::add_client(wire::FrameSocket socket) {
+  clients_.push_back({std::move(socket)});
+  receive(clients_.back());  // The socket's buffer may hold frames already.
+}
+
+StepHost::Session* StepHost::session_of(const Client& client) {
+  const auto found = client.step ? sessions_.find(*client.step) : sessions_.end();
+  return found == sessions_.end() ? nullptr : &found->second;
+}
+
+Error StepHost::ending_error() const {
+  return {compose("job {} is ending", job_label(site_.job())), ErrorKind::WrongState};
+}
+
+void StepHost::close(Client& client) {
+  if (std::exchange(client.closed, true)) return;
+  if (Session* session = session_of(client)) session->away_since = os::Clock::now();
+  client.step.reset();
+  client.waiting.reset();
+  if (std::exchange(client.held, std::nullopt)) may_grant_ = true;
+}
+
+void StepHost::refuse(Client& client, const Error& error) {
+  if (Session* session = session_of(client)) session->gone = true;
+  client.socket.queue(encode_frame(error));
+  (void)client.socket.flush();
+  close(client);
+}
+
+void StepHost::receive(Client& client) {
+  while (!client.closed) {
+    const Result<std::optional<std::string>> bytes = client.socket.try_receive();
+    if (!bytes) return close(client);
+    if (!*bytes) return;
+    const Result<StepFrame> frame = decode_frame(**bytes);
+    frame ? handle(client, *frame) : refuse(client, frame.error());
+  }
+}
+
+void StepHost::handle(Client& client, const StepFrame& frame) {
+  Session* session = session_of(client);
+  std::visit(Overloaded{[&](const Reserve& reserve) {
+                          client.waiting = reserve.request;
+                          may_grant_ = true;
+                        },
+                        [&](const Attach& request) { attach(client, request.step); },
+                        [&](const Numbered& order) {
+                          if (session == nullptr || !session->stream.accept(order)) return;
+                          const Result<void> obeyed = obey(*session, order.message);
+                          if (!obeyed) refuse(client, obeyed.error());
+                        },
+                        [&](const Received& received) {
+                          if (session != nullptr) session->stream.acknowledge(received);
+                        },
+                        [&](const auto& /*client_gone*/) {
+                          if (session != nullptr) session->gone = true;
+                          close(client);
+                        }},
+             frame);
+}
+
+void StepHost::attach(Client& client, StepId step) {
+  if (client.step || step > kMaxArrayIndex) return refuse(client, {"the step is not valid"});
+  if (past_steps_.contains(step)) {
+    return refuse(client, {"the step was killed because its client was away too long",
+                           ErrorKind::WrongState});
+  }
+  for (Client& other : clients_) {
+    if (other.step == step) close(other);
+  }
+  client.step = step;
+  Session& session = sessions_[step];
+  session.away_since.reset();
+  session.stream.begin_connection();
+}
+
+Result<void> StepHost::check(const Start& order) const {
+  if (job_ending_) return Failure{ending_error()};
+  if (order.context.arguments.empty() || order.layout.tasks.size() != site_.job().nodes.size()) {
+    return fail("the step does not match the job");
+  }
+  const NodeShare& share = site_.share();
+  if (order.layout.tasks[site_.launch.node_index] >
+      std::max<std::uint32_t>(share.tasks, share.resources.cpus)) {
+    return fail("the step has more tasks than the job has CPUs on {}", site_.node_name());
+  }
+  return {};
+}
+
+Result<void> StepHost::obey(Session& session, std::string_view message) {
+  const Result<Order> order = decode_order(message);
+  if (!order) return pass_on(order);
+  const auto* start = std::get_if<Start>(&*order);
+  if ((start == nullptr) == (session.tasks == nullptr))
+    return fail("a step starts first, and once");
+  if (start != nullptr) {
+    if (Result<void> valid = check(*start); !valid) return valid;
+    session.tasks = std::make_unique<StepTasks>(site_, containment_, [&session](const News& news) {
+      session.stream.send(encode_news(news));
+    });
+    session.tasks->start(*start);
+  } else if (const auto* input = std::get_if<Input>(&*order)) {
+    session.tasks->add_input(input->bytes);
+  } else {
+    session.tasks->signal(std::get<SignalTasks>(*order).signal);
+  }
+  return {};
+}
+
+void StepHost::grant_waiting() {
+  std::vector<StepNode> nodes;
+  for (const NodeShare& share : site_.job().nodes) {
+    nodes.push_back({site_.launch.node_names[nodes.size()], share.tasks,
+                     static_cast<std::uint32_t>(share.resources.cpus)});
+  }
+  const auto occupy = [&nodes](const StepLayout& layout) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      nodes[i].busy_cpus += layout.tasks[i] * layout.cpus_per_task.value_or(1);
+    }
+  };
+  for (const Client& client : clients_) {
+    if (client.held) occupy(*client.held);
+  }
+  for (Client& client : clients_) {
+    if (!client.waiting) continue;
+    const auto tasks = place_step(*client.waiting, nodes);
+    if (job_ending_ || !tasks) {
+      refuse(client, tasks ? ending_error() : tasks.error());
+    } else if (*tasks) {
+      client.held = StepLayout{next_step_++, **tasks, client.waiting->cpus_per_task};
+      client.waiting.reset();
+      occupy(*client.held);
+      client.socket.queue(
+          encode_frame(Granted{site_.job(), site_.launch.node_names, *client.held}));
+    }
+  }
+}
+
+void StepHost::transmit(Client& client) {
+  if (Session* session = session_of(client)) {
+    while (const std::string* frame = session->stream.next_frame()) client.socket.queue(*frame);
+    if (const auto receipt = session->stream.take_receipt()) client.socket.queue(*receipt);
+  }
+  // A failure shows in reading too, after any ClientGone that came before it.
+  (void)client.socket.flush();
+}
+
+void StepHost::watch_sessions(os::PollSet& events) {
+  for (auto next = sessions_.begin(); next != sessions_.end();) {
+    const auto current = next++;
+    Session& session = current->second;
+    if (session.gone) {
+      if (session.tasks) session.tasks->signal(SIGKILL);
+      past_steps_.insert(current->first);
+      sessions_.erase(current);
+      continue;
+    }
+    if (session.tasks) {
+      session.tasks->watch(events, session.stream.unacknowledged_bytes() > kOutputWindow);
+    }
+    if (session.away_since) {
+      events.at(*session.away_since + kStepPatience, [&session, since = session.away_since] {
+        if (session.away_since == since) session.gone = true;
+      });
+    }
+  }
+}
+
+void StepHost::watch(os::PollSet& events) {
+  if (std::exchange(may_grant_, false)) grant_waiting();
+  clients_.remove_if([](const Client& client) { return client.closed; });
+  watch_sessions(events);
+  for (Client& client : clients_) {
+    transmit(client);
+    events.watch(client.socket.descriptor(),
+                 POLLIN | (client.socket.unsent_bytes() > 0 ? POLLOUT : 0),
+                 [this, &client] { receive(client); });
+  }
+}
+
+void StepHost::on_exit(pid_t process, ExitStatus exit) {
+  for (auto& [id, session] : sessions_) {
+    if (session.tasks && session.tasks->on_exit(process, exit)) return;
+  }
+}
+
+void StepHost::signal_tasks(int signal) {
+  for (auto& [id, session] : sessions_) {
+    if (session.tasks) session.tasks->signal(signal);
+  }
+}
+
+void StepHost::on_job_ending(EndCause cause) {
+  job_ending_ = true;
+  may_grant_ = !clients_.empty();
+  for (auto& [id, session] : sessions_) {
+    if (!session.tasks || session.tasks->ended()) continue;
+    session.tasks->on_job_ending();
+    session.stream.send(encode_news(JobEnding{cause}));
+  }
+}
+
+bool StepHost::delivered() const {
+  return std::all_of(sessions_.begin(), sessions_.end(), [](const auto& entry) {
+    const Session& session = entry.second;
+    return !session.tasks || (session.tasks->ended() && session.stream.unacknowledged_bytes() == 0);
+  });
+}
+
+bool StepHost::abandoned() const {
+  if (!awaits_maker(site_)) return false;
+  const auto first = sessions_.find(kFirstStep);
+  return first == sessions_.end() || first->second.gone;
+}
+
+}  // namespace rota::launch

@@ -1,0 +1,77 @@
+// StepHost: a supervisor's side of its job's steps. On the job's first node it also numbers the
+// steps and places them.
+//
+// Invariants:
+//  - A step starts at most once: its id is remembered after its session is gone.
+//  - A session outlives its tunnels. It ends, and its tasks are killed, when its client is known
+//    to be gone or has been away for kStepPatience.
+//  - Callbacks only mark things as finished; watch() removes them.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+
+#include "launch/resumable_stream.h"
+#include "launch/step_tasks.h"
+#include "wire/frame_socket.h"
+
+namespace rota::launch {
+
+class StepHost {
+ public:
+  StepHost(const JobSite& site, Containment& containment);
+
+  // A tunnel whose user has been admitted.
+  void add_client(wire::FrameSocket socket);
+  // Call this before each wait.
+  void watch(os::PollSet& events);
+  void on_exit(pid_t process, ExitStatus exit);
+  void signal_tasks(int signal);
+  // Tells the clients why, and starts no more steps.
+  void on_job_ending(EndCause cause);
+
+  // Every step has ended and its client has had all of its news.
+  bool delivered() const;
+  // The client that made this interactive job has gone, or never came.
+  bool abandoned() const;
+
+ private:
+  struct Session {
+    ResumableStream stream;
+    std::unique_ptr<StepTasks> tasks;  // From Start.
+    std::optional<os::Instant> away_since;
+    bool gone = false;
+  };
+  struct Client {
+    wire::FrameSocket socket;
+    std::optional<StepId> step;
+    std::optional<StepRequest> waiting;
+    std::optional<StepLayout> held;
+    bool closed = false;
+  };
+
+  void receive(Client& client);
+  void handle(Client& client, const StepFrame& frame);
+  void attach(Client& client, StepId step);
+  Result<void> obey(Session& session, std::string_view message);
+  Result<void> check(const Start& order) const;
+  void grant_waiting();
+  void transmit(Client& client);
+  void close(Client& client);
+  void refuse(Client& client, const Error& error);
+  void watch_sessions(os::PollSet& events);
+  Session* session_of(const Client& client);
+  Error ending_error() const;
+
+  const JobSite& site_;
+  Containment& containment_;
+  std::list<Client> clients_;
+  std::map<StepId, Session> sessions_;
+  IndexSet past_steps_;
+  StepId next_step_;
+  bool may_grant_ = false;  // A request has come, or CPUs have been given back.
+  bool job_ending_ = false;
+};
+
+}  // namespace rota::launch

@@ -1,0 +1,162 @@
+// What the client of a step and a job's supervisors say to each other, through tunnels.
+//
+// A tunnel serves one of two purposes. Reserve, to the job's first node, is answered by Granted,
+// and the step holds its CPUs while that tunnel is open. Attach joins a step's two streams on one
+// node, Orders out and News back; they resume on a new tunnel (launch/resumable_stream.h).
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/job.h"
+
+namespace rota::launch {
+
+using StepId = std::uint32_t;
+
+// The step of the client that made an interactive job. It needs no Reserve.
+inline constexpr StepId kFirstStep = 0;
+// How long either side waits for the other to come back.
+inline constexpr Duration kStepPatience = std::chrono::minutes{1};
+// The sigqueue() value on signals from a supervisor. A client inside the job does not forward
+// those, because its tasks get their own.
+inline constexpr int kFromSupervisor = 0x726f7461;
+
+// What is not asked for follows from the job.
+struct StepRequest {
+  std::optional<std::uint32_t> min_nodes;
+  std::optional<std::uint32_t> max_nodes;
+  std::optional<std::uint32_t> tasks;
+  std::optional<std::uint32_t> tasks_per_node;
+  std::optional<std::uint32_t> cpus_per_task;
+  std::vector<std::string> named_nodes;
+  std::vector<std::string> excluded_nodes;
+  bool exclusive = false;  // Wait for CPUs that no other step holds.
+  ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, named_nodes,
+              excluded_nodes, exclusive)
+};
+
+// Ranks count up through the nodes in the job's order.
+struct StepLayout {
+  StepId id = kFirstStep;
+  std::vector<std::uint32_t> tasks;  // For each node of the job; may be 0.
+  std::optional<std::uint32_t> cpus_per_task;
+  ROTA_FIELDS(id, tasks, cpus_per_task)
+
+  std::uint32_t first_rank(std::size_t node_index) const;
+  std::uint32_t task_count() const { return first_rank(tasks.size()); }
+};
+
+struct Start {
+  StepLayout layout;
+  Payload context;  // Its arguments are the command.
+  std::string directory;
+  bool has_input = false;                   // Otherwise the tasks read /dev/null.
+  std::optional<std::uint32_t> input_rank;  // Only this task gets the input.
+  bool whole_lines = true;
+  ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines)
+};
+
+struct Input {
+  std::string bytes;  // Empty is the end.
+  ROTA_FIELDS(bytes)
+};
+
+struct SignalTasks {
+  std::int32_t signal = 0;
+  ROTA_FIELDS(signal)
+};
+
+using Order = std::variant<Start, Input, SignalTasks>;
+
+enum class OutputKind : std::uint8_t { Out, Err };
+
+// Whole lines, unless one is very long or has waited for its end too long.
+struct Output {
+  std::uint32_t rank = 0;
+  OutputKind kind{};
+  std::string bytes;
+  ROTA_FIELDS(rank, kind, bytes)
+};
+
+// Offsets in the input. The client sends while any node wants more and no node's limit is reached.
+struct InputDemand {
+  std::uint64_t wanted = 0;
+  std::uint64_t limit = 0;
+  bool open = true;  // Some task there could still read.
+  bool operator==(const InputDemand&) const = default;
+  ROTA_FIELDS(wanted, limit, open)
+};
+
+struct TaskEnded {
+  std::uint32_t rank = 0;
+  ExitStatus exit;
+  std::optional<Error> start_failure;
+  ROTA_FIELDS(rank, exit, start_failure)
+};
+
+struct Remark {
+  std::string text;
+  ROTA_FIELDS(text)
+};
+
+// The supervisor has begun to end the whole job.
+struct JobEnding {
+  EndCause cause{};
+  ROTA_FIELDS(cause)
+};
+
+// The node's last news.
+struct StepEnded {
+  ROTA_FIELDS()
+};
+
+using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded>;
+
+struct Reserve {
+  StepRequest request;
+  ROTA_FIELDS(request)
+};
+
+struct Granted {
+  Job job;
+  std::vector<std::string> node_names;
+  StepLayout layout;
+  ROTA_FIELDS(job, node_names, layout)
+};
+
+struct Attach {
+  StepId step = 0;
+  ROTA_FIELDS(step)
+};
+
+// An encoded Order or News, and its place in its stream.
+struct Numbered {
+  std::uint64_t number = 0;
+  std::string message;
+  ROTA_FIELDS(number, message)
+};
+
+struct Received {
+  std::uint64_t count = 0;
+  ROTA_FIELDS(count)
+};
+
+// From the client's agent, which saw the client close the tunnel: it will not be back.
+struct ClientGone {
+  ROTA_FIELDS()
+};
+
+// An Error, from the supervisor, is final.
+using StepFrame = std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone>;
+
+std::string encode_frame(const StepFrame& frame);
+std::string encode_order(const Order& order);
+std::string encode_news(const News& news);
+Result<StepFrame> decode_frame(std::string_view bytes);
+Result<Order> decode_order(std::string_view bytes);
+Result<News> decode_news(std::string_view bytes);
+
+}  // namespace rota::launch

@@ -1,0 +1,72 @@
+// StepTasks: the tasks of one step on one node, from their start until StepEnded.
+//
+// A task's output is reported before its end. When the last task has ended, what the tasks left
+// running gets a moment to finish writing and is then killed.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "launch/input_fanout.h"
+#include "launch/line_buffer.h"
+#include "launch/task_start.h"
+
+namespace rota::launch {
+
+class StepTasks {
+ public:
+  using Report = std::function<void(const News&)>;
+
+  StepTasks(const JobSite& site, Containment& containment, Report report);
+  StepTasks(const StepTasks&) = delete;
+  StepTasks& operator=(const StepTasks&) = delete;
+
+  void start(const Start& order);
+  void add_input(std::string_view bytes) { input_.add_input(bytes); }
+  void signal(int signal);
+  // From now on the supervisor says when the tasks' children must die.
+  void on_job_ending();
+  // Whether `process` was one of these tasks.
+  bool on_exit(pid_t process, ExitStatus exit);
+
+  // Call this before each wait. While `congested`, output stays in the pipes, so the tasks wait.
+  void watch(os::PollSet& events, bool congested);
+  bool ended() const { return ended_; }
+
+ private:
+  struct Source {
+    std::uint32_t rank = 0;
+    OutputKind kind{};
+    os::Descriptor pipe;
+    LineBuffer lines;
+    os::Instant last_read;
+  };
+  struct Task {
+    std::uint32_t rank = 0;
+    StartedTask started;
+  };
+
+  Result<os::Descriptor> add_source(std::uint32_t rank, OutputKind kind);
+  Result<StartedTask> start_one(const Start& order, std::uint32_t rank, Environment variables);
+  std::size_t read(Source& source);
+  void drain(Source& source);
+  void emit(const Source& source, std::string bytes);
+  void watch_source(os::PollSet& events, Source& source);
+  void end();
+
+  const JobSite& site_;
+  Containment& containment_;
+  Report report_;
+  InputFanout input_;
+  std::optional<InputDemand> reported_demand_;  // Empty if the step has no input.
+  std::vector<Task> running_;
+  std::vector<pid_t> groups_;  // Those that may still have members.
+  std::deque<Source> sources_;
+  bool whole_lines_ = true;
+  Duration linger_;
+  os::Instant last_exit_;
+  bool job_ending_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace rota::launch

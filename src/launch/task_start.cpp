@@ -1,0 +1,135 @@
+#include "launch/task_start.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+
+#include "launch/login_environment.h"
+#include "model/codec.h"
+#include "model/text.h"
+#include "os/files.h"
+#include "os/spawn.h"
+#include "os/users.h"
+
+namespace rota::launch {
+namespace {
+
+constexpr int kComplaint = 3;  // The child's end of the pipe, which a successful exec closes.
+
+Result<void> open_as(int target, const std::string& path, int flags, std::string_view what) {
+  const Result<os::Descriptor> file = os::open_file(path, flags);
+  if (!file) return fail_errno(compose("cannot open the {} file {}", what, path));
+  ::dup2(file->get(), target);
+  return {};
+}
+
+// Appending keeps the writes of several processes, and the supervisor's note, from overlapping.
+Result<void> open_files(const StandardFiles& files) {
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | (files.append ? 0 : O_TRUNC);
+  if (auto out = open_as(STDOUT_FILENO, files.output, flags, "output"); !out) return out;
+  ::dup2(STDOUT_FILENO, STDERR_FILENO);
+  if (files.error != files.output) {
+    if (auto err = open_as(STDERR_FILENO, files.error, flags, "error"); !err) return err;
+  }
+  return open_as(STDIN_FILENO, files.input, O_RDONLY, "input");
+}
+
+void arrange_descriptors(const TaskPlan& plan, int complaint) {
+  if (const auto* sources = std::get_if<StandardDescriptors>(&plan.streams)) {
+    int target = 0;
+    for (const int source : *sources)
+      ::dup2(source >= 0 ? source : ::open("/dev/null", O_RDWR), target++);
+  }
+  if (complaint != kComplaint) ::dup3(complaint, kComplaint, O_CLOEXEC);
+  os::close_from(kComplaint + 1);
+}
+
+void apply_limits(const std::vector<ResourceLimit>& limits) {
+  for (const ResourceLimit& wanted : limits) {
+    rlimit limit{};
+    if (::getrlimit(wanted.resource, &limit) != 0) continue;
+    const rlim_t soft = std::min<rlim_t>(wanted.soft, limit.rlim_max);
+    if (std::exchange(limit.rlim_cur, soft) != soft) ::setrlimit(wanted.resource, &limit);
+  }
+}
+
+Result<Environment> build_environment(const TaskPlan& plan) {
+  Environment environment = plan.context.environment;
+  if (plan.context.login_environment) {
+    Result<Environment> login = login_environment(plan.owner);
+    if (!login) return login;
+    environment = overlay(std::move(*login), environment);
+  }
+  Environment changes = plan.variables;
+  changes.push_back("PWD=" + plan.directory);
+  changes.push_back(compose("SLURM_TASK_PID={}", ::getpid()));
+  return overlay(without_job_variables(std::move(environment)), changes);
+}
+
+// Returns only on failure.
+Result<void> become_task(const TaskPlan& plan) {
+  if (Result<void> became = os::become(plan.owner); !became) return became;
+  ::umask(plan.context.umask);
+  if (::chdir(plan.directory.c_str()) != 0) {
+    const Failure failure = fail_errno("cannot enter the working folder " + plan.directory);
+    return fail(ErrorKind::System, "{}", failure.value().message);
+  }
+  if (const auto* files = std::get_if<StandardFiles>(&plan.streams)) {
+    if (Result<void> opened = open_files(*files); !opened) return opened;
+  }
+  const Result<Environment> environment = build_environment(plan);
+  if (!environment) return pass_on(environment);
+  std::vector<char*> entries = os::c_strings(*environment);
+  const std::vector<char*> arguments = os::c_strings(plan.command);
+  const std::string attempt = compose("cannot run the {} {}", plan.noun, plan.command.front());
+  apply_limits(plan.context.limits);  // Last, because they may be too tight for the work above.
+  environ = entries.data();           // execvp() takes PATH from there.
+  ::execvp(arguments.front(), arguments.data());
+  environ = nullptr;
+  return fail_errno(attempt);
+}
+
+[[noreturn]] void run_child(const TaskPlan& plan, int complaint) {
+  arrange_descriptors(plan, complaint);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+
+  Error failure = become_task(plan).error();
+  // Nobody reads the pipe before this process ends, so the complaint must fit in it.
+  failure.message.resize(std::min<std::size_t>(failure.message.size(), PIPE_BUF / 2));
+  (void)os::write_all(kComplaint, codec::encode(failure));
+  if (std::holds_alternative<StandardFiles>(plan.streams)) {
+    (void)os::write_all(STDERR_FILENO, compose("rota: {}\n", printable(failure.message)));
+  }
+  ::_exit(start_failure_code(failure));
+}
+
+}  // namespace
+
+std::optional<Error> StartedTask::start_failure() const {
+  os::set_nonblocking(complaint.get());
+  const std::string bytes = os::read_all(complaint.get()).value_or("");
+  if (bytes.empty()) return std::nullopt;
+  return codec::decode<Error>(bytes).value_or(Error{"cannot start", ErrorKind::System});
+}
+
+Result<StartedTask> start_task(Containment& containment, const TaskPlan& plan) {
+  Result<os::Pipe> complaint = os::make_pipe();
+  if (!complaint) return pass_on(complaint);
+  const Result<pid_t> child = containment.fork_inside();
+  if (!child) return pass_on(child);
+  if (*child == 0) run_child(plan, complaint->write_end.get());
+  return StartedTask{*child, std::move(complaint->read_end)};
+}
+
+int start_failure_code(const Error& failure) {
+  return failure.kind == ErrorKind::NotFound ? 127 : 126;
+}
+
+}  // namespace rota::launch

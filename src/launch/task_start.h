@@ -1,0 +1,53 @@
+// Starts one process of a job: its script, or a task of a step.
+//
+// Everything that a user chose (folder, files, profile, program) is touched only in the child, as
+// that user. So root follows no user's link, and a hung file system stalls no supervisor.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "launch/containment.h"
+#include "launch/job_variables.h"
+#include "os/descriptor.h"
+
+namespace rota::launch {
+
+// Absolute paths.
+struct StandardFiles {
+  std::string input;
+  std::string output;
+  std::string error;
+  bool append = false;
+};
+
+// All above 2; -1 is /dev/null.
+using StandardDescriptors = std::array<int, 3>;
+
+struct TaskPlan {
+  const User& owner;
+  const Payload& context;            // For its environment, umask and limits.
+  std::vector<std::string> command;  // Its first word is looked up in the task's own PATH.
+  std::string_view noun;             // What errors call that word: "program" or "interpreter".
+  std::string directory;
+  std::variant<StandardFiles, StandardDescriptors> streams;
+  Environment variables;  // They win over the context's.
+};
+
+struct StartedTask {
+  pid_t process = 0;
+  os::Descriptor complaint;
+
+  // Once the process has ended: why it never became the program, if it did not.
+  std::optional<Error> start_failure() const;
+};
+
+// The caller has one thread, and ignores no signal.
+Result<StartedTask> start_task(Containment& containment, const TaskPlan& plan);
+
+// The exit code of a task that could not start, as a shell has it: 127 or 126.
+int start_failure_code(const Error& failure);
+
+}  // namespace rota::launch

@@ -1,0 +1,129 @@
+#include "node/process_tree.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "launch/step_messages.h"
+#include "os/files.h"
+#include "os/machine.h"
+#include "os/processes.h"
+#include "os/spawn.h"
+
+namespace rota::node {
+namespace {
+
+constexpr ProcessMark kUnmarked{0};
+
+std::vector<pid_t> family() { return os::with_descendants(os::children_of(::getpid())); }
+
+// A signal to a group also reaches the child of a fork that is under way.
+void kill_with_group(pid_t process) {
+  const pid_t group = ::getpgid(process);
+  if (group > 1 && group != ::getpgrp()) ::kill(-group, SIGKILL);
+  ::kill(process, SIGKILL);
+}
+
+void send(const std::vector<pid_t>& processes, int signal) {
+  for (const pid_t process : processes) {
+    if (signal == SIGKILL) {
+      kill_with_group(process);
+    } else {
+      ::sigqueue(process, signal, {.sival_int = launch::kFromSupervisor});
+    }
+  }
+}
+
+Duration to_duration(const timeval& time) {
+  return std::chrono::seconds{time.tv_sec} +
+         std::chrono::round<Duration>(std::chrono::microseconds{time.tv_usec});
+}
+
+// prlimit() would need a capability that root lacks in many containers.
+bool carries(pid_t process, const std::string& mark) {
+  const std::string limits = os::read_file(compose("/proc/{}/limits", process)).value_or("");
+  const std::size_t line = limits.find("Max file locks");
+  return line != std::string::npos && limits.find(mark, line) < limits.find('\n', line);
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree(ProcessMark mark) : mark_(mark) { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+Result<pid_t> ProcessTree::fork_inside() {
+  const pid_t child = ::fork();
+  if (child < 0) return fail_errno("cannot start a process");
+  ::setpgid(child, 0);  // On both sides, because either may run first.
+  if (child == 0 && mark_ != kUnmarked) {
+    const rlimit limit{number(mark_), number(mark_)};
+    ::setrlimit(RLIMIT_LOCKS, &limit);
+  }
+  return child;
+}
+
+void ProcessTree::signal_groups(const std::vector<pid_t>& leaders, int signal) {
+  std::vector<pid_t> members = family();
+  std::erase_if(members, [&leaders](pid_t process) {
+    return std::find(leaders.begin(), leaders.end(), ::getpgid(process)) == leaders.end();
+  });
+  // Without the supervisor's value: a `rota run` among these must pass the signal on.
+  for (const pid_t process : os::with_descendants(members)) {
+    if (signal == SIGKILL) {
+      kill_with_group(process);
+    } else {
+      ::kill(process, signal);
+    }
+  }
+}
+
+void ProcessTree::signal_all(int signal) { send(family(), signal); }
+
+void ProcessTree::kill_children() { send(os::children_of(::getpid()), SIGKILL); }
+
+ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitStatus)>& on_exit) {
+  constexpr int kMostAtOnce = 256;
+  for (int count = 0; count < kMostAtOnce; ++count) {
+    int status = 0;
+    const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
+    if (child <= 0) return child == 0 ? Remaining::Living : Remaining::None;
+    on_exit(child, os::exit_status(status));
+  }
+  return Remaining::MoreToReap;
+}
+
+Usage ProcessTree::usage() {
+  rusage children{};
+  ::getrusage(RUSAGE_CHILDREN, &children);
+  return {to_duration(children.ru_utime), to_duration(children.ru_stime),
+          static_cast<std::uint64_t>(children.ru_maxrss)};
+}
+
+ProcessMark new_process_mark() {
+  // A hard limit can only fall, and this agent may itself be running inside a job.
+  rlimit limit{};
+  ::getrlimit(RLIMIT_LOCKS, &limit);
+  const std::uint64_t half = std::min<std::uint64_t>(limit.rlim_max, std::uint64_t{1} << 62U) / 2;
+  if (half < std::uint64_t{1} << 32U) return kUnmarked;  // Too few numbers to be sure of a match.
+  return ProcessMark{half + os::random_number() % half};
+}
+
+bool kill_marked(ProcessMark mark) {
+  if (mark == kUnmarked) return false;
+  const std::string text = compose(" {} ", number(mark));
+  std::vector<pid_t> processes = os::all_processes();
+  std::reverse(processes.begin(), processes.end());  // The newest may not stay long.
+  bool alive = false;
+  for (const pid_t process : processes) {
+    if (!carries(process, text)) continue;
+    const std::optional<os::ProcessStatus> status = os::process_status(process);
+    alive = alive || !status || !status->dead;
+    send(os::with_descendants({process}), SIGKILL);
+  }
+  return alive;
+}
+
+}  // namespace rota::node

@@ -1,0 +1,42 @@
+// ProcessTree: containment that needs no privilege.
+//
+// The supervisor is a child subreaper, so no setsid or double fork takes a process out of its
+// family, and waitpid() failing with ECHILD proves that none is left.
+//
+// If the supervisor is killed the family scatters. Its members are then found by a mark that fork,
+// exec and setsid all keep and that `env -i` cannot drop: a random hard limit on file locks, which
+// Linux has not enforced since 2.4.
+#pragma once
+
+#include <functional>
+
+#include "launch/containment.h"
+#include "node/run_record.h"
+
+namespace rota::node {
+
+class ProcessTree final : public launch::Containment {
+ public:
+  enum class Remaining : std::uint8_t { None, Living, MoreToReap };
+
+  explicit ProcessTree(ProcessMark mark);
+
+  Result<pid_t> fork_inside() override;
+  void signal_groups(const std::vector<pid_t>& leaders, int signal) override;
+  static void signal_all(int signal);
+  // One quick round. The dead leave their children to this process, so repeat it after reaping.
+  static void kill_children();
+  // Bounded, so that a job that forks without end cannot keep its supervisor here.
+  static Remaining reap(const std::function<void(pid_t, ExitStatus)>& on_exit);
+  // Of all that have been reaped.
+  static Usage usage();
+
+ private:
+  ProcessMark mark_;
+};
+
+ProcessMark new_process_mark();
+// Kills the processes that carry `mark`, and their descendants. Whether any was still alive.
+bool kill_marked(ProcessMark mark);
+
+}  // namespace rota::node

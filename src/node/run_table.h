@@ -1,0 +1,63 @@
+// RunTable: the runs in the agent's spool, each from its Launch until its ReportStored.
+//
+// A run is in one of three states, and a new agent tells them apart from the spool alone:
+// supervised (its socket takes connections), ended (its record has an outcome), or lost (started,
+// but neither). A lost run ends once its processes have been killed.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "node/spool.h"
+#include "node/supervisor_messages.h"
+#include "wire/channel.h"
+
+namespace rota::node {
+
+class RunTable {
+ public:
+  struct Setup {
+    std::string supervisor_program;
+    std::string agent_socket;
+    std::function<void(const RunReport&)> on_end;
+  };
+
+  RunTable(wire::EventLoop& loop, const Spool& spool, Setup setup)
+      : loop_(loop), spool_(spool), setup_(std::move(setup)) {}
+
+  // Takes over what earlier agents left.
+  Result<void> recover();
+  // Fills in `running` and `ended`.
+  void describe(wire::Hello& hello) const;
+
+  void launch(wire::Launch launch);
+  void stop(RunKey key);
+  // Dropped unless the run is supervised.
+  void tell(RunKey key, const ToSupervisor& order);
+  void forget(RunKey key);
+
+  bool contains(RunKey key) const { return runs_.contains(key); }
+  // A new connection to the run's supervisor.
+  Result<wire::ChannelPtr> connect(RunKey key) const;
+
+ private:
+  struct Run {
+    wire::ChannelPtr supervisor;
+    std::optional<RunOutcome> outcome;
+    wire::Subscription timer;
+  };
+
+  Result<void> start_supervisor(wire::Launch launch);
+  void watch(RunKey key, wire::ChannelPtr supervisor);
+  void on_supervisor_gone(RunKey key);
+  void sweep(RunKey key, ProcessMark mark, int clean_sweeps);
+  void conclude(RunKey key, EndCause cause, std::string message);
+  void end(RunKey key, const RunOutcome& outcome);
+
+  wire::EventLoop& loop_;
+  const Spool& spool_;
+  Setup setup_;
+  std::map<RunKey, Run> runs_;
+};
+
+}  // namespace rota::node
