@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "model/job_filter.h"
+#include "model/text.h"
 #include "store/columns.h"
 
 namespace rota::store {
@@ -26,6 +27,15 @@ Result<void> add_tasks(Database& database, const JobRef& ref, Ids& ids) {
         }
         return Next::Continue;
       });
+}
+
+// Text that the blob of every match holds. Looking for it is far cheaper than decoding the record.
+std::string_view telltale(const JobFilter& filter) {
+  if (filter.names.size() == 1) return filter.names.front();
+  if (filter.users.size() == 1 && !parse_unsigned(filter.users.front()))
+    return filter.users.front();
+  if (filter.queues.size() == 1) return filter.queues.front();
+  return "";
 }
 
 // Gathers matches from the highest id down.
@@ -87,10 +97,11 @@ class Search {
     return for_each_record<Job>(
         database_,
         "SELECT id, record FROM jobs NOT INDEXED WHERE id BETWEEN ?1 AND ?2 AND ended >= ?3 "
-        "AND submitted <= ?4 AND (NOT ?5 OR owner = ?6) AND (?7 OR array IS NULL) ORDER BY id DESC",
+        "AND submitted <= ?4 AND (NOT ?5 OR owner = ?6) AND (?7 OR array IS NULL) "
+        "AND instr(record, ?8) ORDER BY id DESC",
         {first, last, query_.ended_since ? column(*query_.ended_since) : kLowest,
          column(query_.submitted_until.value_or(kNever)), query_.filter.mine ? 1 : 0,
-         column(caller_), with_tasks ? 1 : 0},
+         column(caller_), with_tasks ? 1 : 0, telltale(query_.filter)},
         [this](std::int64_t /*id*/, Job job) {
           if (matches(query_.filter, job, caller_)) found_.push_back(std::move(job));
           return full() ? Next::Stop : Next::Continue;

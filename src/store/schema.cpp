@@ -91,6 +91,10 @@ Result<void> prepare_for_writing(Database& database) {
     database.leave_untouched_on_close();
     return sound;
   }
+  if (*content == Content::Nothing) {
+    // An empty file needs no journal for the change to WAL mode, which saves three syncs.
+    if (auto set = database.run_script("PRAGMA journal_mode = MEMORY"); !set) return set;
+  }
   if (auto set = database.run_script(kWriterSettings); !set) return set;
   return *content == Content::Nothing ? make_tables(database) : Result<void>{};
 }

@@ -40,6 +40,8 @@ TEST_CASE_FIXTURE(History, "times, owners, names and states narrow the history")
   CHECK(found({.ended_since = minute(60), .submitted_until = minute(3)}) == "1 3 7");
   CHECK(found({{.mine = true}}) == "6");
   CHECK(found({{.users = {"bob"}}}) == "6");
+  CHECK(found({{.users = {"1001"}}}) == "6");
+  CHECK(found({{.names = {"main"}}}).empty());
   CHECK(found({{.names = {"job"}, .states = {JobState::Completed}}}) == "1 2");
 }
 
