@@ -160,9 +160,11 @@ struct Job {
   std::optional<ArrayProgress> array;
   std::optional<ArrayTask> task;
   std::string last_request;  // The key of the latest control request, so that a repeat is harmless.
+  bool fate_ordered = false;  // A person chose the fate, so no node's report changes it.
   ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
               eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
-              changes, withdrawn_promises, unmet, not_before, array, task, last_request)
+              changes, withdrawn_promises, unmet, not_before, array, task, last_request,
+              fate_ordered)
 
   RunKey run() const { return {id, attempt}; }
   // The job under whose id the payload is stored.

@@ -1,0 +1,65 @@
+// Calls: answers clients' requests. An answer waits in the journal like any other message, so a
+// client never hears of a state that a crash could undo.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "controller/recall.h"
+#include "controller/state.h"
+#include "policy/rights.h"
+#include "wire/node_messages.h"
+#include "wire/requests.h"
+
+namespace rota::controller {
+
+class Calls {
+ public:
+  explicit Calls(State& state) : state_(state) {}
+
+  void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
+  void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
+  // Its clients will ask again, so nothing of theirs is cancelled.
+  void on_session_closed(const std::shared_ptr<Session>& session);
+
+  // Answers those who wait for jobs in `changes`, and starts the listings that were asked for.
+  // Call it as the batch closes: a listing must see memory and the store at the same instant.
+  void before_commit(const Records& changes);
+  // Whether a submission has been answered since the last call of this.
+  bool take_has_answers() { return std::exchange(has_answers_, false); }
+
+ private:
+  struct Origin {
+    ReturnAddress address;
+    policy::Caller caller;
+  };
+  struct Waiter {
+    Origin origin;
+    wire::AwaitRequest request;
+  };
+  struct Listing {
+    Origin origin;
+    JobQuery query;
+  };
+  // Empty if the answer comes later.
+  using Answer = Result<std::optional<wire::Response>>;
+
+  Result<policy::Caller> identify(const Session& session, const User& user) const;
+  Answer handle(const Origin& origin, wire::SubmitRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::ListRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::AwaitRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, Control& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::UpdateRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::FinishRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::NodesRequest& request, Recall& recall);
+  void wake_waiters(JobId job);
+  void start_listing(Listing listing);
+
+  State& state_;
+  std::multimap<JobId, Waiter> waiters_;
+  std::vector<Listing> listings_;
+  bool has_answers_ = false;
+};
+
+}  // namespace rota::controller

@@ -1,0 +1,80 @@
+#include "controller/dispatch.h"
+
+#include <spdlog/spdlog.h>
+
+#include "core/runs.h"
+#include "model/overloaded.h"
+#include "wire/node_messages.h"
+
+namespace rota::controller {
+namespace {
+
+void send(State& state, NodeId node, const wire::ToAgent& message) {
+  if (number(node) >= state.sessions.size()) return;
+  const SessionRef& session = state.sessions[number(node)];
+  if (!session.expired()) state.journal.send(session, wire::encode(message));
+}
+
+Result<Payload> load_payload(State& state, JobId id) {
+  if (const std::shared_ptr<const Payload> fresh = state.journal.find_payload(id)) return *fresh;
+  Result<std::optional<Payload>> stored = state.reader.find_payload(id);
+  if (!stored) return pass_on(stored);
+  if (!*stored) return fail("its script is no longer in the store; submit it again");
+  return std::move(**stored);
+}
+
+void fail_launch(State& state, const Job& job, std::optional<NodeId> only_node,
+                 const Error& error) {
+  spdlog::error("job {} cannot start: {}", job_label(job), error.message);
+  const Time now = state.cluster.now;
+  const RunOutcome outcome{.cause = EndCause::NoStart, .at = now, .message = error.message};
+  const std::vector<NodeId> nodes = only_node ? std::vector{*only_node} : job.unreported;
+  core::on_run_ended(state.cluster, nodes, {job.run(), outcome}, now);
+}
+
+void launch(State& state, const core::LaunchRun& effect) {
+  const core::Cluster& cluster = state.cluster;
+  const Job& job = cluster.jobs.at(effect.run.job);
+  if (job.run() != effect.run || job.nodes.empty()) return;
+  wire::ToAgent message = wire::Launch{.epoch = state.epoch,
+                                       .job = job,
+                                       .time_left = effect.time_left,
+                                       .kill_grace = cluster.settings.kill_grace,
+                                       .cluster_name = cluster.settings.cluster_name};
+  auto& launch = std::get<wire::Launch>(message);
+  for (const NodeShare& share : job.nodes) {
+    launch.node_names.push_back(cluster.node(share.node).record.name);
+  }
+  if (effect.only_node.value_or(job.nodes.front().node) == job.nodes.front().node) {
+    Result<Payload> payload = load_payload(state, job.payload_id());
+    if (!payload) return fail_launch(state, job, effect.only_node, payload.error());
+    launch.payload = std::move(*payload);
+  }
+  for (const NodeShare& share : job.nodes) {
+    if (effect.only_node.value_or(share.node) == share.node) send(state, share.node, message);
+    launch.payload = {};
+    ++launch.node_index;
+  }
+}
+
+}  // namespace
+
+void dispatch_effects(State& state) {
+  const Overloaded carry_out{
+      [&](const core::LaunchRun& effect) { launch(state, effect); },
+      [&](const core::StopRun& effect) { send(state, effect.node, wire::Stop{effect.run}); },
+      [&](const core::SignalRun& effect) {
+        send(state, effect.node, wire::Signal{effect.run, effect.signal, effect.scope});
+      },
+      [&](const core::LimitRun& effect) {
+        send(state, effect.node, wire::SetLimit{effect.run, effect.time_left});
+      },
+      [&](const core::ForgetRun& effect) {
+        send(state, effect.node, wire::ReportStored{effect.run});
+      }};
+  while (!state.cluster.effects.empty()) {
+    for (const core::Effect& effect : state.cluster.take_effects()) std::visit(carry_out, effect);
+  }
+}
+
+}  // namespace rota::controller

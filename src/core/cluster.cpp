@@ -1,0 +1,59 @@
+#include "core/cluster.h"
+
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/lifecycle.h"
+#include "core/nodes.h"
+
+namespace rota::core {
+namespace {
+
+// Agents try again within a second, so those that take longer are probably not there.
+constexpr Duration kRecoveryTime = std::chrono::seconds{3};
+
+void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
+  track(cluster, job);
+  if (job.state == JobState::Pending || job.array) {
+    watch_dependency(cluster, job);
+    if (job.eligible && !job.array) {
+      cluster.planner.restore_waiting(plan_request(cluster, job), job.promised, std::move(booking));
+    } else {
+      cluster.to_review.push_back(job.id);
+    }
+    return;
+  }
+  plan::Request request = plan_request(cluster, job);
+  const Time start = job.start.value_or(cluster.now);
+  const Interval slot = booking ? booking->slot : Interval{start, start + request.demand.length};
+  cluster.planner.restore_running(std::move(request), job.nodes, slot);
+  for (const NodeId node : job.unreported) cluster.node(node).jobs.push_back(job.id);
+}
+
+}  // namespace
+
+Records Cluster::take_changes() {
+  Records changes{.bookings = planner.take_bookings(), .last_job = jobs.last_id()};
+  for (const JobId id : jobs.take_unsaved()) changes.jobs.push_back(jobs.at(id));
+  for (const NodeId id : std::exchange(unsaved_nodes, {})) changes.nodes.push_back(node(id).record);
+  return changes;
+}
+
+void recover(Cluster& cluster, Records stored, Time now) {
+  cluster.advance(now);
+  cluster.jobs.reserve_ids_through(stored.last_job);
+  for (const Counted& license : cluster.settings.licenses) {
+    cluster.planner.set_counter(license.name, license.count, PromiseCause::AdminChange);
+  }
+  for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
+  if (awaits_nodes(cluster)) cluster.recovering_until = now + kRecoveryTime;
+
+  std::unordered_map<JobId, std::optional<Booking>> bookings;
+  for (BookingRecord& record : stored.bookings) bookings[record.job] = std::move(record.booking);
+  // An array's id is below its tasks', so it is there before them.
+  for (Job& record : stored.jobs) {
+    Job& job = cluster.jobs.insert(std::move(record));
+    restore_job(cluster, job, std::move(bookings[job.id]));
+  }
+}
+
+}  // namespace rota::core

@@ -1,0 +1,76 @@
+// Cluster: all that the controller knows, as plain state. It has no clock, disk, socket or thread.
+//
+// An event is a free function in a file named for its subject (submit.h, control.h, runs.h,
+// nodes.h, tick.h). It takes the cluster and the time, changes records and appends effects. The
+// driver then stores take_changes() and, only after that, carries out the effects.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/effects.h"
+#include "core/job_table.h"
+#include "model/records.h"
+#include "model/settings.h"
+#include "plan/planner.h"
+
+namespace rota::core {
+
+struct NodeStatus {
+  Node record;
+  plan::PlanNode planned;  // With the configuration applied.
+  bool connected = false;
+  Time give_up_at = kNever;   // While its agent is away: when it counts as down.
+  std::vector<JobId> jobs;    // Those whose report it owes.
+  std::vector<JobId> unsent;  // Of those, the ones that started while its agent was away.
+  std::set<RunKey> strays;    // Runs that were given up for dead but live. It takes no work.
+};
+
+// How many of a live array's tasks are jobs that have not ended.
+struct ArrayCounts {
+  std::uint32_t waiting = 0;
+  std::uint32_t running = 0;
+};
+
+struct Cluster {
+  explicit Cluster(Settings configuration)
+      : settings(std::move(configuration)), planner(settings.planner) {}
+
+  Settings settings;
+  plan::Planner planner;
+  Time now = Time{-kNever.time_since_epoch()};
+  // After a restart, nothing is planned until the nodes have said what happened meanwhile.
+  std::optional<Time> recovering_until;
+  std::vector<JobId> postponed;  // Jobs that became eligible during the recovery.
+
+  JobTable jobs;
+  std::unordered_map<JobId, ArrayCounts> arrays;
+  std::set<JobId> hungry_arrays;  // Those that may have tasks to bring forth.
+  std::unordered_map<JobId, std::set<JobId>> dependents;
+  std::map<std::pair<UserId, std::string>, std::set<JobId>> namesakes;  // Live jobs, for singleton.
+  std::deque<JobId> to_review;  // Waiting jobs that may have become eligible, or hopeless.
+
+  std::vector<NodeStatus> nodes;  // By id.
+  std::map<std::string, NodeId> node_ids;
+  std::set<NodeId> absent_nodes;  // Not connected.
+  std::set<NodeId> unsaved_nodes;
+  std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
+
+  Effects effects;
+
+  NodeStatus& node(NodeId id) { return nodes[number(id)]; }
+  const NodeStatus& node(NodeId id) const { return nodes[number(id)]; }
+  // The wall clock may step back; the cluster's does not.
+  void advance(Time time) { now = std::max(now, time); }
+  Effects take_effects() { return std::exchange(effects, {}); }
+  Records take_changes();
+};
+
+// Takes up what load() of the store gave. Comes before any other event, also on a first start.
+void recover(Cluster& cluster, Records stored, Time now);
+
+}  // namespace rota::core

@@ -1,0 +1,202 @@
+#include "core/job_views.h"
+
+#include <algorithm>
+
+#include "core/arrays.h"
+#include "core/control.h"
+#include "core/dependencies.h"
+#include "model/host_list.h"
+#include "model/text.h"
+
+namespace rota::core {
+namespace {
+
+void describe_size(const Cluster& cluster, JobView& view) {
+  const Job& job = view.job;
+  for (const NodeShare& share : job.nodes) {
+    view.node_names.push_back(cluster.node(share.node).record.name);
+    view.cpu_count += static_cast<std::uint32_t>(share.resources.cpus);
+  }
+  view.node_count = static_cast<std::uint32_t>(job.nodes.size());
+  if (!job.nodes.empty()) return;
+  const plan::Demand demand = plan::make_demand(job.spec->shape, 0);
+  view.node_count = static_cast<std::uint32_t>(demand.min_nodes);
+  view.cpu_count = static_cast<std::uint32_t>(demand.tasks * demand.per_task.cpus);
+}
+
+WaitReason reason_outside_plan(const Job& job) {
+  if (job.hold == Hold::Owner) return WaitReason::HeldByOwner;
+  if (job.hold == Hold::Admin) return WaitReason::HeldByAdmin;
+  return job.unmet.empty() ? WaitReason::Resources : WaitReason::Dependency;
+}
+
+WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::Standing& standing) {
+  if (standing.stage == plan::Stage::Parked) return WaitReason::NodesDown;
+  if (job.not_before > cluster.now) return WaitReason::BeginTime;
+  if (const auto counter = cluster.planner.blocking_counter(job.id, cluster.now)) {
+    const bool throttled = job.task && *counter == throttle_counter(job.task->array);
+    return throttled ? WaitReason::ArrayLimit : WaitReason::Licenses;
+  }
+  if (standing.stage == plan::Stage::Planned) return WaitReason::Resources;
+  if (cluster.settings.planner.policy == Policy::Promise) return WaitReason::Budget;
+  return cluster.planner.is_first_in_line(job.id) ? WaitReason::Resources : WaitReason::QueueOrder;
+}
+
+std::string describe_need(const JobView& view) {
+  const Shape& shape = view.job.spec->shape;
+  std::string need =
+      shape.sharing == Sharing::PartNode
+          ? compose("{} on {}", counted(view.cpu_count, "CPU"), counted(view.node_count, "node"))
+          : counted(view.node_count,
+                    shape.sharing == Sharing::Exclusive ? "whole node" : "shared node");
+  std::vector<std::string> extras;
+  if (shape.gpus_per_node > 0) extras.push_back(counted(shape.gpus_per_node, "GPU"));
+  if (shape.memory_per_node > 0)
+    extras.push_back(format_memory(*shape.memory_per_node) + " of memory");
+  if (shape.memory_per_cpu > 0) extras.push_back(format_memory(*shape.memory_per_cpu) + " per CPU");
+  for (const auto& choices : shape.features) extras.push_back(printable(join(choices, " or ")));
+  if (!extras.empty()) need += " with " + join(extras, " and ");
+  if (!shape.named_nodes.empty()) need += compose(" ({})", format_host_list(shape.named_nodes));
+  return need;
+}
+
+// The running jobs on the nodes that the job names, or on any.
+std::string describe_holders(const Cluster& cluster, const Shape& shape) {
+  constexpr std::size_t kNamed = 3;
+  std::set<JobId> holders;
+  for (const NodeStatus& node : cluster.nodes) {
+    const auto& named = shape.named_nodes;
+    if (!named.empty() && std::ranges::find(named, node.record.name) == named.end()) continue;
+    holders.insert(node.jobs.begin(), node.jobs.end());
+  }
+  if (holders.empty()) return {};
+  if (holders.size() > kNamed) return compose("{} running jobs", holders.size());
+  std::vector<std::string> labels;
+  labels.reserve(holders.size());
+  for (const JobId id : holders) labels.push_back(job_label(cluster.jobs.at(id)));
+  return (holders.size() == 1 ? "job " : "jobs ") + join(labels, ", ");
+}
+
+std::string explain_resources(const Cluster& cluster, const JobView& view) {
+  const std::string holders = describe_holders(cluster, view.job.spec->shape);
+  const std::int64_t idle = cluster.planner.idle_cpus();
+  std::string obstacle = "promised to other jobs first";
+  if (!holders.empty()) {
+    obstacle = compose("held by {}{}", holders, idle < view.cpu_count ? "" : " or " + obstacle);
+  }
+  return compose("for {}, now {}", describe_need(view), obstacle);
+}
+
+std::string explain(const Cluster& cluster, const JobView& view) {
+  const Job& job = view.job;
+  switch (view.reason) {
+    case WaitReason::None: return {};
+    case WaitReason::Resources: return explain_resources(cluster, view);
+    case WaitReason::Licenses:
+      return compose("for the licence {}, which other jobs hold or are promised",
+                     cluster.planner.blocking_counter(job.id, cluster.now).value_or(""));
+    case WaitReason::ArrayLimit:
+      return compose("because its array may run only {} at once",
+                     counted(job.spec->array->max_running, "task"));
+    case WaitReason::BeginTime: return "for its begin time";
+    case WaitReason::Dependency: return explain_dependency(job);
+    case WaitReason::HeldByOwner:
+      return compose("because its owner holds it (`rota release {}` lets it go)", job_label(job));
+    case WaitReason::HeldByAdmin: return "because an admin holds it";
+    case WaitReason::Budget:
+      return compose("for {}, and gets its promise once earlier jobs of {} have started",
+                     describe_need(view), job.owner.name);
+    case WaitReason::QueueOrder: return compose("for {}, behind older jobs", describe_need(view));
+    case WaitReason::NodesDown:
+      return compose("for {}, which the nodes that are up cannot give", describe_need(view));
+  }
+  return {};
+}
+
+void describe_wait(const Cluster& cluster, JobView& view, bool with_explanation) {
+  const Job& job = view.job;
+  if (const std::optional<plan::Standing> standing = cluster.planner.standing(job.id)) {
+    view.expected = standing->expected;
+    view.node_count = static_cast<std::uint32_t>(standing->nodes);
+    view.cpu_count = std::max(view.cpu_count, static_cast<std::uint32_t>(standing->cpus));
+    view.reason = reason_in_plan(cluster, job, *standing);
+  } else {
+    view.reason = reason_outside_plan(job);
+  }
+  if (with_explanation) view.explanation = explain(cluster, view);
+}
+
+// An array waits as its next task does.
+void describe_array(const Cluster& cluster, JobView& view, bool with_explanation) {
+  const Job& array = view.job;
+  view.waiting_tasks = array.array->unborn;
+  view.running_tasks = cluster.arrays.at(array.id).running;
+  const Job* next = nullptr;
+  Time last_promise = Time::min();
+  for (const JobId id : cluster.jobs.tasks_of(array.id)) {
+    const Job& task = cluster.jobs.at(id);
+    if (task.state != JobState::Pending) continue;
+    view.waiting_tasks.insert(task.task->index);
+    if (next == nullptr || (!next->eligible && task.eligible)) next = &task;
+    last_promise = std::max(last_promise, task.promised.value_or(kNever));
+  }
+  if (view.waiting_tasks.empty()) return;
+  if (next == nullptr || (array.hold != Hold::None && !next->eligible)) {
+    return describe_wait(cluster, view, with_explanation);
+  }
+  if (array.array->unborn.empty() && last_promise < kNever) view.last_promised = last_promise;
+  JobView task = view_of(cluster, *next, with_explanation);
+  view.expected = task.expected;
+  view.reason = task.reason;
+  view.explanation = std::move(task.explanation);
+}
+
+}  // namespace
+
+JobView view_of(const Cluster& cluster, const Job& job, bool with_explanation) {
+  JobView view{.job = job};
+  // Whoever knows a key could answer for the request that it belongs to.
+  view.job.key.clear();
+  view.job.last_request.clear();
+  describe_size(cluster, view);
+  if (has_ended(job.state)) return view;
+  if (job.array) {
+    describe_array(cluster, view, with_explanation);
+  } else if (job.state == JobState::Pending) {
+    describe_wait(cluster, view, with_explanation);
+  }
+  return view;
+}
+
+JobView view_of_unborn(const Cluster& cluster, const Job& array, std::uint32_t index,
+                       bool with_explanation) {
+  Job task = task_record(array, index);
+  if (task.state == JobState::Pending) task.unmet = task_conditions(cluster, array, index);
+  JobView view = view_of(cluster, task, with_explanation);
+  if (with_explanation && view.reason == WaitReason::Resources) {
+    view.explanation = "behind the earlier tasks of its array";
+  }
+  return view;
+}
+
+Result<JobView> view_of(const Cluster& cluster, const JobRef& ref) {
+  const Job* job = cluster.jobs.find(ref.id);
+  if (job == nullptr) return no_such_job(ref);
+  if (!ref.tasks) return view_of(cluster, *job, true);
+  if (ref.tasks->size() != 1) return fail("name one task, or the whole array {}", number(ref.id));
+  const std::uint32_t index = ref.tasks->front();
+  if (!job->array || !job->spec->array->indices.contains(index)) return no_such_job(ref);
+  const std::optional<JobId> task = cluster.jobs.find_task({ref.id, index});
+  return task ? view_of(cluster, cluster.jobs.at(*task), true)
+              : view_of_unborn(cluster, *job, index, true);
+}
+
+std::optional<JobState> state_of(const Cluster& cluster, const JobRef& ref) {
+  const Job* job = cluster.jobs.find(ref.id);
+  if (job == nullptr) return std::nullopt;
+  if (!ref.tasks || !job->array) return job->state;
+  const std::optional<JobId> task = cluster.jobs.find_task({ref.id, ref.tasks->front()});
+  return task ? cluster.jobs.at(*task).state : state_in_record(*job, ref.tasks->front());
+}
+
+}  // namespace rota::core

@@ -1,0 +1,175 @@
+#include "core/lifecycle.h"
+
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/runs.h"
+
+namespace rota::core {
+namespace {
+
+// A job that is held and released for ever must not grow without bound.
+constexpr std::size_t kMaxStamps = 200;
+
+template <typename Record>
+void append_bounded(std::vector<Record>& records, Record record) {
+  if (records.size() >= kMaxStamps) records.erase(records.begin() + 1);
+  records.push_back(std::move(record));
+}
+
+void add_namesake(Cluster& cluster, const Job& job) {
+  if (!job.task) cluster.namesakes[{job.owner.uid, job.spec->name}].insert(job.id);
+}
+
+void remove_namesake(Cluster& cluster, const Job& job) {
+  if (job.task) return;
+  const auto group = cluster.namesakes.find({job.owner.uid, job.spec->name});
+  group->second.erase(job.id);
+  if (group->second.empty()) {
+    cluster.namesakes.erase(group);
+    return;
+  }
+  const JobId first = *group->second.begin();
+  if (cluster.jobs.at(first).unmet.empty()) return;
+  cluster.to_review.push_back(first);
+  for (const JobId task : cluster.jobs.tasks_of(first)) cluster.to_review.push_back(task);
+}
+
+void take_promise(Cluster& cluster, Job& job, Time promise) {
+  job.promised = promise;
+  job.promised_at = cluster.now;
+  cluster.jobs.mark_unsaved(job);
+  if (!job.task) return;
+  Job& array = cluster.jobs.at(job.task->array);
+  if (!array.start && !array.promised) take_promise(cluster, array, promise);
+}
+
+// Returns whether there were any.
+bool take_notices(Cluster& cluster) {
+  plan::Notices notices = cluster.planner.take_notices();
+  for (const plan::PromiseNotice& notice : notices.promises) {
+    Job& job = cluster.jobs.at(notice.job);
+    if (notice.cause) withdraw_promise(cluster, job, *notice.cause);
+    if (notice.promise) take_promise(cluster, job, *notice.promise);
+  }
+  for (plan::StartNotice& notice : notices.starts) {
+    begin_run(cluster, cluster.jobs.at(notice.job), std::move(notice.shares));
+  }
+  return !notices.promises.empty() || !notices.starts.empty();
+}
+
+void review(Cluster& cluster, JobId id) {
+  Job* job = cluster.jobs.find(id);
+  if (job == nullptr || has_ended(job->state)) return;
+  if (job->state != JobState::Pending && !job->array) return;
+  if (!review_dependency(cluster, *job) || job->hold != Hold::None) return;
+  if (cluster.recovering_until) return cluster.postponed.push_back(id);
+  if (job->array) cluster.hungry_arrays.insert(id);
+  if (job->eligible) return;
+  job->eligible = std::max(cluster.now, job->not_before.value_or(cluster.now));
+  cluster.jobs.mark_unsaved(*job);
+  if (!job->array) cluster.planner.add(plan_request(cluster, *job), cluster.now);
+}
+
+}  // namespace
+
+void track(Cluster& cluster, const Job& job) {
+  add_namesake(cluster, job);
+  if (job.array) track_array(cluster, job);
+  if (job.task) count_task(cluster, job, 1);
+}
+
+void replace_spec(Cluster& cluster, Job& job, std::shared_ptr<const JobSpec> spec) {
+  remove_namesake(cluster, job);
+  job.spec = std::move(spec);
+  add_namesake(cluster, job);
+  cluster.jobs.mark_unsaved(job);
+}
+
+void set_state(Cluster& cluster, Job& job, JobState state, Time at, std::string note) {
+  if (job.task) count_task(cluster, job, -1);
+  job.state = state;
+  if (job.task) count_task(cluster, job, 1);
+  append_bounded(job.changes, StateChange{at, state, std::move(note)});
+  cluster.jobs.mark_unsaved(job);
+  wake_dependents(cluster, job);
+}
+
+void add_note(Cluster& cluster, Job& job, std::string note) {
+  append_bounded(job.changes, StateChange{cluster.now, job.state, std::move(note)});
+  cluster.jobs.mark_unsaved(job);
+}
+
+plan::Request plan_request(const Cluster& cluster, const Job& job) {
+  const JobSpec& spec = *job.spec;
+  plan::Request request{.job = job.id,
+                        .user = job.owner.uid,
+                        .eligible = job.eligible.value_or(cluster.now),
+                        .limit = spec.limit.value_or(Duration::zero()),
+                        .demand = plan::make_demand(spec.shape, job.default_memory_per_cpu)};
+  plan::Demand& demand = request.demand;
+  demand.length = request.limit + cluster.settings.kill_grace + cluster.settings.cleanup_time;
+  if (job.not_before) demand.not_before = *job.not_before;
+  if (job.task && spec.array->max_running > 0) {
+    demand.counters.push_back({throttle_counter(job.task->array), 1});
+  }
+  return request;
+}
+
+void make_ineligible(Cluster& cluster, Job& job, PromiseCause cause) {
+  cluster.planner.remove(job.id);
+  job.eligible.reset();
+  if (!job.start) withdraw_promise(cluster, job, cause);
+  cluster.jobs.mark_unsaved(job);
+}
+
+void withdraw_promise(Cluster& cluster, Job& job, PromiseCause cause) {
+  const std::optional<Time> promise = std::exchange(job.promised, std::nullopt);
+  if (!promise) return;
+  job.promised_at.reset();
+  append_bounded(job.withdrawn_promises, WithdrawnPromise{cluster.now, *promise, cause});
+  cluster.jobs.mark_unsaved(job);
+  if (!job.task) return;
+  Job& array = cluster.jobs.at(job.task->array);
+  if (!array.start && array.promised == promise) withdraw_promise(cluster, array, cause);
+}
+
+void end_job(Cluster& cluster, Job& job, JobState state, Time at, std::string note) {
+  cluster.planner.remove(job.id);
+  unwatch_dependency(cluster, job);
+  remove_namesake(cluster, job);
+  if (!job.end) job.end = at;
+  set_state(cluster, job, state, at, std::move(note));
+  if (job.task) on_task_ended(cluster, job);
+}
+
+void requeue(Cluster& cluster, Job& job, std::string note) {
+  cluster.planner.remove(job.id);
+  if (has_ended(job.state)) {
+    if (job.task) reopen_task(cluster, job);
+    add_namesake(cluster, job);
+  }
+  job.attempt = successor(job.attempt);
+  job.eligible = job.promised = job.promised_at = job.start = job.end = std::nullopt;
+  job.nodes.clear();
+  job.unmet.clear();
+  job.exit.reset();
+  job.usage = {};
+  job.fate = JobState::Pending;
+  job.fate_ordered = false;
+  set_state(cluster, job, JobState::Pending, cluster.now, std::move(note));
+  cluster.to_review.push_back(job.id);
+}
+
+void settle(Cluster& cluster) {
+  if (!cluster.recovering_until) {
+    for (const JobId id : std::exchange(cluster.postponed, {})) cluster.to_review.push_back(id);
+  }
+  while (take_notices(cluster) || !cluster.to_review.empty()) {
+    if (cluster.to_review.empty()) continue;
+    const JobId id = cluster.to_review.front();
+    cluster.to_review.pop_front();
+    review(cluster, id);
+  }
+}
+
+}  // namespace rota::core

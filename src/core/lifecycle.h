@@ -1,0 +1,39 @@
+// The steps of a job's life that several events share.
+//
+//   Pending -> Running -> Completing -> Completed, Failed, Cancelled, Timeout or NodeFail
+//      ^                      |
+//      +------ requeue -------+
+//
+// A pending job is in the planner exactly while it has `eligible` set.
+#pragma once
+
+#include <string>
+
+#include "core/cluster.h"
+
+namespace rota::core {
+
+// Enters a job that has not ended in the indexes of live jobs.
+void track(Cluster& cluster, const Job& job);
+void replace_spec(Cluster& cluster, Job& job, std::shared_ptr<const JobSpec> spec);
+
+// Stamps the change, and keeps the job's array and those who depend on it informed.
+void set_state(Cluster& cluster, Job& job, JobState state, Time at, std::string note = {});
+// A stamp that leaves the state as it is.
+void add_note(Cluster& cluster, Job& job, std::string note);
+
+plan::Request plan_request(const Cluster& cluster, const Job& job);
+// Takes a pending job out of the plan.
+void make_ineligible(Cluster& cluster, Job& job, PromiseCause cause);
+void withdraw_promise(Cluster& cluster, Job& job, PromiseCause cause);
+
+// Ends a job that holds no nodes.
+void end_job(Cluster& cluster, Job& job, JobState state, Time at, std::string note = {});
+// Makes a job that holds no nodes pending again, as its next attempt.
+void requeue(Cluster& cluster, Job& job, std::string note);
+
+// Follows up on an event: makes jobs eligible, and takes over the planner's promises and starts.
+// Every event that changes a job ends with this.
+void settle(Cluster& cluster);
+
+}  // namespace rota::core

@@ -1,0 +1,162 @@
+#include "core/listing.h"
+
+#include <algorithm>
+
+#include "core/job_views.h"
+#include "model/job_filter.h"
+#include "model/natural_order.h"
+#include "model/text.h"
+
+namespace rota::core {
+namespace {
+
+bool names_task(const JobQuery& query, const Job& task) {
+  return std::ranges::any_of(query.filter.refs, [&task](const JobRef& ref) {
+    return (ref.tasks || ref.id == task.id) && covers(ref, task);
+  });
+}
+
+bool names_only_tasks_of(const JobQuery& query, JobId array) {
+  const auto& refs = query.filter.refs;
+  return !refs.empty() && std::ranges::find(refs, JobRef{array}) == refs.end();
+}
+
+bool has_own_view(const Cluster& cluster, const JobQuery& query, const Job& task) {
+  if (names_task(query, task)) return true;
+  if (query.without_tasks) return false;
+  return !query.fold_arrays || task.state != JobState::Pending ||
+         task.hold != cluster.jobs.at(task.task->array).hold;
+}
+
+// Views for the tasks among `indices` that the query names.
+void add_named_unborn(const Cluster& cluster, const JobQuery& query, const Job& array,
+                      IndexSet indices, JobState state, std::vector<JobView>& views) {
+  if (!matches_state(query.filter, state)) return;
+  for (const JobRef& ref : query.filter.refs) {
+    if (ref.id != array.id || !ref.tasks) continue;
+    indices.extract(*ref.tasks).for_each([&](std::uint32_t index) {
+      views.push_back(view_of_unborn(cluster, array, index, query.explain));
+    });
+  }
+}
+
+void add_live_array(const Cluster& cluster, const JobQuery& query, const Job& array,
+                    std::vector<JobView>& views) {
+  if (query.live) {
+    JobView view = view_of(cluster, array, query.explain);
+    if (names_only_tasks_of(query, array.id) || !matches_state(query.filter, JobState::Pending)) {
+      view.waiting_tasks = {};
+    }
+    for (const JobId id : cluster.jobs.tasks_of(array.id)) {
+      const Job& task = cluster.jobs.at(id);
+      if (has_own_view(cluster, query, task)) view.waiting_tasks.erase(task.task->index);
+    }
+    if (!view.waiting_tasks.empty() || matches_state(query.filter, array.state)) {
+      views.push_back(std::move(view));
+    }
+    add_named_unborn(cluster, query, array, array.array->unborn, JobState::Pending, views);
+  }
+  if (query.ended) {
+    add_named_unborn(cluster, query, array, array.array->dropped, JobState::Cancelled, views);
+  }
+}
+
+void add_live(const Cluster& cluster, const JobQuery& query, UserId caller, const Job& job,
+              std::vector<JobView>& views) {
+  if (has_ended(job.state) || !matches_attributes(query.filter, job, caller)) return;
+  if (query.submitted_until && job.submitted > *query.submitted_until) return;
+  if (job.array) return add_live_array(cluster, query, job, views);
+  if (!query.live || !matches_state(query.filter, job.state)) return;
+  if (!job.task || has_own_view(cluster, query, job)) {
+    views.push_back(view_of(cluster, job, query.explain));
+  }
+}
+
+std::set<JobId> covered_jobs(const Cluster& cluster, const std::vector<JobRef>& refs) {
+  std::set<JobId> ids;
+  for (const JobRef& ref : refs) {
+    const Job* job = cluster.jobs.find(ref.id);
+    if (job == nullptr || !covers(ref, *job)) continue;
+    ids.insert(ref.id);
+    for (const JobId task : cluster.jobs.tasks_of(ref.id)) {
+      if (covers(ref, cluster.jobs.at(task))) ids.insert(task);
+    }
+  }
+  return ids;
+}
+
+void describe_use(const Cluster& cluster, const NodeStatus& node, NodeView& view) {
+  std::vector<std::string> overdue;
+  for (const JobId id : node.jobs) {
+    const Job& job = cluster.jobs.at(id);
+    view.used =
+        view.used + std::ranges::find(job.nodes, node.record.id, &NodeShare::node)->resources;
+    view.jobs.push_back(job_label(job));
+    const Duration allowed = cluster.settings.kill_grace + cluster.settings.cleanup_time;
+    const Time stop =
+        job.state == JobState::Completing ? job.changes.back().at : *job.start + *job.spec->limit;
+    if (cluster.now > stop + allowed) overdue.push_back(job_label(job));
+  }
+  for (const RunKey& run : node.strays) overdue.push_back(std::to_string(number(run.job)));
+  // Time-shared jobs each count the whole node.
+  view.used.cpus = std::min(view.used.cpus, view.total.cpus);
+
+  view.state = view.used.cpus == view.total.cpus ? NodeState::Allocated : NodeState::Mixed;
+  if (node.jobs.empty()) view.state = NodeState::Idle;
+  if (!node.connected) {
+    view.state = node.record.down ? NodeState::Down : NodeState::Unresponsive;
+    view.reason = "its agent does not answer";
+  } else if (!overdue.empty()) {
+    view.state = NodeState::Completing;
+    view.reason = compose("processes of job {} have not ended yet", join(overdue, ", "));
+  }
+}
+
+}  // namespace
+
+std::vector<JobView> list_live(Cluster& cluster, const JobQuery& query, UserId caller, Time now) {
+  cluster.advance(now);
+  cluster.planner.refresh_forecasts(cluster.now);
+  std::vector<JobView> views;
+  if (query.filter.refs.empty()) {
+    for (const auto& [id, job] : cluster.jobs.all()) add_live(cluster, query, caller, job, views);
+  }
+  for (const JobId id : covered_jobs(cluster, query.filter.refs)) {
+    add_live(cluster, query, caller, cluster.jobs.at(id), views);
+  }
+  return views;
+}
+
+void add_ended(const Cluster& cluster, const JobQuery& query, const std::vector<Job>& ended,
+               std::vector<JobView>& views) {
+  for (const Job& job : ended) {
+    views.push_back(view_of(cluster, job, false));
+    if (job.array) {
+      add_named_unborn(cluster, query, job, job.array->dropped, JobState::Cancelled, views);
+    }
+  }
+  std::ranges::stable_sort(views, {}, [](const JobView& view) { return view.job.id; });
+}
+
+std::vector<NodeView> list_nodes(const Cluster& cluster) {
+  std::vector<NodeView> views;
+  for (const NodeStatus& node : cluster.nodes) {
+    views.push_back({.name = node.record.name,
+                     .total = node.planned.resources,
+                     .share = node.planned.share,
+                     .features = node.planned.features});
+    describe_use(cluster, node, views.back());
+  }
+  std::set<std::string> unseen;
+  for (const NodeSettings& entry : cluster.settings.nodes) {
+    for (const std::string& name : entry.names) {
+      if (cluster.node_ids.contains(name) || !unseen.insert(name).second) continue;
+      views.push_back(
+          {.name = name, .state = NodeState::Down, .reason = "its agent has never connected"});
+    }
+  }
+  std::ranges::sort(views, naturally_before, &NodeView::name);
+  return views;
+}
+
+}  // namespace rota::core

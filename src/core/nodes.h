@@ -1,0 +1,36 @@
+// Nodes come and go. One that is silent stays in the plan for the node time-out, and keeps its jobs
+// even after that: a run is given up only when it must be dead, or when nobody needs it to be.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/cluster.h"
+
+namespace rota::core {
+
+// What an agent says when it connects.
+struct Arrival {
+  std::string name;
+  Resources detected;
+  std::string incarnation;
+  std::string address;
+  std::vector<RunKey> running;
+  std::vector<RunReport> ended;
+};
+
+// Events.
+NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now);
+void on_node_disconnected(Cluster& cluster, NodeId id, Time now);
+void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now);
+
+void restore_node(Cluster& cluster, Node record);
+// Whether a node is away but not yet down.
+bool awaits_nodes(const Cluster& cluster);
+// Marks nodes down whose time is up, and gives up the runs on down nodes that are past waiting for.
+void review_absent_nodes(Cluster& cluster);
+Time next_node_deadline(const Cluster& cluster);
+
+Mebibytes default_memory_per_cpu(Cluster& cluster);
+
+}  // namespace rota::core

@@ -1,0 +1,188 @@
+#include "core/runs.h"
+
+#include <algorithm>
+
+#include "core/arrays.h"
+#include "core/lifecycle.h"
+
+namespace rota::core {
+namespace {
+
+// A job that takes its node down with it must not go round the cluster.
+constexpr std::uint32_t kMaxAutomaticRequeues = 5;
+// A launch cannot wait for the whole node time-out: other nodes could run the job.
+constexpr Duration kLaunchPatience = std::chrono::seconds{2};
+
+bool holds_nodes(const Job& job) {
+  return !job.array && (job.state == JobState::Running || job.state == JobState::Completing);
+}
+
+JobState fate_of_exit(const std::optional<ExitStatus>& exit) {
+  return exit == ExitStatus{} ? JobState::Completed : JobState::Failed;
+}
+
+struct Fate {
+  JobState state{};
+  std::string note;
+};
+
+Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node) {
+  const auto note = [&](std::string_view plain) {
+    return compose("{}: {}", node, outcome.message.empty() ? plain : outcome.message);
+  };
+  switch (outcome.cause) {
+    case EndCause::Exited: return {fate_of_exit(outcome.exit), outcome.message};
+    case EndCause::TimeLimit: return {JobState::Timeout, "it reached its time limit"};
+    case EndCause::NoStart: return {JobState::Failed, note("it could not be started")};
+    case EndCause::Abandoned: return {JobState::Cancelled, "its client went away"};
+    case EndCause::Stopped: return {JobState::Cancelled, note("its supervisor was stopped")};
+    case EndCause::Lost: break;
+  }
+  const bool again =
+      job.spec->requeue && !job.spec->interactive && number(job.attempt) < kMaxAutomaticRequeues;
+  return {again ? JobState::Pending : JobState::NodeFail, note("the run was lost")};
+}
+
+// While the controller is away, the other nodes cannot learn that the script has ended, and may
+// reach the limit or fail afterwards. What the script did by itself then stands.
+bool overrules(const Job& job, const RunOutcome& from_first_node) {
+  return !job.fate_ordered && from_first_node.cause == EndCause::Exited &&
+         (job.fate == JobState::Timeout || from_first_node.exit == ExitStatus{});
+}
+
+void begin_completing(Cluster& cluster, Job& job, Fate fate, Time at) {
+  job.fate = fate.state;
+  set_state(cluster, job, JobState::Completing, at, std::move(fate.note));
+  for (const NodeId node : job.unreported) cluster.effects.emplace_back(StopRun{node, job.run()});
+}
+
+void finish_run(Cluster& cluster, Job& job, Fate fate, Time at) {
+  if (fate.state == JobState::Pending) {
+    return requeue(cluster, job, fate.note.empty() ? "requeued" : fate.note);
+  }
+  if (!job.end) job.end = at;
+  cluster.planner.record_run(job.owner.uid, *job.end - *job.start);
+  end_job(cluster, job, fate.state, std::max(at, job.changes.back().at), std::move(fate.note));
+}
+
+// Returns false if none of `nodes` still owed a report.
+bool strike_off(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes) {
+  std::vector<NodeId> rest;
+  std::ranges::set_difference(job.unreported, nodes, std::back_inserter(rest));
+  if (rest.size() == job.unreported.size()) return false;
+  job.unreported = std::move(rest);
+  for (const NodeId id : nodes) {
+    std::erase(cluster.node(id).jobs, job.id);
+    std::erase(cluster.node(id).unsent, job.id);
+  }
+  cluster.jobs.mark_unsaved(job);
+  return true;
+}
+
+}  // namespace
+
+void accumulate(Usage& total, const Usage& part) {
+  total.user_cpu += part.user_cpu;
+  total.system_cpu += part.system_cpu;
+  total.peak_memory_kib = std::max(total.peak_memory_kib, part.peak_memory_kib);
+}
+
+Duration time_left(const Cluster& cluster, const Job& job) {
+  return std::max(Duration::zero(), *job.start + *job.spec->limit - cluster.now);
+}
+
+void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
+  job.nodes = std::move(shares);
+  job.start = cluster.now;
+  job.unreported.reserve(job.nodes.size());
+  for (const NodeShare& share : job.nodes) {
+    job.unreported.push_back(share.node);
+    NodeStatus& node = cluster.node(share.node);
+    node.jobs.push_back(job.id);
+    if (node.connected) continue;
+    node.unsent.push_back(job.id);
+    node.give_up_at = std::min(node.give_up_at, cluster.now + kLaunchPatience);
+  }
+  if (!std::ranges::is_sorted(job.unreported)) std::ranges::sort(job.unreported);
+  set_state(cluster, job, JobState::Running, cluster.now);
+  if (job.task) on_task_started(cluster, job);
+  cluster.effects.emplace_back(LaunchRun{.run = job.run(), .time_left = *job.spec->limit});
+}
+
+void relaunch(Cluster& cluster, Job& job, NodeId node) {
+  // The script has not begun, so its clock starts again. Its slot grows if it needs all that time.
+  const bool late = cluster.now > *job.start + cluster.settings.planner.launch_margin;
+  if (late && node == job.nodes.front().node) {
+    if (job.promised && cluster.now > *job.promised) {
+      withdraw_promise(
+          cluster, job,
+          cluster.recovering_until ? PromiseCause::ControllerOutage : PromiseCause::NodeFailed);
+    }
+    job.start = cluster.now;
+    add_note(cluster, job, "the launch was sent again");
+    send_limit(cluster, job);
+  }
+  cluster.effects.emplace_back(LaunchRun{job.run(), node, time_left(cluster, job)});
+}
+
+void send_limit(Cluster& cluster, const Job& job) {
+  for (const NodeId node : job.unreported) {
+    cluster.effects.emplace_back(LimitRun{node, job.run(), time_left(cluster, job)});
+  }
+}
+
+void order_stop(Cluster& cluster, Job& job, JobState fate, std::string note) {
+  job.fate_ordered = true;
+  begin_completing(cluster, job, {fate, std::move(note)}, cluster.now);
+}
+
+void take_outcome(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes,
+                  const RunOutcome& outcome) {
+  if (!strike_off(cluster, job, nodes)) return;
+  accumulate(job.usage, outcome.usage);
+  // The node's clock may differ from the controller's.
+  const Time at = std::clamp(outcome.at, *job.start, std::max(*job.start, cluster.now));
+  const bool from_first = std::ranges::binary_search(nodes, job.nodes.front().node);
+  if (from_first) {
+    if (!job.end) job.end = at;
+    if (outcome.exit) job.exit = outcome.exit;
+  }
+
+  const bool decides = job.state == JobState::Running || (from_first && overrules(job, outcome));
+  Fate fate = decides ? fate_of(job, outcome, cluster.node(nodes.front()).record.name)
+                      : Fate{job.fate, job.changes.back().note};
+  if (job.unreported.empty()) return finish_run(cluster, job, std::move(fate), at);
+  if (decides) begin_completing(cluster, job, std::move(fate), at);
+}
+
+void take_report(Cluster& cluster, const std::vector<NodeId>& nodes, const RunReport& report) {
+  Job* job = cluster.jobs.find(report.run.job);
+  // A node back from an outage may report a run that has been replaced.
+  if (job == nullptr || !holds_nodes(*job) || job->attempt != report.run.attempt) return;
+  take_outcome(cluster, *job, nodes, report.outcome);
+}
+
+void on_run_ended(Cluster& cluster, const std::vector<NodeId>& nodes, const RunReport& report,
+                  Time now) {
+  cluster.advance(now);
+  take_report(cluster, nodes, report);
+  settle(cluster);
+}
+
+Result<void> on_client_finished(Cluster& cluster, const policy::Caller& caller, RunKey run,
+                                ExitStatus exit, Time now) {
+  cluster.advance(now);
+  Job* job = cluster.jobs.find(run.job);
+  if (job == nullptr || job->state != JobState::Running || job->attempt != run.attempt) return {};
+  if (Result<void> allowed = policy::may_control(caller, *job); !allowed) return allowed;
+  if (!job->spec->interactive) {
+    return fail(ErrorKind::WrongState, "job {} has a script, and ends with it", job_label(*job));
+  }
+  job->exit = exit;
+  job->end = cluster.now;
+  order_stop(cluster, *job, fate_of_exit(exit), {});
+  settle(cluster);
+  return {};
+}
+
+}  // namespace rota::core

@@ -1,0 +1,37 @@
+// A new job, and the quote for one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/cluster.h"
+#include "model/views.h"
+
+namespace rota::core {
+
+struct Submission {
+  User owner;
+  std::string key;  // A second submission with the same owner and key is the same job.
+  JobSpec spec;
+  bool hold = false;
+  bool advise = false;
+};
+
+struct Receipt {
+  JobId job{};
+  bool is_new = true;
+  std::vector<Alternative> alternatives;
+  std::vector<std::string> remarks;
+};
+
+// Event. Ended jobs that the dependency names, or that have this key, must have been recalled.
+Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now);
+
+// Event: what on_submit would say. It makes no job.
+Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now);
+
+// Validates a spec, fills in its queue's defaults and checks that it could run. Returns remarks.
+Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec& spec,
+                                             Mebibytes memory_per_cpu);
+
+}  // namespace rota::core

@@ -1,0 +1,37 @@
+#include "core/tick.h"
+
+#include "core/arrays.h"
+#include "core/lifecycle.h"
+#include "core/nodes.h"
+
+namespace rota::core {
+
+Time next_deadline(const Cluster& cluster) {
+  if (cluster.recovering_until) return *cluster.recovering_until;
+  if (!cluster.to_review.empty() || arrays_run_low(cluster)) return Time::min();
+  return std::min(cluster.planner.next_deadline(), next_node_deadline(cluster));
+}
+
+void on_tick(Cluster& cluster, Time now) {
+  cluster.advance(now);
+  if (cluster.recovering_until > cluster.now) return;
+  cluster.recovering_until.reset();
+  review_absent_nodes(cluster);
+  settle(cluster);
+  feed_arrays(cluster);
+  cluster.planner.replan(cluster.now);
+  settle(cluster);
+}
+
+bool has_idle_work(const Cluster& cluster) {
+  return !cluster.recovering_until && (cluster.planner.untidy() || !cluster.hungry_arrays.empty());
+}
+
+void on_idle(Cluster& cluster, Time now) {
+  cluster.advance(now);
+  feed_arrays(cluster);
+  if (cluster.planner.untidy()) cluster.planner.tidy(cluster.now);
+  settle(cluster);
+}
+
+}  // namespace rota::core

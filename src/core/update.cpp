@@ -1,0 +1,132 @@
+#include "core/update.h"
+
+#include "core/arrays.h"
+#include "core/control.h"
+#include "core/dependencies.h"
+#include "core/lifecycle.h"
+#include "core/runs.h"
+#include "model/time_text.h"
+
+namespace rota::core {
+namespace {
+
+using SharedSpec = std::shared_ptr<const JobSpec>;
+
+Result<Job*> find_target(Cluster& cluster, const policy::Caller& caller, const JobRef& ref) {
+  Job* job = cluster.jobs.find(ref.id);
+  if (job == nullptr || (ref.tasks && !job->array)) return no_such_job(ref);
+  if (const Result<void> allowed = policy::may_control(caller, *job); !allowed) {
+    return pass_on(allowed);
+  }
+  if (ref.tasks) {
+    if (ref.tasks->size() != 1) return fail("name one task, or the whole array {}", number(ref.id));
+    const std::uint32_t index = ref.tasks->front();
+    if (job->array->unborn.contains(index)) return &bring_forth(cluster, *job, index);
+    const std::optional<JobId> task = cluster.jobs.find_task({ref.id, index});
+    if (!task) return no_such_job(ref);
+    job = &cluster.jobs.at(*task);
+  }
+  if (has_ended(job->state) || job->state == JobState::Completing) {
+    return fail(ErrorKind::WrongState, "job {} has already ended; submit a new one",
+                job_label(*job));
+  }
+  return job;
+}
+
+Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) {
+  JobSpec permitted = *job.spec;
+  permitted.name = spec->name;
+  permitted.comment = spec->comment;
+  permitted.limit = spec->limit;
+  permitted.warnings = spec->warnings;
+  if (permitted != *spec) {
+    return fail(ErrorKind::WrongState,
+                "job {} is running, so only its name, comment and time limit can change",
+                job_label(job));
+  }
+  const bool new_limit = spec->limit != job.spec->limit;
+  const Time end =
+      *job.start + *spec->limit + cluster.settings.kill_grace + cluster.settings.cleanup_time;
+  if (new_limit && !cluster.planner.try_resize(job.id, end, cluster.now)) {
+    return fail(ErrorKind::WrongState,
+                "job {} cannot have {}: its nodes are promised to other jobs by then; ask for less",
+                job_label(job), format_duration(*spec->limit));
+  }
+  replace_spec(cluster, job, spec);
+  if (new_limit) send_limit(cluster, job);
+  return {};
+}
+
+// `unmet` is given if the dependency is new.
+void update_waiting(Cluster& cluster, Job& job, const SharedSpec& spec,
+                    const std::optional<std::vector<Condition>>& unmet, PromiseCause cause) {
+  const SharedSpec old = job.spec;
+  replace_spec(cluster, job, spec);
+  if (spec->begin != old->begin) job.not_before = spec->begin;
+  if (unmet) {
+    unwatch_dependency(cluster, job);
+    job.unmet = *unmet;
+    watch_dependency(cluster, job);
+    if (is_blocked(cluster, job)) make_ineligible(cluster, job, cause);
+  }
+  const bool moves =
+      spec->shape != old->shape || spec->limit != old->limit || spec->begin != old->begin;
+  if (job.eligible && moves) {
+    job.eligible = std::max(std::min(*job.eligible, cluster.now), job.not_before.value_or(Time{}));
+    if (!job.array) cluster.planner.change(plan_request(cluster, job), cause, cluster.now);
+  }
+  cluster.to_review.push_back(job.id);
+}
+
+Result<void> apply(Cluster& cluster, Job& job, const SharedSpec& spec, PromiseCause cause) {
+  if (job.state == JobState::Running && !job.array) return update_running(cluster, job, spec);
+  std::optional<std::vector<Condition>> unmet;
+  if (spec->dependency != job.spec->dependency) {
+    JobSpec as_job = *spec;
+    if (job.task) as_job.array.reset();
+    Result<std::vector<Condition>> resolved = resolve_dependency(cluster, as_job, job.id);
+    if (!resolved) return pass_on(resolved);
+    unmet = std::move(*resolved);
+  }
+  update_waiting(cluster, job, spec, unmet, cause);
+  if (!job.array) return {};
+  for (const JobId id : cluster.jobs.tasks_of(job.id)) {
+    Job& task = cluster.jobs.at(id);
+    if (task.state != JobState::Pending) continue;
+    if (unmet) unmet = task_conditions(cluster, job, task.task->index);
+    update_waiting(cluster, task, spec, unmet, cause);
+  }
+  return {};
+}
+
+Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
+                       JobSpec spec) {
+  const Result<Job*> target = find_target(cluster, caller, ref);
+  if (!target) return pass_on(target);
+  Job& job = **target;
+  if (spec.array != job.spec->array || spec.interactive != job.spec->interactive) {
+    return fail("an array's tasks and its % limit cannot change; cancel tasks, or submit more");
+  }
+  Result<std::vector<std::string>> remarks = accept_spec(cluster, spec, job.default_memory_per_cpu);
+  if (!remarks) return pass_on(remarks);
+  if (spec != *job.spec) {
+    const Result<void> applied =
+        apply(cluster, job, std::make_shared<const JobSpec>(std::move(spec)),
+              policy::cause_of_change(caller, job));
+    if (!applied) return pass_on(applied);
+    add_note(cluster, job, "updated by " + caller.user.name);
+  }
+  return Receipt{.job = job.id, .is_new = false, .remarks = std::move(*remarks)};
+}
+
+}  // namespace
+
+Result<Receipt> on_update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
+                          JobSpec spec, Time now) {
+  cluster.advance(now);
+  Result<Receipt> receipt = update(cluster, caller, ref, std::move(spec));
+  settle(cluster);
+  return receipt;
+}
+
+}  // namespace rota::core

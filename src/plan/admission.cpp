@@ -1,0 +1,142 @@
+// Step 1: a new job's place and promise, the budget that limits promises, and forecasts for the
+// jobs that have none.
+#include <algorithm>
+
+#include "plan/planner.h"
+#include "plan/search.h"
+
+namespace rota::plan {
+namespace {
+
+constexpr int kGrantsPerPass = 256;
+// Jobs further back in a backlog reuse the last first fit: the work ahead of them matters more.
+constexpr int kSearchedForecasts = 32;
+
+}  // namespace
+
+// The entry is in no index.
+void Planner::admit(Entry& entry, Time now) {
+  pass_wanted_ = true;
+  std::optional<Booking> place = earliest_place(calendar_, entry.claim, {now, kNever});
+  if (!place) return;
+  const bool fits_now = place->slot.begin == now && settings_.policy == Policy::Promise;
+  if (fits_now || !joins_backlog(*entry.account, work_of(entry.claim, entry.limit))) {
+    plan(entry, std::move(*place), now);
+    if (fits_now) start(entry);
+    return;
+  }
+  entry.forecast = forecast(place->slot.begin, backlog_of(*entry.account).work);
+  enter(entry, Stage::Unplanned);
+}
+
+bool Planner::within_budget(const Account& account, std::int64_t work) const {
+  const std::int64_t budget =
+      calendar_.total_cpus() * std::chrono::floor<std::chrono::seconds>(settings_.budget).count();
+  return account.promised_work == 0 || account.promised_work + work <= budget;
+}
+
+// A new job never passes its owner's backlog, or small jobs could starve a large one.
+bool Planner::joins_backlog(Account& account, std::int64_t work) {
+  return settings_.policy != Policy::Promise || !account.backlog.entries.empty() ||
+         !within_budget(account, work);
+}
+
+Time Planner::promise_for(const Demand& demand, Time start, Time now) const {
+  // A wait that the job asked for earns no slack.
+  const Duration wait = std::max(Duration::zero(), start - demand.first_start_from(now));
+  const auto slack = std::chrono::ceil<Duration>(wait * settings_.slack);
+  return std::chrono::ceil<std::chrono::seconds>(start + slack + settings_.launch_margin);
+}
+
+// Books a place for an entry that has none, and promises it unless it has a promise.
+void Planner::plan(Entry& entry, Booking booking, Time now) {
+  leave(entry);
+  entry.booking = std::move(booking);
+  calendar_.book(entry.claim.demand, entry.booking);
+  enter(entry, Stage::Planned);
+  mark_unsaved(entry);
+  if (entry.promise) return;
+  entry.promise = promise_for(entry.claim.demand, entry.start(), now);
+  notices_.promises.push_back({.job = entry.job, .promise = entry.promise});
+}
+
+void Planner::grant_promises(Time now) {
+  for (int granted = 0; granted < kGrantsPerPass && !may_be_granted_.empty();) {
+    // Among the users whose next job fits their budget, priority and then age decide.
+    Entry* next = nullptr;
+    std::erase_if(may_be_granted_, [&](UserId user) {
+      const Account& owner = accounts_.at(user);
+      if (owner.backlog.entries.empty()) return true;
+      Entry* first = *owner.backlog.entries.begin();
+      if (!within_budget(owner, first->work)) return true;
+      if (next == nullptr || ByPriority{}(first, next)) next = first;
+      return false;
+    });
+    if (next == nullptr) return;
+    if (std::optional<Booking> place = earliest_place(calendar_, next->claim, {now, kNever})) {
+      plan(*next, std::move(*place), now);
+    } else {
+      leave(*next);
+    }
+    ++granted;
+  }
+}
+
+// As if the work ahead were a liquid that the whole cluster drains.
+Time Planner::forecast(Time first_fit, std::int64_t work_ahead) const {
+  return first_fit +
+         std::chrono::seconds{work_ahead / std::max<std::int64_t>(1, calendar_.total_cpus())};
+}
+
+void Planner::refresh_forecasts(Time now) {
+  if (stale_ || !std::exchange(forecasts_stale_, false)) return;
+  if (settings_.policy != Policy::Promise) return refresh_forecasts(unplanned_, now);
+  for (const auto& [user, owner] : accounts_) refresh_forecasts(owner.backlog, now);
+}
+
+void Planner::refresh_forecasts(const Backlog& backlog, Time now) {
+  Time first_fit = now;
+  std::int64_t work_ahead = 0;
+  int searches = 0;
+  for (Entry* entry : backlog.entries) {
+    const Demand& demand = entry->claim.demand;
+    if (searches < kSearchedForecasts && demand.not_before <= now) {
+      ++searches;
+      const auto place = earliest_place(calendar_, entry->claim, {now, kNever});
+      if (place) first_fit = place->slot.begin;
+    }
+    entry->forecast = std::max(demand.not_before, forecast(first_fit, work_ahead));
+    work_ahead += entry->work;
+  }
+}
+
+Standing Planner::quote(const Request& request, Time now) {
+  set_apart(request.demand, now);
+  const Claim claim = calendar_.claim(request.demand);
+  const std::optional<Booking> place = earliest_place(calendar_, claim, {now, kNever});
+  if (!place) return {};
+  const Time start = place->slot.begin;
+  Account& owner = account(request.user);
+  const bool fits_now = start == now && settings_.policy == Policy::Promise;
+  if (!fits_now && joins_backlog(owner, work_of(claim, request.limit))) {
+    return {.stage = Stage::Unplanned, .expected = forecast(start, backlog_of(owner).work)};
+  }
+  return {.stage = Stage::Planned,
+          .expected = start,
+          .promise = promise_for(request.demand, start, now)};
+}
+
+bool Planner::could_ever_run(const Demand& demand) const {
+  const bool names_nodes = !demand.named_nodes.empty() || !demand.excluded_nodes.empty();
+  if (!names_nodes && !stale_ && fits_when_idle(calendar_, calendar_.claim(demand))) return true;
+  const Calendar idle = idle_calendar(demand);
+  return fits_when_idle(idle, idle.claim(demand));
+}
+
+Calendar Planner::idle_calendar(const Demand& demand) const {
+  NodeNames apart;
+  add_names(apart, demand);
+  return Calendar{ordered_nodes(true), apart, capacities_};
+}
+
+}  // namespace rota::plan

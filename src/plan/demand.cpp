@@ -1,0 +1,88 @@
+#include "plan/demand.h"
+
+#include <algorithm>
+
+#include "model/limits.h"
+
+namespace rota::plan {
+namespace {
+
+std::int32_t narrow(std::uint64_t count) {
+  return static_cast<std::int32_t>(std::min<std::uint64_t>(count, kMaxCount));
+}
+
+void size_nodes_and_tasks(Demand& demand, const Shape& shape) {
+  const std::uint64_t nodes =
+      std::max<std::uint64_t>(shape.min_nodes.value_or(1), shape.named_nodes.size());
+  const std::uint64_t each = shape.tasks_per_node.value_or(1);
+  demand.spread = shape.min_nodes.has_value() || !shape.named_nodes.empty();
+  if (!shape.tasks) {
+    demand.tasks = narrow(nodes * each);
+    demand.min_nodes = demand.max_nodes = narrow(nodes);
+    demand.max_tasks_per_node = narrow(each);
+    return;
+  }
+  demand.tasks = narrow(*shape.tasks);
+  demand.min_nodes = std::min(narrow(nodes), demand.tasks);
+  demand.max_nodes = std::min(narrow(shape.max_nodes.value_or(*shape.tasks)), demand.tasks);
+  demand.max_tasks_per_node = narrow(shape.tasks_per_node.value_or(*shape.tasks));
+}
+
+}  // namespace
+
+Resources Demand::on_node(std::int32_t task_count) const {
+  return per_node + Resources{per_task.cpus * task_count, per_task.gpus * task_count,
+                              per_task.memory * task_count};
+}
+
+std::int32_t Demand::tasks_in(const Resources& room) const {
+  if (!per_node.fits_in(room)) return 0;
+  const Resources rest = room - per_node;
+  std::int64_t count = std::min(max_tasks_per_node, rest.cpus / per_task.cpus);
+  if (per_task.gpus > 0) count = std::min<std::int64_t>(count, rest.gpus / per_task.gpus);
+  if (per_task.memory > 0) count = std::min(count, rest.memory / per_task.memory);
+  return static_cast<std::int32_t>(count);
+}
+
+Time Demand::first_start_from(Time time) const {
+  time = std::max(time, not_before);
+  if (windows.empty()) return time;
+  for (const Interval& window : windows) {
+    const Time start = std::max(time, window.begin);
+    if (start + length <= window.end) return start;
+  }
+  return kNever;
+}
+
+std::optional<Time> Demand::last_start_until(Time time) const {
+  if (time < not_before) return std::nullopt;
+  if (windows.empty()) return time;
+  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
+    const Time start = std::min(time, window->end - length);
+    if (start >= std::max(window->begin, not_before)) return start;
+  }
+  return std::nullopt;
+}
+
+Demand make_demand(const Shape& shape, Mebibytes default_memory_per_cpu) {
+  Demand demand{.sharing = shape.sharing,
+                .features = shape.features,
+                .named_nodes = shape.named_nodes,
+                .excluded_nodes = shape.excluded_nodes,
+                .counters = shape.licenses};
+  size_nodes_and_tasks(demand, shape);
+  demand.per_task.cpus = narrow(shape.cpus_per_task.value_or(1));
+  demand.per_node.gpus = narrow(shape.gpus_per_node);
+  if (shape.memory_per_node) {
+    demand.per_node.memory = *shape.memory_per_node;
+  } else {
+    // Whole-node jobs get the node's memory, or share it, so the default has no say there.
+    const Mebibytes fallback = shape.sharing == Sharing::PartNode ? default_memory_per_cpu : 0;
+    demand.per_task.memory = shape.memory_per_cpu.value_or(fallback) * demand.per_task.cpus;
+  }
+  // Nobody else can use a node whose memory is all taken.
+  if (shape.memory_per_node == 0) demand.sharing = Sharing::Exclusive;
+  return demand;
+}
+
+}  // namespace rota::plan

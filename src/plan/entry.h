@@ -1,0 +1,84 @@
+// The planner's own record of a job and of a user.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "model/job.h"
+#include "plan/calendar.h"
+
+namespace rota::plan {
+
+enum class Stage : std::uint8_t {
+  Parked,     // The nodes that are up cannot run it, so no pass looks at it.
+  Unplanned,  // It has no place in the calendar, and starts when it finds a gap.
+  Planned,    // It has a place, no later than its promise.
+  Running,
+};
+
+struct Account;
+
+struct Entry {
+  JobId job{};
+  Account* account = nullptr;
+  std::int32_t priority = 0;
+  Time eligible{};
+  Duration limit{};
+  Claim claim;
+  Stage stage = Stage::Parked;
+  Booking booking;   // If Planned or Running.
+  Time sort_time{};  // Where it stands in its index: the planned start, or a running slot's end.
+  std::optional<Time> promise;
+  Time forecast{};                // If Unplanned.
+  std::int64_t work = 0;          // CPU-seconds, as counted against its account.
+  std::vector<NodeShare> shares;  // If Running.
+  bool unsaved = false;           // Its booking has changed since take_bookings().
+
+  Time start() const { return booking.slot.begin; }
+};
+
+// Size times limit, in CPU-seconds.
+inline std::int64_t work_of(const Claim& claim, Duration limit) {
+  return claim.least_cpus * std::chrono::ceil<std::chrono::seconds>(limit).count();
+}
+
+struct ByTime {
+  bool operator()(const Entry* left, const Entry* right) const {
+    return std::tie(left->sort_time, left->job) < std::tie(right->sort_time, right->job);
+  }
+};
+
+struct ByPriority {
+  bool operator()(const Entry* left, const Entry* right) const {
+    return std::tie(right->priority, left->eligible, left->job) <
+           std::tie(left->priority, right->eligible, right->job);
+  }
+};
+
+using Schedule = std::set<Entry*, ByTime>;
+
+// Unplanned jobs, in the order in which they are served.
+struct Backlog {
+  std::set<Entry*, ByPriority> entries;
+  std::int64_t work = 0;
+};
+
+struct Account {
+  UserId user{};
+  std::int64_t promised_work = 0;  // Of its Planned jobs.
+  Backlog backlog;
+  std::array<std::optional<Duration>, 2> last_runs;
+
+  // The mean of the last two runs, capped by the limit. It orders jobs; safety rests on limits.
+  Duration predict(Duration limit) const {
+    if (!last_runs[0]) return limit;
+    const Duration mean = (*last_runs[0] + last_runs[1].value_or(*last_runs[0])) / 2;
+    return std::max(Duration{1}, std::min(limit, mean));
+  }
+  void record_run(Duration runtime) { last_runs = {runtime, last_runs[0]}; }
+};
+
+}  // namespace rota::plan

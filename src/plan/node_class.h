@@ -1,0 +1,75 @@
+// NodeClass: nodes that no job can tell apart, and how many of them are in use when.
+//
+// The plan counts nodes and names them only at a job's start: whenever the count allows a job,
+// enough real nodes are free. Jobs smaller than a node share a Lane, which counts as one node
+// whenever it holds any job.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/booking.h"
+#include "model/ids.h"
+#include "plan/demand.h"
+#include "plan/timeline.h"
+
+namespace rota::plan {
+
+struct PlanNode {
+  NodeId id{};
+  std::string name;
+  Resources resources;
+  std::int32_t share = 1;
+  std::vector<std::string> features;  // Sorted.
+  bool up = true;
+  bool operator==(const PlanNode&) const = default;
+};
+
+// The key of the class of all nodes like `node`, and of the class that holds it alone. Bookings
+// are stored with these keys, so the way they are computed is part of the store's format.
+ClassKey common_key(const PlanNode& node);
+ClassKey own_key(const PlanNode& node);
+
+// In a time-shared lane, the CPUs are not divided: `cpus` counts jobs instead.
+struct Lane {
+  bool time_shared = false;
+  Timeline<Resources> used;
+};
+
+struct NodeClass {
+  ClassKey key{};
+  PlanNode sample;     // Any member.
+  bool named = false;  // Its one node is here because a job names or excludes it.
+  std::vector<NodeId> members;
+  Timeline<std::int32_t> used;
+  std::map<LaneId, Lane> lanes;
+
+  std::int32_t size() const { return static_cast<std::int32_t>(members.size()); }
+  // How many of the demand's tasks an empty member takes; 0 if the demand may not use the class.
+  std::int32_t tasks_per_node(const Demand& demand) const;
+  // How many members are free throughout `slot`.
+  std::int32_t free_nodes(Interval slot) const;
+  // How many tasks `lane` has room for throughout `slot`, if a node can be had for it.
+  std::int32_t tasks_in_lane(const Lane& lane, const Demand& demand, Interval slot) const;
+  // What may be in use in a lane beside `tasks` of the demand's tasks.
+  Resources room_beside(const Demand& demand, std::int32_t tasks) const;
+  // A time within `slot` when `lane` is empty and every member is in use.
+  std::optional<Interval> no_node_for(const Lane& lane, Interval slot) const;
+
+  void book_lane(const Demand& demand, const Piece& piece, Interval slot);
+  void lift_lane(const Demand& demand, const Piece& piece, Interval slot);
+};
+
+inline bool is_empty(const Resources& lane_use) { return lane_use.cpus == 0; }
+
+inline Resources most_of(const Resources& left, const Resources& right) {
+  return {std::max(left.cpus, right.cpus), std::max(left.gpus, right.gpus),
+          std::max(left.memory, right.memory)};
+}
+
+inline Interval overlap(Interval left, Interval right) {
+  return {std::max(left.begin, right.begin), std::min(left.end, right.end)};
+}
+
+}  // namespace rota::plan

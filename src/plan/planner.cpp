@@ -1,0 +1,205 @@
+#include "plan/planner.h"
+
+#include <algorithm>
+
+#include "plan/search.h"
+
+namespace rota::plan {
+
+void Planner::add(Request request, Time now) {
+  set_apart(request.demand, now);
+  admit(make_entry(std::move(request)), now);
+}
+
+void Planner::change(Request request, PromiseCause cause, Time now) {
+  set_apart(request.demand, now);
+  const std::optional<Time> promise = entries_.at(request.job).promise;
+  remove(request.job);
+  Entry& entry = make_entry(std::move(request));
+  entry.promise = promise;
+  if (promise && replace_within_promise(entry, now)) return;
+  if (promise) withdraw_promise(entry, cause);
+  admit(entry, now);
+}
+
+void Planner::remove(JobId job) {
+  const auto found = entries_.find(job);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  if (entry.stage >= Stage::Planned) {
+    if (!stale_) calendar_.lift(entry.claim.demand, entry.booking);
+    mark_unsaved(entry);
+  }
+  if (entry.stage == Stage::Running && !stale_) pool_.give_back(entry.claim.demand, entry.shares);
+  leave(entry);
+  entries_.erase(found);
+  note_freed_room();
+}
+
+bool Planner::try_resize(JobId job, Time end, Time now) {
+  catch_up(now);
+  Entry& entry = entries_.at(job);
+  const Demand& demand = entry.claim.demand;
+  Booking& booking = entry.booking;
+  if (end > booking.slot.end &&
+      calendar_.conflict(demand, booking.pieces, {booking.slot.end, end})) {
+    return false;
+  }
+  leave(entry);
+  calendar_.lift(demand, booking);
+  booking.slot.end = std::max(end, now + Duration{1});
+  calendar_.book(demand, booking);
+  enter(entry, Stage::Running);
+  mark_unsaved(entry);
+  note_freed_room();
+  return true;
+}
+
+void Planner::replan(Time now) {
+  catch_up(now);
+  pass_wanted_ = false;
+  forecasts_stale_ = true;
+  if (settings_.policy == Policy::Promise) {
+    grant_promises(now);
+    promise_pass(now);
+    start_due(now);
+  } else {
+    classic_pass(now);
+  }
+}
+
+Time Planner::next_deadline() const {
+  if (pass_wanted_ || stale_ || !may_be_granted_.empty()) return Time::min();
+  Time deadline = next_opening_;
+  for (const Schedule* schedule : {&planned_, &running_}) {
+    if (!schedule->empty()) deadline = std::min(deadline, (*schedule->begin())->sort_time);
+  }
+  return deadline;
+}
+
+std::optional<Standing> Planner::standing(JobId job) const {
+  const auto found = entries_.find(job);
+  if (found == entries_.end()) return std::nullopt;
+  const Entry& entry = found->second;
+  Standing standing{.stage = entry.stage,
+                    .promise = entry.promise,
+                    .nodes = entry.claim.demand.min_nodes,
+                    .cpus = entry.claim.least_cpus};
+  if (entry.stage == Stage::Unplanned) standing.expected = entry.forecast;
+  if (entry.stage >= Stage::Planned) {
+    standing.expected = entry.start();
+    standing.nodes = 0;
+    for (const Piece& piece : entry.booking.pieces) standing.nodes += piece.nodes;
+  }
+  return standing;
+}
+
+std::optional<std::string> Planner::blocking_counter(JobId job, Time now) const {
+  const Entry& entry = entries_.at(job);
+  // Its own booking is in the counts, so look no further than where that begins.
+  const Time end = std::min(now + entry.claim.demand.length,
+                            entry.stage == Stage::Planned ? entry.start() : kNever);
+  for (const Counted& use : entry.claim.demand.counters) {
+    const Counter& counter = calendar_.counter(use.name);
+    const auto enough = [&](std::int32_t used) { return used + use.count <= counter.capacity; };
+    if (counter.used.obstacle({now, end}, enough)) return use.name;
+  }
+  return std::nullopt;
+}
+
+std::vector<BookingRecord> Planner::take_bookings() {
+  std::vector<BookingRecord> records;
+  records.reserve(unsaved_.size());
+  for (const JobId job : unsaved_) {
+    records.push_back({.job = job});
+    const auto found = entries_.find(job);
+    if (found == entries_.end()) continue;
+    found->second.unsaved = false;
+    if (found->second.stage >= Stage::Planned) records.back().booking = found->second.booking;
+  }
+  unsaved_.clear();
+  return records;
+}
+
+Account& Planner::account(UserId user) {
+  return accounts_.try_emplace(user, Account{.user = user}).first->second;
+}
+
+Entry& Planner::make_entry(Request request) {
+  const auto [position, is_new] = entries_.try_emplace(request.job);
+  ROTA_ASSERT(is_new);
+  position->second = {.job = request.job,
+                      .account = &account(request.user),
+                      .priority = request.priority,
+                      .eligible = request.eligible,
+                      .limit = request.limit,
+                      .claim = calendar_.claim(std::move(request.demand))};
+  return position->second;
+}
+
+Backlog& Planner::backlog_of(Account& account) {
+  return settings_.policy == Policy::Promise ? account.backlog : unplanned_;
+}
+
+// An entry is Parked whenever it is in no index, so every change of stage is leave(), enter().
+void Planner::enter(Entry& entry, Stage stage) {
+  entry.stage = stage;
+  entry.work = work_of(entry.claim, entry.limit);
+  if (stage == Stage::Unplanned) {
+    for (Backlog* backlog : {&unplanned_, &entry.account->backlog}) {
+      backlog->entries.insert(&entry);
+      backlog->work += entry.work;
+    }
+  } else if (stage == Stage::Planned) {
+    entry.sort_time = entry.start();
+    planned_.insert(&entry);
+    entry.account->promised_work += entry.work;
+  } else if (stage == Stage::Running) {
+    entry.sort_time = entry.booking.slot.end;
+    running_.insert(&entry);
+  }
+}
+
+void Planner::leave(Entry& entry) {
+  Account& owner = *entry.account;
+  const Stage stage = std::exchange(entry.stage, Stage::Parked);
+  if (stage == Stage::Unplanned) {
+    for (Backlog* backlog : {&unplanned_, &owner.backlog}) {
+      backlog->entries.erase(&entry);
+      backlog->work -= entry.work;
+    }
+  } else if (stage == Stage::Planned) {
+    planned_.erase(&entry);
+    owner.promised_work -= entry.work;
+  } else if (stage == Stage::Running) {
+    running_.erase(&entry);
+    return;
+  }
+  if (settings_.policy == Policy::Promise && !owner.backlog.entries.empty()) {
+    may_be_granted_.insert(owner.user);
+  }
+}
+
+void Planner::mark_unsaved(Entry& entry) {
+  if (!std::exchange(entry.unsaved, true)) unsaved_.push_back(entry.job);
+}
+
+// The entry's booking is in the calendar and covers the present.
+void Planner::start(Entry& entry) {
+  leave(entry);
+  entry.shares = pool_.take(entry.claim.demand, entry.booking.pieces);
+  enter(entry, Stage::Running);
+  mark_unsaved(entry);
+  notices_.starts.push_back({entry.job, entry.shares});
+}
+
+void Planner::start_due(Time now) {
+  while (!planned_.empty() && (*planned_.begin())->start() <= now) start(**planned_.begin());
+}
+
+void Planner::note_freed_room() {
+  pass_wanted_ = true;
+  tidy_wanted_ = planned_.size() > settings_.window || !apart_.empty();
+}
+
+}  // namespace rota::plan

@@ -1,0 +1,195 @@
+// Planner: decides when each eligible job starts, and on which nodes.
+//
+// Under the policy `promise` the calendar persists, with this invariant: running jobs at their
+// full limits and planned jobs fit together, and every planned start is at or before its promise.
+// Every step between calls keeps it. Only a change of nodes or counters, a job that outlives its
+// slot, or a start that was missed can withdraw a promise, and the notice then names the cause.
+// Under `fifo` and `easy` the calendar holds only running jobs.
+//
+// The planner has no clock. Calls give the time, which must not go back; decisions collect until
+// take_notices(). docs/architecture.md describes the algorithm.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "model/records.h"
+#include "model/settings.h"
+#include "plan/entry.h"
+#include "plan/node_pool.h"
+
+namespace rota::plan {
+
+struct Request {
+  JobId job{};
+  UserId user{};
+  std::int32_t priority = 0;  // Higher goes first. It breaks no promise.
+  Time eligible{};
+  Duration limit{};
+  Demand demand;
+};
+
+// A promise is given, or one is withdrawn for a cause.
+struct PromiseNotice {
+  JobId job{};
+  std::optional<Time> promise;
+  std::optional<PromiseCause> cause;
+};
+
+struct StartNotice {
+  JobId job{};
+  std::vector<NodeShare> shares;
+};
+
+// A job's promise comes before its start.
+struct Notices {
+  std::vector<PromiseNotice> promises;
+  std::vector<StartNotice> starts;
+};
+
+// Where a waiting job stands, or would.
+struct Standing {
+  Stage stage = Stage::Parked;
+  std::optional<Time> expected;
+  std::optional<Time> promise;
+  std::int64_t nodes = 0;
+  std::int64_t cpus = 0;
+};
+
+class Planner {
+ public:
+  explicit Planner(const PlannerSettings& settings) : settings_(settings) {}
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+
+  // Adds or changes a node. `cause` is recorded on any promise that the change makes impossible.
+  void set_node(PlanNode node, PromiseCause cause);
+  void set_counter(const std::string& name, std::int32_t capacity, PromiseCause cause);
+  // No job may still use it.
+  void remove_counter(const std::string& name);
+
+  // Take up a stored plan, before any other call about jobs.
+  void restore_waiting(Request request, std::optional<Time> promise,
+                       std::optional<Booking> booking);
+  void restore_running(Request request, std::vector<NodeShare> shares, Interval slot);
+
+  // Step 1: gives the job its place and promise, or starts it. It moves no other job.
+  void add(Request request, Time now);
+  // Gives a waiting job a new request. Its promise stays if it still can be kept.
+  void change(Request request, PromiseCause cause, Time now);
+  // Forgets a waiting job, or frees the nodes of a running one. Unknown jobs are ignored.
+  void remove(JobId job);
+  void record_run(UserId user, Duration runtime) { account(user).record_run(runtime); }
+  // Moves the end of a running job's slot, unless that would displace a planned job.
+  bool try_resize(JobId job, Time end, Time now);
+
+  // Steps 2 to 4, and the start of every job that is due.
+  void replan(Time now);
+  // Moves the next few jobs behind the window forward. For idle moments, while untidy().
+  void tidy(Time now);
+  bool untidy() const { return tidy_cursor_ || tidy_wanted_; }
+  // When replan() next has work; Time::min() if it has some now.
+  Time next_deadline() const;
+
+  // What add() would give. The job's id is not used.
+  Standing quote(const Request& request, Time now);
+  // Whether the nodes could run it if all were up and idle.
+  bool could_ever_run(const Demand& demand) const;
+  // An empty calendar of all nodes, up or not, in which `demand` and its like can be tried.
+  Calendar idle_calendar(const Demand& demand) const;
+  // Forecasts are made when a job is added, and again only by this.
+  void refresh_forecasts(Time now);
+  std::optional<Standing> standing(JobId job) const;
+  // The counter, if any, that keeps a waiting job from starting now.
+  std::optional<std::string> blocking_counter(JobId job, Time now) const;
+  bool is_first_in_line(JobId job) const {
+    return !unplanned_.entries.empty() && (*unplanned_.entries.begin())->job == job;
+  }
+  std::int64_t idle_cpus() const { return pool_.idle_cpus(); }
+
+  Notices take_notices() { return std::exchange(notices_, {}); }
+  // The bookings that changed since the last call.
+  std::vector<BookingRecord> take_bookings();
+
+ private:
+  // planner.cpp: the entries and their indexes.
+  Account& account(UserId user);
+  Entry& make_entry(Request request);
+  Backlog& backlog_of(Account& account);
+  void enter(Entry& entry, Stage stage);
+  void leave(Entry& entry);
+  void mark_unsaved(Entry& entry);
+  void start(Entry& entry);
+  void start_due(Time now);
+  void note_freed_room();
+
+  // admission.cpp: promises, the budget and forecasts.
+  void admit(Entry& entry, Time now);
+  bool within_budget(const Account& account, std::int64_t work) const;
+  bool joins_backlog(Account& account, std::int64_t work);
+  Time promise_for(const Demand& demand, Time start, Time now) const;
+  void plan(Entry& entry, Booking booking, Time now);
+  void grant_promises(Time now);
+  Time forecast(Time first_fit, std::int64_t work_ahead) const;
+  void refresh_forecasts(const Backlog& backlog, Time now);
+
+  // promise_pass.cpp: steps 2 to 4.
+  void promise_pass(Time now);
+  std::vector<Entry*> first_planned(std::size_t count) const;
+  std::vector<Entry*> start_candidates(Time now) const;
+  bool might_start(const Entry& entry) const;
+  void fill_present(const std::vector<Entry*>& candidates, Time now);
+  void push_back(const std::vector<Entry*>& entries);
+  void pull_forward(const std::vector<Entry*>& entries, Time now);
+  void move_earlier(Entry& entry, Interval starts);
+  void reindex(Entry& entry);
+
+  // classic_pass.cpp: fifo and easy.
+  void classic_pass(Time now);
+
+  // repair.cpp: what to do when the world differs from the calendar.
+  void catch_up(Time now);
+  void set_apart(const Demand& demand, Time now);
+  void invalidate(PromiseCause cause);
+  void extend_overruns(Time now);
+  void rebuild(Time now, NodeNames apart);
+  std::vector<const PlanNode*> ordered_nodes(bool include_down) const;
+  void rebook_running();
+  std::vector<Entry*> rebook_planned(const std::vector<const PlanNode*>& nodes,
+                                     const NodeNames& newly_apart, Time now);
+  void replace(std::vector<Entry*> displaced, PromiseCause cause, Time now);
+  bool replace_within_promise(Entry& entry, Time now);
+  void withdraw_promise(Entry& entry, PromiseCause cause);
+  NodeNames names_in_use() const;
+  bool missed(const Entry& entry, Time now) const;
+
+  PlannerSettings settings_;
+  std::map<NodeId, PlanNode> nodes_;
+  Capacities capacities_;
+  NodeNames apart_;  // Nodes that have a class of their own.
+  Calendar calendar_;
+  NodePool pool_;
+  // Set while the calendar awaits a rebuild. Bookings are then only hints, and are not lifted.
+  std::optional<PromiseCause> stale_;
+
+  std::unordered_map<JobId, Entry> entries_;
+  std::unordered_map<UserId, Account> accounts_;
+  Schedule planned_;
+  Schedule running_;
+  Backlog unplanned_;
+  std::set<UserId> may_be_granted_;  // Users with a backlog whose budget has freed.
+
+  bool pass_wanted_ = false;
+  Time next_opening_ = kNever;  // Under fifo and easy: when a job's own time constraints lift.
+  bool forecasts_stale_ = false;
+  bool tidy_wanted_ = false;
+  std::optional<std::pair<Time, JobId>> tidy_cursor_;
+
+  Notices notices_;
+  std::vector<JobId> unsaved_;
+};
+
+}  // namespace rota::plan

@@ -1,0 +1,28 @@
+// Finds places in a calendar. A job that is booked must be lifted before a search for it.
+//
+// The search is exact for whole-node jobs and for jobs on one node. For a job that takes parts of
+// several nodes it is greedy: it may miss a place, but finds one whenever the nodes could run it.
+#pragma once
+
+#include <optional>
+
+#include "plan/calendar.h"
+
+namespace rota::plan {
+
+// The first place that starts within `starts`.
+std::optional<Booking> earliest_place(const Calendar& calendar, const Claim& claim,
+                                      Interval starts);
+
+inline std::optional<Booking> place_at(const Calendar& calendar, const Claim& claim, Time start) {
+  return earliest_place(calendar, claim, {start, start + Duration{1}});
+}
+
+// Whether the nodes and counters would suffice if nothing were booked. Windows are not looked at.
+bool fits_when_idle(const Calendar& calendar, const Claim& claim);
+
+// The last start, no later than `deadline`, to which `booking` can slide with the same pieces.
+Time latest_start(const Calendar& calendar, const Demand& demand, const Booking& booking,
+                  Time deadline);
+
+}  // namespace rota::plan
