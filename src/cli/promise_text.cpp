@@ -121,7 +121,7 @@ std::string outlook(const JobView& view, Time now) {
                              array_outlook(view, now));
   }
   if (view.expected) {
-    return compose("{} is expected to start at about {}. It has no promise yet, and waits {}.", who,
+    return compose("{} is expected to start at about {}, without a promise: it waits {}.", who,
                    format_local(*view.expected, now), explanation(view));
   }
   return compose("{} waits {}, and has no promise until then.", who, explanation(view));

@@ -296,7 +296,7 @@ Result<void> apply_input_variables(const Command& command, std::string_view pref
     const Option* option = option_for_variable(command, variable.substr(prefix.size()));
     if (option == nullptr) continue;
     const Text value = assignment.substr(equals + 1);
-    const bool is_switch = option->value.empty() || option->value[0] == '[';
+    const bool is_switch = option->value.empty() || option->value.starts_with("[=");
     if (is_switch ? value == "0" || value == "no" : value.empty()) continue;
     if (const Result<void> applied = option->apply(is_switch ? "" : value); !applied) {
       return fail("the variable {}: {}", variable, applied.error().message);

@@ -10,7 +10,9 @@ namespace rota::client {
 namespace {
 
 bool takes_value(const Option& option) { return !option.value.empty(); }
-bool needs_value(const Option& option) { return takes_value(option) && option.value[0] != '['; }
+bool needs_value(const Option& option) {
+  return takes_value(option) && !option.value.starts_with("[=");
+}
 bool is_option(std::string_view word) { return word.size() > 1 && word[0] == '-'; }
 
 const Option* find_letter(const Command& command, char letter) {

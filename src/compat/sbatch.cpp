@@ -31,8 +31,10 @@ int report_unprepared(const Error& error, const client::Arguments& line) {
 // Rota's reason and cure, and then the line that programs written for Slurm look for.
 int report_refusal(const Error& error, const JobSpec& spec) {
   complain(error.message);
-  const auto mentions = [&error](std::string_view word) {
-    return error.message.find(word) != std::string::npos;
+  // The rest of the message describes the cluster and the cure, and may mention anything.
+  const std::string cause = error.message.substr(0, error.message.find_first_of(";:"));
+  const auto mentions = [&cause](std::string_view word) {
+    return cause.find(word) != std::string::npos;
   };
   const auto failed = [](std::string_view why) {
     return complain(compose("Batch job submission failed: {}", why));
@@ -46,13 +48,14 @@ int report_refusal(const Error& error, const JobSpec& spec) {
     return failed("Invalid partition name specified");
   }
   if (mentions("depend")) return failed("Job dependency problem");
+  if (mentions("no node '")) return failed("Invalid node name specified");
   if (mentions("feature")) return failed("Invalid feature specification");
-  if (mentions("licen")) return failed("Invalid license specification");
-  if (mentions("GPU")) return complain("Invalid generic resource (gres) specification");
-  if (mentions("time limit") || mentions(" -t "))
+  if (mentions("licence") || cause.starts_with("-L "))
+    return failed("Invalid license specification");
+  if (mentions("--gpus")) return complain("Invalid generic resource (gres) specification");
+  if (cause.starts_with("-t "))
     return failed("Requested time limit is invalid (missing or exceeds some limit)");
-  if (mentions("--mem") || mentions("memory"))
-    complain("Memory specification can not be satisfied");
+  if (mentions("--mem")) complain("Memory specification can not be satisfied");
   return failed("Requested node configuration is not available");
 }
 
