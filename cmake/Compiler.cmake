@@ -36,3 +36,9 @@ check_linker_flag(CXX "-static-libstdc++;-static-libgcc" ROTA_HAS_STATIC_LIBSTDC
 if(ROTA_HAS_STATIC_LIBSTDCXX AND NOT ROTA_SANITIZE)
   target_link_options(rota_quick_start INTERFACE -static-libstdc++ -static-libgcc)
 endif()
+# mold takes unused objects out of archives to satisfy weak symbols, and with them the TLS and TOML
+# libraries that these programs must not load.
+check_linker_flag(CXX -fuse-ld=bfd ROTA_HAS_BFD)
+if(ROTA_HAS_MOLD AND ROTA_HAS_BFD)
+  target_link_options(rota_quick_start INTERFACE -fuse-ld=bfd)
+endif()
