@@ -42,7 +42,7 @@ class LogPrinter {
       if (!ended) return pass_on(ended);
       view = std::move(*ended);
     }
-    if (!view.job.start) {
+    if (!view.job.start && view.job.attempt == Attempt{}) {
       remark(status_sentence(view, wall_clock()) + " It has no output.");
     } else if (Result<void> drained = drain(view); !drained) {
       return drained;

@@ -83,17 +83,20 @@ std::string_view fate_verb(JobState state) {
 }
 
 std::string ended_sentence(const Job& job, Time now) {
-  std::string text = compose("{} {}", subject(job), fate_verb(job.state));
-  if (job.end)
-    text +=
-        compose(" at {}", format_local(std::chrono::floor<std::chrono::seconds>(*job.end), now));
-  if (job.state == JobState::Failed && job.exit) {
-    text += job.exit->signal != 0
-                ? compose(", killed by signal {}", client::signal_name(job.exit->signal))
-                : compose(" with exit status {}", job.exit->code);
-  }
-  const std::string note = last_note(job);
-  return note.empty() ? text + '.' : compose("{}: {}.", text, note);
+  const std::string note = job.state == JobState::Timeout ? "" : last_note(job);
+  const Time end = std::chrono::floor<std::chrono::seconds>(job.end.value_or(now));
+  const std::string at = format_local(end, now);
+  if (note.starts_with("cancelled by ")) return compose("{} was {} at {}.", subject(job), note, at);
+  const std::string text = compose("{} {} at {}", subject(job), fate_verb(job.state), at);
+  if (!note.empty()) return compose("{}: {}.", text, note);
+  if (job.state != JobState::Failed || !job.exit) return text + '.';
+  if (job.exit->signal == 0) return compose("{} with exit status {}.", text, job.exit->code);
+  return compose("{}, killed by signal {}.", text, client::signal_name(job.exit->signal));
+}
+
+std::string forecast_sentence(const JobView& view, Time expected, Time now) {
+  return compose("{} is expected to start at about {}, without a promise: it waits {}.",
+                 subject(view.job), format_local(expected, now), explanation(view));
 }
 
 std::string array_outlook(const JobView& view, Time now) {
@@ -120,10 +123,7 @@ std::string outlook(const JobView& view, Time now) {
                    : compose("{} will start {}.{}", who, by_when(*job.promised, view.expected, now),
                              array_outlook(view, now));
   }
-  if (view.expected) {
-    return compose("{} is expected to start at about {}, without a promise: it waits {}.", who,
-                   format_local(*view.expected, now), explanation(view));
-  }
+  if (view.expected) return forecast_sentence(view, *view.expected, now);
   return compose("{} waits {}, and has no promise until then.", who, explanation(view));
 }
 
@@ -134,9 +134,7 @@ std::string waiting_sentence(const JobView& view, Time now) {
     return compose("{}, and will start {}.{}", waits, by_when(*job.promised, view.expected, now),
                    array_outlook(view, now));
   }
-  if (!view.expected) return waits + '.';
-  return compose("{}, and is expected at about {}, without a promise.", waits,
-                 format_local(*view.expected, now));
+  return view.expected ? forecast_sentence(view, *view.expected, now) : waits + '.';
 }
 
 std::string running_array_sentence(const JobView& view, Time now) {

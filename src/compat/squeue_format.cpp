@@ -25,6 +25,7 @@ namespace {
 using Row = const QueueRow&;
 
 constexpr std::uint64_t kWidestColumn = 10'000;
+constexpr std::string_view kUncutFields = "MlLN";
 
 const Job& job(Row row) { return row.view->job; }
 const JobSpec& spec(Row row) { return *row.view->job.spec; }
@@ -137,8 +138,9 @@ constexpr auto kFields = std::to_array<QueueFormat::Field>({
 });
 // clang-format on
 
-// The first `width` characters of UTF-8 text.
+// The first `width` characters of UTF-8 text; all of it for 0.
 std::string_view leading(std::string_view text, std::size_t width) {
+  if (width == 0) return text;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if ((text[at] & 0xC0) != 0x80 && width-- == 0) return text.substr(0, at);
   }
@@ -162,6 +164,7 @@ Result<QueueFormat> QueueFormat::parse(std::string_view text) {
     }
     if (column.field == nullptr)
       return fail("Invalid job format specification: {}", piece.substr(0, 1));
+    column.whole = kUncutFields.find(piece[0]) != std::string_view::npos;
     column.suffix = piece.substr(1);
     format.columns_.push_back(std::move(column));
   }
@@ -169,18 +172,17 @@ Result<QueueFormat> QueueFormat::parse(std::string_view text) {
 }
 
 void QueueFormat::append_cell(const Column& column, std::string_view value, std::string& out) {
-  std::size_t padding = 0;
-  if (column.width != 0) {
-    value = leading(value, column.width);
-    padding = column.width - cli::text_width(value);
-  }
+  if (!column.whole) value = leading(value, column.width);
+  const std::size_t padding = column.width - std::min(column.width, cli::text_width(value));
   out.append(column.right ? padding : 0, ' ').append(value).append(column.right ? 0 : padding, ' ');
   out += column.suffix;
 }
 
 std::string QueueFormat::heading() const {
   std::string out = prefix_;
-  for (const Column& column : columns_) append_cell(column, column.field->heading, out);
+  for (const Column& column : columns_) {
+    append_cell(column, leading(column.field->heading, column.width), out);
+  }
   return out + '\n';
 }
 

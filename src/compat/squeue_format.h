@@ -30,6 +30,7 @@ class QueueFormat {
     const Field* field = nullptr;
     std::size_t width = 0;  // 0 is as wide as the value.
     bool right = false;
+    bool whole = false;  // A longer value is not cut to the width.
     std::string suffix;
   };
 
