@@ -26,7 +26,7 @@ promises_beside_starts() {
     local row='%-5s %-9s %-8s %-9s %-12s %-12s %s\n' record promised start margin verdict nodes
     local jobs=0 faults=0
     # shellcheck disable=SC2059 # The format is the constant above.
-    printf "$row" JOB NAME NODES SUBMITTED "PROMISED BY" STARTED ""
+    printf "$row" JOB NAME NODES SUBMITTED "PROMISED BY" STARTED PROMISE
     while read -r record; do
         # An array's tasks have records of their own.
         [[ $record == *'"array":null'* ]] || continue
