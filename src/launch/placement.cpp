@@ -85,6 +85,14 @@ Result<std::size_t> count_nodes(const StepRequest& request, const Candidates& ca
   } else if (!request.named_nodes.empty()) {
     count = std::min(count, request.named_nodes.size());
   }
+  if (request.exclusive && request.tasks && !request.min_nodes && request.named_nodes.empty()) {
+    // Spreading over every node would make it wait for the busy ones.
+    const auto has_idle = [](const Candidate& node) { return node.idle > 0; };
+    if (total(candidates, &Candidate::idle) >= *request.tasks) {
+      count =
+          static_cast<std::size_t>(std::count_if(candidates.begin(), candidates.end(), has_idle));
+    }
+  }
   if (request.tasks && request.tasks_per_node && !request.min_nodes) {
     const std::size_t needed = (*request.tasks - 1) / *request.tasks_per_node + 1;
     if (total(choose(candidates, std::min(count, needed), &Candidate::room), &Candidate::room) >=
