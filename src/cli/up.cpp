@@ -193,7 +193,10 @@ int up(const std::vector<std::string>& arguments) {
   const Result<Plan> plan = make_plan(wishes, program.empty());
   if (!plan) return report(plan.error());
   Result<personal::RunningCluster> cluster = personal::start_cluster(*plan);
-  if (!cluster) return report(cluster.error());
+  if (!cluster) {
+    if (plan->temporary) ::rmdir(plan->folder.path.c_str());  // If no keeper got to use it.
+    return report(cluster.error());
+  }
   if (wishes.json) print_json(*plan, *cluster);
 
   if (plan->detached) {

@@ -39,6 +39,10 @@ bool is_private(const std::string& directory) {
          status.st_uid == ::geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
 }
 
+bool is_usable(const std::string& directory) {
+  return ::access(directory.c_str(), W_OK | X_OK) == 0 && !network_file_system(directory);
+}
+
 std::optional<std::string> cluster_under(const std::string& personal) {
   for (const std::string& directory : {compose("{}/{}", personal, kCurrentLink), personal}) {
     // The link may be stale, and its target's name taken by someone else.
@@ -64,7 +68,7 @@ std::string agent_socket() {
 
 std::optional<std::string> find_personal_cluster() {
   if (const auto state = state_directory()) {
-    if (auto found = cluster_under(*state)) return found;
+    if (auto found = cluster_under(*state); found || is_usable(*state)) return found;
   }
   for (const std::string& directory : local_directories()) {
     if (!is_private(directory)) continue;
@@ -76,7 +80,7 @@ std::optional<std::string> find_personal_cluster() {
 Result<std::string> make_personal_directory() {
   const auto state = state_directory();
   if (state && !network_file_system(*state) && make_private_directories(*state) &&
-      ::access(state->c_str(), W_OK | X_OK) == 0) {
+      is_usable(*state)) {
     return *state;
   }
   for (const std::string& directory : local_directories()) {

@@ -70,20 +70,28 @@ void signal_all(const Processes& processes, int signal) {
   for (const pid_t process : processes) ::kill(process, signal);
 }
 
-// TERM. Returns whether there were any, and leaves those that outlast `patience` in `stuck`.
-bool ask_to_stop(const Folder& folder, const Program& program, Duration patience,
-                 Processes& stuck) {
-  Processes found = os::all_processes();
-  std::erase_if(found, [&](pid_t process) { return !runs(process, program, folder); });
-  signal_all(found, SIGTERM);
-  signal_all(found, SIGCONT);
-  stuck = wait_until_gone(found, patience);
-  return !found.empty();
-}
-
 Processes kill_all(const Processes& processes) {
   signal_all(processes, SIGKILL);
   return wait_until_gone(processes, kPatience);
+}
+
+// A child has its parent's command line until it execs. Signalling that would fail a job that is
+// just starting, instead of cancelling it.
+Processes find_running(const Folder& folder, const Program& program) {
+  Processes found = os::all_processes();
+  std::erase_if(found, [&](pid_t process) {
+    if (!runs(process, program, folder)) return true;
+    const auto status = os::process_status(process);
+    return !status || runs(status->parent, program, folder);
+  });
+  return found;
+}
+
+// Returns those that outlast `patience`.
+Processes terminate(const Processes& processes, Duration patience) {
+  signal_all(processes, SIGTERM);
+  signal_all(processes, SIGCONT);
+  return wait_until_gone(processes, patience);
 }
 
 }  // namespace
@@ -91,18 +99,17 @@ Processes kill_all(const Processes& processes) {
 bool stop_daemons(const Folder& folder) {
   bool any = false;
   for (const std::string_view role : {"controller", "agent"}) {
-    Processes stuck;
-    any = ask_to_stop(folder, {"rotad", role}, kPatience, stuck) || any;
-    kill_all(stuck);
+    const Processes daemons = find_running(folder, {"rotad", role});
+    kill_all(terminate(daemons, kPatience));
+    any = any || !daemons.empty();
   }
   return any;
 }
 
 bool stop_supervisors(const Folder& folder, Duration kill_grace) {
-  Processes stuck;
-  const bool any = ask_to_stop(folder, {"rota-supervisor", ""}, kill_grace + kPatience, stuck);
-  kill_all(os::with_descendants(stuck));
-  return any;
+  const Processes supervisors = find_running(folder, {"rota-supervisor", ""});
+  kill_all(os::with_descendants(terminate(supervisors, kill_grace + kPatience)));
+  return !supervisors.empty();
 }
 
 void kill_descendants() {
