@@ -11,7 +11,7 @@ die() {
 # Answers --help with the comment that opens the script.
 answer_help() {
     [[ ${1:-} == -h || ${1:-} == --help ]] || return 0
-    sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"
+    sed -n '2,/^# shellcheck/{/^# shellcheck/!s/^# \?//p}' "scripts/${0##*/}"
     exit
 }
 
