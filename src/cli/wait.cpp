@@ -53,7 +53,8 @@ Result<JobView> await_until(client::Connection& cluster, const JobRef& job,
     pollfd watched{.fd = cluster.descriptor(), .events = POLLIN};
     ::poll(&watched, 1, static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, next_step)));
   }
-  return cluster.find(job, true);
+  // The time is up, so an outage is no longer waited out.
+  return client::Connection{cluster.socket_path(), Duration{}}.find(job, true);
 }
 
 }  // namespace
@@ -92,7 +93,11 @@ int wait(const std::vector<std::string>& arguments) {
   std::vector<std::string> objects;
   for (const JobRef& ref : one_by_one(*refs)) {
     const Result<JobView> view = await_until(*cluster, ref, deadline);
-    if (!view) return report(view.error());
+    if (!view) {
+      const bool late =
+          deadline && Clock::now() >= *deadline && view.error().kind == ErrorKind::Unavailable;
+      return report(view.error(), late ? kTimedOut : kFailure);
+    }
     if (view->job.state != JobState::Completed) remark(status_sentence(*view, wall_clock()));
     timed_out = timed_out || !has_ended(view->job.state);
     if (status == 0) status = wait_status(view->job);

@@ -1,6 +1,8 @@
 """The users' subcommands, on a real cluster."""
 
+import os
 import re
+import signal
 import subprocess
 from datetime import datetime
 
@@ -156,12 +158,42 @@ def test_wait_without_ids_waits_for_all_of_mine_but_not_for_itself(cluster):
     assert rota.read("log") == "task\ntask\nafter\n"
 
 
+def test_a_retried_submission_makes_one_job(cluster):
+    rota = cluster()
+    controller = rota.pid("controller")
+    os.kill(controller, signal.SIGSTOP)
+    unsure = rota.rota("submit", "-H", "-J", "unsure", "--", "true", env={"ROTA_TIMEOUT": "0"},
+                       check=False)
+    assert (unsure.returncode, unsure.stdout) == (1, "") and "may exist" in unsure.stderr
+    with rota.start("rota", "submit", "--parsable", "-H", "-J", "sure", "--", "true") as patient:
+        rota.restart("controller")
+        job = int(patient.stdout.read())
+    assert [row["id"] for row in rota.json("queue", "-n", "sure")] == [job]
+
+
+def test_a_job_inherits_what_its_options_select(cluster):
+    rota = cluster()
+    script = rota.write("job.sh", 'echo "${A-no} ${B-no} $(umask) $(ulimit -n) ${HOME:+home}"\n')
+
+    def seen(options):
+        line = f"umask 027; ulimit -Sn 300; rota submit -W -o out {options} {script}"
+        rota.run("sh", "-c", line, env={"A": "a"})
+        return rota.read("out")
+
+    assert seen("") == "a no 0027 300 home\n"
+    assert seen("--export=ALL,B=b") == "a b 0027 300 home\n"
+    assert seen("--export=B=b") == "no b 0027 300 home\n"
+    assert seen("--login") == "no no 0027 300 home\n"
+    assert " 300 " not in seen("--propagate=NONE")
+
+
 def test_a_listing_is_never_short(cluster):
     rota = cluster()
     rota.submit("-H", "--", "true")
     with rota.without("controller"):
         listed = rota.rota("queue", "--json", env={"ROTA_TIMEOUT": "0.2s"}, check=False)
         assert (listed.returncode, listed.stdout) == (1, "")
+        assert rota.rota("wait", "--timeout=0.1s", 1, timeout=30, check=False).returncode == 124
         patient = rota.start("rota", "queue")
     assert "held_by_owner" in patient.communicate(timeout=60)[0]
     with open("/dev/full", "w") as full:
