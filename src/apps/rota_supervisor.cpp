@@ -1,4 +1,4 @@
-// rota-supervisor: started by the agent, once for each job on each of its nodes.
+// rota-supervisor: started by the agent. Each running job has its own on each of its nodes.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -15,10 +15,11 @@ int complain(const std::string& message, int status) {
 
 }  // namespace
 
+// The one argument is the spool's path, which tells people and `rota down` whose process this is.
 int main(int argc, char** argv) {
-  if (argc != 2 || argv[1][0] != '/' || ::fcntl(rota::node::kListenerDescriptor, F_GETFD) < 0) {
+  if (argc != 2 || argv[1][0] != '/' || ::fcntl(rota::node::kLineDescriptor, F_GETFD) < 0) {
     return complain("only the agent starts this program; to run a job, use `rota submit`", 2);
   }
-  const rota::Result<void> result = rota::node::supervise(argv[1]);
+  const rota::Result<void> result = rota::node::supervise();
   return result ? 0 : complain(result.error().message, 1);
 }

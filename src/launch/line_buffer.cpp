@@ -6,11 +6,11 @@ namespace rota::launch {
 
 std::string LineBuffer::add(std::string_view bytes) {
   total_ += bytes.size();
-  const std::size_t whole = bytes.rfind('\n') + 1;  // 0 if there is none.
-  if (whole == 0) {
+  if (bytes.find('\n') == std::string_view::npos) {  // Much quicker than rfind() on binary data.
     held_ += bytes;
     return held_.size() >= kLongestLine ? take_rest() : std::string{};
   }
+  const std::size_t whole = bytes.rfind('\n') + 1;
   std::string lines = std::exchange(held_, std::string{bytes.substr(whole)});
   lines += bytes.substr(0, whole);
   return lines;

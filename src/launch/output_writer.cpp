@@ -1,9 +1,11 @@
 #include "launch/output_writer.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 
@@ -15,12 +17,20 @@ namespace {
 
 constexpr std::size_t kMostQueued = std::size_t{1} << 20U;
 
-// A pipe that poll() calls writable takes PIPE_BUF bytes at once, and in one piece. Ending that
-// piece with a line keeps lines whole among several steps that share the pipe.
-std::string_view safe_portion(std::string_view bytes) {
+// What a writable descriptor takes without blocking: PIPE_BUF, or the whole of an empty pipe.
+std::size_t room_in(int descriptor) {
+  int unread = 0;
+  if (::ioctl(descriptor, FIONREAD, &unread) != 0 || unread > 0) return PIPE_BUF;
+  return static_cast<std::size_t>(std::max(::fcntl(descriptor, F_GETPIPE_SZ), PIPE_BUF));
+}
+
+// Ending each write with a line keeps lines whole among several steps that share a pipe.
+std::string_view safe_portion(int descriptor, std::string_view bytes) {
   if (bytes.size() <= PIPE_BUF) return bytes;
-  const std::size_t line_end = bytes.rfind('\n', PIPE_BUF - 1);
-  return bytes.substr(0, line_end == std::string_view::npos ? PIPE_BUF : line_end + 1);
+  const std::size_t room = room_in(descriptor);
+  if (bytes.size() <= room) return bytes;
+  const std::size_t line_end = bytes.rfind('\n', room - 1);
+  return bytes.substr(0, line_end == std::string_view::npos ? room : line_end + 1);
 }
 
 }  // namespace
@@ -95,7 +105,7 @@ bool OutputWriter::write_some(Piece& piece) {
   if (sink.may_block) {
     pollfd writable{.fd = sink.descriptor, .events = POLLOUT};
     if (::poll(&writable, 1, 0) <= 0) return false;
-    bytes = safe_portion(bytes);
+    bytes = safe_portion(sink.descriptor, bytes);
   }
   const ssize_t count = ::write(sink.descriptor, bytes.data(), bytes.size());
   if (count >= 0) {

@@ -38,9 +38,8 @@ void send(const std::vector<pid_t>& processes, int signal) {
   }
 }
 
-Duration to_duration(const timeval& time) {
-  return std::chrono::seconds{time.tv_sec} +
-         std::chrono::round<Duration>(std::chrono::microseconds{time.tv_usec});
+std::chrono::microseconds to_duration(const timeval& time) {
+  return std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec};
 }
 
 // prlimit() would need a capability that root lacks in many containers.
@@ -88,18 +87,20 @@ ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitSta
   constexpr int kMostAtOnce = 256;
   for (int count = 0; count < kMostAtOnce; ++count) {
     int status = 0;
-    const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
+    rusage used{};
+    const pid_t child = ::wait4(-1, &status, WNOHANG | __WALL, &used);
     if (child <= 0) return child == 0 ? Remaining::Living : Remaining::None;
+    user_cpu_ += to_duration(used.ru_utime);
+    system_cpu_ += to_duration(used.ru_stime);
+    peak_memory_kib_ = std::max<std::uint64_t>(peak_memory_kib_, used.ru_maxrss);
     on_exit(child, os::exit_status(status));
   }
   return Remaining::MoreToReap;
 }
 
-Usage ProcessTree::usage() {
-  rusage children{};
-  ::getrusage(RUSAGE_CHILDREN, &children);
-  return {to_duration(children.ru_utime), to_duration(children.ru_stime),
-          static_cast<std::uint64_t>(children.ru_maxrss)};
+Usage ProcessTree::usage() const {
+  return {std::chrono::round<Duration>(user_cpu_), std::chrono::round<Duration>(system_cpu_),
+          peak_memory_kib_};
 }
 
 ProcessMark new_process_mark() {

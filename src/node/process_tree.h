@@ -27,12 +27,15 @@ class ProcessTree final : public launch::Containment {
   // One quick round. The dead leave their children to this process, so repeat it after reaping.
   static void kill_children();
   // Bounded, so that a job that forks without end cannot keep its supervisor here.
-  static Remaining reap(const std::function<void(pid_t, ExitStatus)>& on_exit);
+  Remaining reap(const std::function<void(pid_t, ExitStatus)>& on_exit);
   // Of all that have been reaped.
-  static Usage usage();
+  Usage usage() const;
 
  private:
   ProcessMark mark_;
+  std::chrono::microseconds user_cpu_{};
+  std::chrono::microseconds system_cpu_{};
+  std::uint64_t peak_memory_kib_ = 0;
 };
 
 ProcessMark new_process_mark();

@@ -6,7 +6,6 @@
 #include "node/log.h"
 #include "node/process_tree.h"
 #include "os/files.h"
-#include "os/spawn.h"
 #include "os/unix_socket.h"
 
 namespace rota::node {
@@ -83,20 +82,17 @@ Result<void> RunTable::start_supervisor(wire::Launch launch) {
   if (!record) return pass_on(record);
   if (Result<void> written = write_record(record->get(), {.mark = mark}); !written) return written;
   const Result<os::Descriptor> assignment =
-      assignment_file({std::move(launch), mark, setup_.agent_socket});
+      assignment_file({std::move(launch), mark, setup_.agent_socket, files.record});
   if (!assignment) return pass_on(assignment);
   const Result<os::Descriptor> listener = os::listen_privately(files.socket());
   if (!listener) return pass_on(listener);
   Result<wire::ChannelPtr> supervisor = connect(key);
   if (!supervisor) return pass_on(supervisor);
 
-  static_assert(kAssignmentDescriptor == 0 && kRecordDescriptor == 3 && kListenerDescriptor == 4);
-  const Result<pid_t> process =
-      os::spawn({.program = setup_.supervisor_program,
-                 .arguments = {"rota-supervisor", files.record},
-                 .descriptors = {assignment->get(), -1, -1, record->get(), listener->get()},
-                 .new_session = true});
-  if (!process) return pass_on(process);
+  Result<os::Descriptor> line =
+      pool_.hand_over({assignment->get(), record->get(), listener->get()});
+  if (!line) return pass_on(line);
+  runs_[key].line = std::move(*line);
   watch(key, std::move(*supervisor));
   return {};
 }
@@ -109,8 +105,12 @@ void RunTable::watch(RunKey key, wire::ChannelPtr supervisor) {
 
 void RunTable::on_supervisor_gone(RunKey key) {
   runs_[key].supervisor.reset();
+  os::Descriptor line = std::move(runs_[key].line);
   const RunRecord record = read_record(spool_.files(key).record);
-  if (record.outcome) return end(key, *record.outcome);
+  if (record.outcome) {
+    if (line) pool_.take_back(std::move(line));
+    return end(key, *record.outcome);
+  }
   // The connection may have broken for another reason than the supervisor's end.
   if (Result<wire::ChannelPtr> again = connect(key)) return watch(key, std::move(*again));
   sweep(key, record.mark, 0);

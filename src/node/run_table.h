@@ -10,6 +10,7 @@
 
 #include "node/spool.h"
 #include "node/supervisor_messages.h"
+#include "node/supervisor_pool.h"
 #include "wire/channel.h"
 
 namespace rota::node {
@@ -23,7 +24,10 @@ class RunTable {
   };
 
   RunTable(wire::EventLoop& loop, const Spool& spool, Setup setup)
-      : loop_(loop), spool_(spool), setup_(std::move(setup)) {}
+      : loop_(loop),
+        spool_(spool),
+        setup_(std::move(setup)),
+        pool_(loop, setup_.supervisor_program, spool.path()) {}
 
   // Takes over what earlier agents left.
   Result<void> recover();
@@ -43,6 +47,7 @@ class RunTable {
  private:
   struct Run {
     wire::ChannelPtr supervisor;
+    os::Descriptor line;  // For its supervisor's next run. An adopted one has none.
     std::optional<RunOutcome> outcome;
     wire::Subscription timer;
   };
@@ -57,6 +62,7 @@ class RunTable {
   wire::EventLoop& loop_;
   const Spool& spool_;
   Setup setup_;
+  SupervisorPool pool_;
   std::map<RunKey, Run> runs_;
 };
 

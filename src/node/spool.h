@@ -17,6 +17,7 @@ class Spool {
   // `directory` is the agent's.
   static Result<Spool> open(const std::string& directory);
 
+  const std::string& path() const { return path_; }
   const std::string& incarnation() const { return incarnation_; }
   RunFiles files(RunKey run) const;
   Result<std::vector<RunKey>> list() const;

@@ -1,5 +1,7 @@
 #include "node/supervisor.h"
 
+#include <malloc.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -12,6 +14,7 @@
 #include "node/process_tree.h"
 #include "node/supervisor_door.h"
 #include "os/files.h"
+#include "os/unix_socket.h"
 
 namespace rota::node {
 namespace {
@@ -27,14 +30,14 @@ os::Instant from_now(Duration delay) {
 
 class Supervisor {
  public:
-  Supervisor(Assignment assignment, RunFiles files, os::SignalReader signals)
-      : files_(std::move(files)),
+  Supervisor(Assignment assignment, os::Descriptor listener, os::SignalReader& signals)
+      : files_{std::move(assignment.record_path)},
         site_{std::move(assignment.launch), std::move(assignment.agent_socket), files_.nodes(),
               os::parent_path(files_.record)},
-        signals_(std::move(signals)),
+        signals_(signals),
         tree_(assignment.mark),
         steps_(site_, tree_),
-        door_(os::Descriptor{kListenerDescriptor}, site_.launch,
+        door_(std::move(listener), site_.launch,
               {[this](const ToSupervisor& order) { obey(order); },
                [this](wire::FrameSocket socket) { steps_.add_client(std::move(socket)); }}),
         deadline_(from_now(site_.launch.time_left)) {}
@@ -54,7 +57,7 @@ class Supervisor {
       events.at(next_wake(), [] {});
       events.wait();
     }
-    outcome_.usage = ProcessTree::usage();
+    outcome_.usage = tree_.usage();
     return outcome_;
   }
 
@@ -92,7 +95,10 @@ class Supervisor {
   void read_signals() {
     while (const auto received = signals_.next()) {
       if (received->signal == SIGCHLD) must_reap_ = true;
-      if (received->signal == SIGTERM || received->signal == SIGINT) stop_wanted_ = true;
+      if (received->signal == SIGTERM || received->signal == SIGINT) {
+        stop_wanted_ = true;
+        ::shutdown(kLineDescriptor, SHUT_RDWR);  // This run is the last.
+      }
     }
   }
 
@@ -159,7 +165,7 @@ class Supervisor {
 
   Remaining reap() {
     const Remaining remaining =
-        ProcessTree::reap([this](pid_t process, ExitStatus exit) { on_exit(process, exit); });
+        tree_.reap([this](pid_t process, ExitStatus exit) { on_exit(process, exit); });
     must_reap_ = remaining == Remaining::MoreToReap;
     return remaining;
   }
@@ -196,7 +202,7 @@ class Supervisor {
 
   RunFiles files_;
   launch::JobSite site_;
-  os::SignalReader signals_;
+  os::SignalReader& signals_;
   ProcessTree tree_;
   launch::StepHost steps_;
   SupervisorDoor door_;
@@ -210,33 +216,44 @@ class Supervisor {
   RunOutcome outcome_;
 };
 
-Result<Assignment> read_assignment() {
-  const Result<std::string> bytes = os::read_all(kAssignmentDescriptor);
+Result<Assignment> read_assignment(os::Descriptor file) {
+  const Result<std::string> bytes = os::read_all(file.get());
   if (!bytes) return pass_on(bytes);
-  ::dup2(STDOUT_FILENO, kAssignmentDescriptor);  // /dev/null; this frees the file's memory.
   return decode_assignment(*bytes);
+}
+
+Result<void> supervise_run(std::vector<os::Descriptor> parcel, os::SignalReader& signals) {
+  if (parcel.size() != kParcelSize) return fail("the agent is of another release");
+  Result<Assignment> assignment = read_assignment(std::move(parcel[kAssignmentFile]));
+  if (!assignment) return pass_on(assignment);
+  const int record_file = parcel[kRecordFile].get();
+  const std::string spool = os::parent_path(assignment->record_path);
+
+  RunRecord record{.mark = assignment->mark, .started = true};
+  if (Result<void> marked = write_record(record_file, record); !marked) return marked;
+  Supervisor supervisor{std::move(*assignment), std::move(parcel[kListener]), signals};
+  record.outcome = supervisor.run();
+  if (Result<void> kept = write_record(record_file, record); !kept) return kept;
+  // An agent syncs the outcome itself, and only if the controller is slow to take it.
+  if (supervisor.watched()) return {};
+  ::fsync(record_file);
+  return os::sync_path(spool);
 }
 
 }  // namespace
 
-Result<void> supervise(const std::string& record_path) {
+Result<void> supervise() {
   // Blocked and never ignored, so that a child only has to clear its mask.
   Result<os::SignalReader> signals =
       os::SignalReader::open({SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ});
   if (!signals) return pass_on(signals);
-  Result<Assignment> assignment = read_assignment();
-  if (!assignment) return pass_on(assignment);
   if (::chdir("/") != 0) return fail_errno("cannot enter /");
-
-  RunRecord record{.mark = assignment->mark, .started = true};
-  if (Result<void> marked = write_record(kRecordDescriptor, record); !marked) return marked;
-  Supervisor supervisor{std::move(*assignment), {record_path}, std::move(*signals)};
-  record.outcome = supervisor.run();
-  if (Result<void> kept = write_record(kRecordDescriptor, record); !kept) return kept;
-  // An agent syncs the outcome itself, and only if the controller is slow to take it.
-  if (supervisor.watched()) return {};
-  ::fsync(kRecordDescriptor);
-  return os::sync_path(os::parent_path(record_path));
+  while (true) {
+    std::vector<os::Descriptor> parcel = os::receive_descriptors(kLineDescriptor);
+    if (parcel.empty()) return {};
+    if (Result<void> done = supervise_run(std::move(parcel), *signals); !done) return done;
+    ::malloc_trim(0);  // What this run's steps needed would count in the next one's peak memory.
+  }
 }
 
 }  // namespace rota::node

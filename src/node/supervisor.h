@@ -1,15 +1,13 @@
-// The supervisor: one process for each run on each of its nodes. It needs neither daemon: it
-// starts the script and the steps, enforces the time limit, kills what is left, writes the outcome
-// to the spool and exits.
+// The supervisor: a process that has one run on one node at a time. It needs neither daemon: it
+// starts the script and the steps, enforces the time limit, kills what is left, and writes the
+// outcome to the spool.
 #pragma once
-
-#include <string>
 
 #include "model/result.h"
 
 namespace rota::node {
 
-// Expects the descriptors that node/supervisor_messages.h describes.
-Result<void> supervise(const std::string& record_path);
+// Takes runs from kLineDescriptor until the agent closes it, or SIGTERM has stopped one.
+Result<void> supervise();
 
 }  // namespace rota::node

@@ -23,7 +23,7 @@ class SupervisorDoor {
 
   // Call this before each wait.
   void watch(os::PollSet& events);
-  // Whether an agent will see this process end.
+  // Whether an agent will see this socket close.
   bool watched();
 
  private:

@@ -1,8 +1,8 @@
-// What an agent hands to a supervisor: at its start, and on its socket.
+// What an agent hands to a supervisor: for each run, and then on that run's socket.
 //
-// The agent makes the socket before it starts the supervisor, and closes its own copy at once. So
-// a run's supervisor is alive exactly while its socket takes connections, and a connection's end
-// tells any agent, not only the parent, that the supervisor has gone.
+// The agent makes the run's socket, hands it over, and closes its own copy at once. So a run is
+// supervised exactly while its socket takes connections, and a connection's end tells any agent,
+// not only the one that launched it, that the supervisor is done or dead.
 #pragma once
 
 #include <string>
@@ -13,16 +13,17 @@
 
 namespace rota::node {
 
-// The descriptors that a supervisor starts with. Its one argument is the path of its record.
-inline constexpr int kAssignmentDescriptor = 0;  // A file, whole before the supervisor exists.
-inline constexpr int kRecordDescriptor = 3;
-inline constexpr int kListenerDescriptor = 4;
+// A supervisor's runs arrive on this descriptor, each as a parcel of three descriptors in one
+// packet, so an agent that dies hands over all of a run or nothing.
+inline constexpr int kLineDescriptor = 3;
+enum ParcelItem : std::uint8_t { kAssignmentFile, kRecordFile, kListener, kParcelSize };
 
 struct Assignment {
   wire::Launch launch;
   ProcessMark mark{};
   std::string agent_socket;
-  ROTA_FIELDS(launch, mark, agent_socket)
+  std::string record_path;
+  ROTA_FIELDS(launch, mark, agent_socket, record_path)
 };
 
 // The first frame of a tunnel. It is answered by a wire::Response, and step frames follow.

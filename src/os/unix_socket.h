@@ -1,7 +1,9 @@
-// Unix stream sockets, at paths of any length. None of them blocks.
+// Unix sockets. Those with a path, which may be of any length, never block.
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "os/descriptor.h"
 
@@ -13,5 +15,12 @@ Result<Descriptor> listen_privately(const std::string& path);
 Result<Descriptor> connect_to(const std::string& path);
 // Empty if nobody is waiting.
 Descriptor accept_from(int listener);
+
+// Two joined, blocking sockets, for the two calls below.
+Result<std::pair<Descriptor, Descriptor>> make_packet_line();
+// All at once or not at all; at most eight. They stay open on the way, even if the sender dies.
+Result<void> send_descriptors(int line, const std::vector<int>& descriptors);
+// Waits. Empty once the other end has closed.
+std::vector<Descriptor> receive_descriptors(int line);
 
 }  // namespace rota::os

@@ -207,6 +207,27 @@ def test_usage_counts_orphans_and_not_the_script_text(cluster):
     assert 0 < rota.wait_for_state(light, "completed")["peak_memory_bytes"] < 6 << 20
 
 
+def test_jobs_that_follow_each_other_closely_share_no_usage(cluster):
+    rota = cluster(cpus=1)
+    rota.write("work", "#!/usr/bin/python3\nblock = b'x' * (64 << 20)\n")
+    heavy = rota.submit(script=f"{gate('go')}; ./work")
+    light = rota.submit(script="true")
+    rota.write("go", "")
+    assert rota.wait(heavy)["peak_memory_bytes"] > 64 << 20
+    assert rota.wait(light)["peak_memory_bytes"] < 6 << 20
+    wait_until(lambda: not supervisors(rota), "idle supervisors to leave")
+
+
+def test_a_terminated_supervisor_stops_its_job_and_takes_no_other(cluster):
+    rota = cluster(cpus=1)
+    script = "trap 'echo told > last; exit' TERM; echo $PPID > first; sleep 600 & wait"
+    rota.submit("--no-requeue", script=script)
+    following = rota.submit(script="echo $PPID > second")
+    os.kill(int(rota.wait_for_file("first")), signal.SIGTERM)
+    rota.wait_for_state(following, "completed")
+    assert rota.read("last") == "told\n" and rota.read("first") != rota.read("second")
+
+
 @pytest.mark.parametrize("ending", ["exit", "cancel"])
 def test_no_child_outlives_its_job(cluster, ending):
     rota = cluster()
