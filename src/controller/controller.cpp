@@ -38,8 +38,12 @@ class Controller {
         journal_(loop, std::move(writer), [this](const Records& stored) { on_stored(stored); }),
         state_{cluster_, reader_, journal_, epoch, only_user} {}
 
-  void start(Records stored) {
+  void start(Records stored, const std::vector<std::string>& only_nodes) {
     core::recover(cluster_, std::move(stored), wall_clock());
+    for (const auto& [name, id] : cluster_.node_ids) {
+      if (only_nodes.empty() || std::ranges::find(only_nodes, name) != only_nodes.end()) continue;
+      core::on_node_removed(cluster_, id, wall_clock());
+    }
     prune_payloads();
   }
 
@@ -177,7 +181,7 @@ Result<void> run(const Options& options) {
   const wire::Subscription signals = loop.on_signals({SIGTERM, SIGINT}, [&](int) { loop.stop(); });
   Controller controller{loop,   std::move(*settings), std::move(*writer), std::move(*reader),
                         *epoch, options.only_user};
-  controller.start(std::move(*stored));
+  controller.start(std::move(*stored), options.only_nodes);
   const Result<wire::SecureListener> listener =
       wire::listen_secure(loop, *credentials, options.address,
                           [&](wire::SecureChannel peer) { controller.accept(std::move(peer)); });

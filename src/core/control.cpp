@@ -41,7 +41,12 @@ class Order {
   Result<void> apply_to(const JobRef& ref) {
     Job* job = cluster_.jobs.find(ref.id);
     if (job == nullptr || (ref.tasks && !job->array)) return no_such_job(ref);
-    if (!job->array) return apply_if_selected(*job).value_or(Result<void>{});
+    if (!job->array) {
+      return apply_if_selected(*job).value_or(
+          fail(ErrorKind::WrongState,
+               "job {} is {} and does not match the other options, so it was left alone",
+               job_label(*job), state_name(job->state)));
+    }
     if (Result<void> allowed = policy::may_control(caller_, *job); !allowed) return allowed;
 
     std::optional<Result<void>> outcome =

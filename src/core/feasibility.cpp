@@ -21,9 +21,12 @@ std::string nearest_or_list(const std::string& word, const std::vector<std::stri
 Result<void> check_node_names(const Cluster& cluster, const Shape& shape) {
   for (const std::vector<std::string>* names : {&shape.named_nodes, &shape.excluded_nodes}) {
     for (const std::string& name : *names) {
-      if (cluster.node_ids.contains(name)) continue;
+      const auto id = cluster.node_ids.find(name);
+      if (id != cluster.node_ids.end() && !cluster.node(id->second).record.removed) continue;
       std::vector<std::string> known;
-      for (const NodeStatus& node : cluster.nodes) known.push_back(node.record.name);
+      for (const NodeStatus& node : cluster.nodes) {
+        if (!node.record.removed) known.push_back(node.record.name);
+      }
       std::ranges::sort(known, naturally_before);
       return fail(ErrorKind::NotFound, "there is no node '{}'; the nodes are {}", printable(name),
                   format_host_list(known));

@@ -146,6 +146,8 @@ void describe_array(const Cluster& cluster, JobView& view, bool with_explanation
   }
   if (array.array->unborn.empty() && last_promise < kNever) view.last_promised = last_promise;
   JobView task = view_of(cluster, *next, with_explanation);
+  view.node_count = task.node_count;
+  view.cpu_count = task.cpu_count;
   view.expected = task.expected;
   view.reason = task.reason;
   view.explanation = std::move(task.explanation);

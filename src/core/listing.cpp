@@ -141,6 +141,7 @@ void add_ended(const Cluster& cluster, const JobQuery& query, const std::vector<
 std::vector<NodeView> list_nodes(const Cluster& cluster) {
   std::vector<NodeView> views;
   for (const NodeStatus& node : cluster.nodes) {
+    if (node.record.removed) continue;
     views.push_back({.name = node.record.name,
                      .total = node.planned.resources,
                      .share = node.planned.share,

@@ -27,6 +27,10 @@ void tell_planner(Cluster& cluster, NodeStatus& node) {
   node.planned = configure(cluster.settings, node.record);
   node.planned.up = !node.record.down && node.strays.empty();
   cluster.least_memory_per_cpu.reset();
+  if (node.record.removed) {
+    node.planned = {};
+    return cluster.planner.remove_node(node.record.id, PromiseCause::AdminChange);
+  }
   cluster.planner.set_node(node.planned, PromiseCause::NodeFailed);
 }
 
@@ -143,6 +147,21 @@ void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time n
   if (node.strays.erase(report.run) > 0) tell_planner(cluster, node);
   cluster.effects.emplace_back(ForgetRun{id, report.run});
   on_run_ended(cluster, {id}, report, now);
+}
+
+void on_node_removed(Cluster& cluster, NodeId id, Time now) {
+  cluster.advance(now);
+  NodeStatus& node = cluster.node(id);
+  if (node.record.removed) return;
+  node.record.removed = node.record.down = true;
+  mark_absent(cluster, node);
+  cluster.unsaved_nodes.insert(id);
+  tell_planner(cluster, node);
+  for (const JobId job : std::vector{node.jobs}) {
+    conclude(cluster, cluster.jobs.at(job), id, EndCause::Stopped, "the node was removed");
+  }
+  if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
+  settle(cluster);
 }
 
 bool awaits_nodes(const Cluster& cluster) {

@@ -24,6 +24,9 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now);
 void on_node_disconnected(Cluster& cluster, NodeId id, Time now);
 void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now);
 
+// The node is gone, and so is whatever ran on it. It comes back if its agent connects.
+void on_node_removed(Cluster& cluster, NodeId id, Time now);
+
 void restore_node(Cluster& cluster, Node record);
 // Whether a node is away but not yet down.
 bool awaits_nodes(const Cluster& cluster);

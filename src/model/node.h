@@ -16,9 +16,10 @@ struct Node {
   // Changes when the agent can no longer say which runs it has started: on a reboot, or when its
   // spool is lost. While it stays the same, a run that the agent does not know never began.
   std::string incarnation;
-  std::string address;  // HOST:PORT, where other agents reach it.
-  bool down = false;    // Silent for longer than the node time-out.
-  ROTA_FIELDS(id, name, detected, incarnation, address, down)
+  std::string address;   // HOST:PORT, where other agents reach it.
+  bool down = false;     // Silent for longer than the node time-out.
+  bool removed = false;  // Kept only so that old jobs can name it. It is also down.
+  ROTA_FIELDS(id, name, detected, incarnation, address, down, removed)
 };
 
 }  // namespace rota

@@ -51,11 +51,13 @@ struct ByTime {
   }
 };
 
+// Of jobs that arrive at the same instant, time-shared ones go last, as in CRONO's queue.
 struct ByPriority {
-  bool operator()(const Entry* left, const Entry* right) const {
-    return std::tie(right->priority, left->eligible, left->job) <
-           std::tie(left->priority, right->eligible, right->job);
+  static auto key(const Entry* entry) {
+    const bool time_shared = entry->claim.demand.sharing == Sharing::TimeShared;
+    return std::tuple{-entry->priority, entry->eligible, time_shared, entry->job};
   }
+  bool operator()(const Entry* left, const Entry* right) const { return key(left) < key(right); }
 };
 
 using Schedule = std::set<Entry*, ByTime>;

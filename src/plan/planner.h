@@ -67,6 +67,7 @@ class Planner {
 
   // Adds or changes a node. `cause` is recorded on any promise that the change makes impossible.
   void set_node(PlanNode node, PromiseCause cause);
+  void remove_node(NodeId node, PromiseCause cause);
   void set_counter(const std::string& name, std::int32_t capacity, PromiseCause cause);
   // No job may still use it.
   void remove_counter(const std::string& name);

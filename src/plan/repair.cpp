@@ -28,6 +28,10 @@ void Planner::set_node(PlanNode node, PromiseCause cause) {
   invalidate(cause);
 }
 
+void Planner::remove_node(NodeId node, PromiseCause cause) {
+  if (nodes_.erase(node) > 0) invalidate(cause);
+}
+
 void Planner::set_counter(const std::string& name, std::int32_t capacity, PromiseCause cause) {
   const auto [known, is_new] = capacities_.try_emplace(name, capacity);
   if (!is_new && std::exchange(known->second, capacity) != capacity) invalidate(cause);

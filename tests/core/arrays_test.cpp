@@ -1,0 +1,89 @@
+#include "core/arrays.h"
+
+#include <doctest/doctest.h>
+
+#include "core/listing.h"
+#include "core/test_cluster.h"
+
+namespace rota::core {
+namespace {
+
+const Resources kNode{.cpus = 4, .memory = 4096};
+
+void run_all(TestCluster& cluster, std::uint32_t failing_index = 1'000'000) {
+  for (auto ids = cluster.in_state(JobState::Running); !ids.empty();
+       ids = cluster.in_state(JobState::Running)) {
+    for (const JobId id : ids) {
+      const Job& job = cluster.job(id);
+      cluster.end(id, job.task && job.task->index == failing_index ? 1 : 0);
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a million tasks are one record and a bounded number of jobs") {
+  TestCluster cluster{{kNode}};
+  const JobId array = cluster.submit(array_of("1-1000000"));
+  CHECK(cluster.jobs.size() == 1 + 4 + kArrayLookahead);
+  CHECK(cluster.task(array, 200).promised);
+  CHECK(cluster.view("1").waiting_tasks.text() == "5-1000000");
+  cluster.control(Action::Cancel, array);
+  for (const JobId id : cluster.in_state(JobState::Completing)) cluster.end(id);
+  CHECK(cluster.state(array) == JobState::Cancelled);
+  CHECK(cluster.view("1_999999").job.state == JobState::Cancelled);
+}
+
+TEST_CASE("the % limit is planned, so that each task's promise counts on it") {
+  TestCluster cluster{{kNode}};
+  const JobId array = cluster.submit(array_of("0-5", 2));
+  CHECK(cluster.in_state(JobState::Running).size() == 2);
+  CHECK(cluster.view("1_4").expected == kDawn + 150s);
+  CHECK(cluster.view("1_2").reason == WaitReason::ArrayLimit);
+  run_all(cluster);
+  CHECK(cluster.state(array) == JobState::Completed);
+}
+
+TEST_CASE("an array fails with its task, and completes once that has been run again") {
+  TestCluster cluster{{kNode}};
+  const JobId array = cluster.submit(array_of("0-8:2"));
+  run_all(cluster, 4);
+  CHECK(cluster.state(array) == JobState::Failed);
+  CHECK(cluster.job(array).exit == ExitStatus{1});
+  CHECK(cluster.control(Action::Requeue, "1_4").empty());
+  CHECK(cluster.state(array) == JobState::Running);
+  run_all(cluster);
+  CHECK(cluster.state(array) == JobState::Completed);
+  CHECK(cluster.job(array).array->completed == 5);
+}
+
+TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
+  TestCluster cluster{{kNode}};
+  const JobId array = cluster.submit(array_of("1-300"));
+  CHECK(cluster.control(Action::Hold, "1_299").empty());
+  CHECK(cluster.control(Action::Cancel, "1_[10-290]").empty());
+  CHECK(cluster.control(Action::Cancel, "1_301").starts_with("there is no job 1_301"));
+  const std::vector<JobView> rows = list_live(*cluster.core, {}, UserId{1}, cluster.now);
+  CHECK(rows.front().waiting_tasks.text() == "5-9,291-298,300");
+  CHECK(rows.size() == 1 + 4 + 1);
+  run_all(cluster);
+  CHECK(cluster.state(array) == JobState::Running);
+  CHECK(cluster.job(array).array->completed == 18);
+}
+
+TEST_CASE(
+    "aftercorr pairs tasks off, also those that were not yet jobs when the first array ended") {
+  TestCluster cluster{{kNode}};
+  cluster.submit(array_of("1-300"));
+  cluster.control(Action::Cancel, "1_[5-298]");
+  const JobId second = cluster.submit(dependent("aftercorr:1", array_of("1-300")));
+  cluster.end(cluster.task(JobId{1}, 2).id);
+  CHECK(cluster.task(second, 2).state == JobState::Running);
+  CHECK(cluster.task(second, 1).state == JobState::Pending);
+  run_all(cluster, 299);
+  CHECK(cluster.job(second).array->completed == 5);
+  CHECK(cluster.task(second, 300).state == JobState::Completed);
+  CHECK(has_ended(cluster.state(second)));
+}
+
+}  // namespace rota::core
