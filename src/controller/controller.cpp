@@ -13,6 +13,7 @@
 #include "controller/agents.h"
 #include "controller/dispatch.h"
 #include "core/control.h"
+#include "core/nodes.h"
 #include "core/tick.h"
 
 namespace rota::controller {
