@@ -1,5 +1,7 @@
 #include "cli/run_step.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -189,6 +191,14 @@ class Foreground {
   bool concluded_ = false;
 };
 
+// Output passes through buffers that are freed at once. Handing each back to the kernel and
+// faulting it in again would cost more than the copying does.
+void keep_freed_memory() {
+  constexpr int kKept = 16 << 20;
+  ::mallopt(M_TRIM_THRESHOLD, kKept);
+  ::mallopt(M_MMAP_THRESHOLD, kKept);
+}
+
 int finish(const StepWork& work, const RunWording& wording, os::SignalReader& signals,
            ExitStatus exit) {
   if (work.allocation == nullptr) return exit.shell_status();
@@ -212,6 +222,7 @@ Result<os::SignalReader> catch_step_signals() {
 
 int run_step(const StepWork& work, const RunOptions& options, const RunWording& wording,
              os::SignalReader& signals) {
+  keep_freed_memory();
   launch::OutputWriter output{work.granted.layout.task_count(), options.label};
   const Result<StepInput> input = open_step_input(work);
   const Result<void> opened = input ? open_step_output(work, output) : pass_on(input);

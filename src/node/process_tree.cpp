@@ -81,6 +81,23 @@ void ProcessTree::signal_groups(const std::vector<pid_t>& leaders, int signal) {
 
 void ProcessTree::signal_all(int signal) { send(family(), signal); }
 
+void ProcessTree::terminate(const std::vector<pid_t>& processes) {
+  std::vector<pid_t> fresh;
+  for (const pid_t process : processes) {
+    if (terminated_.insert(process).second) fresh.push_back(process);
+  }
+  send(fresh, SIGTERM);
+  send(fresh, SIGCONT);
+}
+
+void ProcessTree::terminate_all() { terminate(family()); }
+
+void ProcessTree::terminate_orphans() {
+  std::vector<pid_t> orphans = os::children_of(::getpid());
+  std::erase_if(orphans, [this](pid_t process) { return terminated_.contains(process); });
+  if (!orphans.empty()) terminate(os::with_descendants(orphans));
+}
+
 void ProcessTree::kill_children() { send(os::children_of(::getpid()), SIGKILL); }
 
 ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitStatus)>& on_exit) {
@@ -93,6 +110,7 @@ ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitSta
     user_cpu_ += to_duration(used.ru_utime);
     system_cpu_ += to_duration(used.ru_stime);
     peak_memory_kib_ = std::max<std::uint64_t>(peak_memory_kib_, used.ru_maxrss);
+    terminated_.erase(child);
     on_exit(child, os::exit_status(status));
   }
   return Remaining::MoreToReap;

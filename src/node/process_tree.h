@@ -9,6 +9,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "launch/containment.h"
 #include "node/run_record.h"
@@ -24,6 +25,11 @@ class ProcessTree final : public launch::Containment {
   Result<pid_t> fork_inside() override;
   void signal_groups(const std::vector<pid_t>& leaders, int signal) override;
   static void signal_all(int signal);
+  // TERM and CONT, once for each process.
+  void terminate_all();
+  // A child that was being forked during terminate_all() has missed it, and would sit out the
+  // grace. It shows itself by being orphaned; the children of a TERM handler are not.
+  void terminate_orphans();
   // One quick round. The dead leave their children to this process, so repeat it after reaping.
   static void kill_children();
   // Bounded, so that a job that forks without end cannot keep its supervisor here.
@@ -32,7 +38,10 @@ class ProcessTree final : public launch::Containment {
   Usage usage() const;
 
  private:
+  void terminate(const std::vector<pid_t>& processes);
+
   ProcessMark mark_;
+  std::set<pid_t> terminated_;
   std::chrono::microseconds user_cpu_{};
   std::chrono::microseconds system_cpu_{};
   std::uint64_t peak_memory_kib_ = 0;

@@ -159,8 +159,7 @@ class Supervisor {
                   site_.node_name(),
                   format_rfc3339(std::chrono::floor<std::chrono::seconds>(wall_clock()))));
     }
-    ProcessTree::signal_all(SIGTERM);
-    ProcessTree::signal_all(SIGCONT);
+    tree_.terminate_all();
   }
 
   Remaining reap() {
@@ -189,6 +188,7 @@ class Supervisor {
     if (phase_ == Phase::Running && must_reap_) reap();
     if (phase_ == Phase::Running) advance_running();
     if (phase_ == Phase::Running || phase_ == Phase::Delivering) return;
+    const bool some_ended = must_reap_;
     if (reap() == Remaining::None) {
       outcome_.at = wall_clock();
       enter(Phase::Delivering, kDeliveryTime);
@@ -197,6 +197,8 @@ class Supervisor {
       enter(Phase::Killing, kSweepPause);
     } else if (phase_ == Phase::Killing) {
       ProcessTree::kill_children();
+    } else if (some_ended) {
+      tree_.terminate_orphans();
     }
   }
 

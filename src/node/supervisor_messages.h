@@ -16,7 +16,10 @@ namespace rota::node {
 // A supervisor's runs arrive on this descriptor, each as a parcel of three descriptors in one
 // packet, so an agent that dies hands over all of a run or nothing.
 inline constexpr int kLineDescriptor = 3;
-enum ParcelItem : std::uint8_t { kAssignmentFile, kRecordFile, kListener, kParcelSize };
+inline constexpr std::size_t kAssignmentFile = 0;
+inline constexpr std::size_t kRecordFile = 1;
+inline constexpr std::size_t kListener = 2;
+inline constexpr std::size_t kParcelSize = 3;
 
 struct Assignment {
   wire::Launch launch;

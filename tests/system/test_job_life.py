@@ -2,7 +2,9 @@
 
 import os
 import resource
+import shutil
 import signal
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -177,6 +179,20 @@ def test_the_grace_is_for_children_too_even_stopped_ones(cluster):
     assert rota.read("state") == "saved\n"
 
 
+def test_a_child_that_missed_the_term_does_not_sit_out_the_grace(cluster):
+    rota = cluster(config='[jobs]\nkill_grace = "10m"')
+    script = "#!/usr/bin/python3\n" + textwrap.dedent("""
+        import os, signal, subprocess
+        signal.signal(signal.SIGTERM, lambda *_: (subprocess.Popen(["sleep", "600"]), os._exit(0)))
+        print(flush=True)
+        signal.pause()
+    """)
+    job = rota.submit("-o", "out", script=script)
+    rota.wait_for_file("out")
+    rota.rota("cancel", job)
+    rota.wait_for_state(job, "cancelled")
+
+
 def test_a_changed_limit_reaches_the_supervisor(cluster):
     rota = cluster()
     job = rota.submit("-t", "1h", script="sleep 600")
@@ -304,3 +320,19 @@ def test_a_second_agent_is_refused(cluster):
     second = rota.run("rotad", *command[1:], check=False)
     assert second.returncode != 0 and "another agent" in second.stderr
     assert output_of(rota, script="echo served") == "served\n"
+
+
+def test_an_agent_that_serves_one_user_tells_others_so(cluster):
+    rota = cluster()
+    own = rota.root / "own"
+    shutil.copytree(rota.directory / "n1" / "tls", own / "tls")
+    options = ["--dir", own, "--controller", own / "nowhere", "--listen", "127.0.0.1:0"]
+    options += ["--socket", own / "socket", "--only-user", os.getuid() + 1]
+    agent = rota.start("rotad", "agent", *options)
+    try:
+        wait_until((own / "socket").exists, "the socket")
+        answer = rota.rota("queue", env={"ROTA_SOCKET": str(own / "socket")}, check=False)
+    finally:
+        agent.terminate()
+        agent.communicate()
+    assert answer.returncode == 1 and "personal cluster of" in answer.stderr

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pty
 import signal
 import threading
 from pathlib import Path
@@ -227,6 +228,35 @@ def test_a_signal_to_the_job_reaches_each_task_once(cluster):
     rota.rota("signal", job, "USR1")
     rota.wait_for_state(job, "completed")
     assert rota.read("out").split() == ["ready", "ready", "once", "once"]
+
+
+def test_the_warning_signal_goes_to_the_tasks_of_steps_and_not_to_the_script(cluster):
+    task = "trap 'echo warned; exit 0' USR1; sleep 600 & wait"
+    script = f'srun sh -c "{task}"; echo "script goes on"'
+    lines = in_job(cluster(nodes=2), "-N2", "-t", "61s", "--signal=USR1@60", script=script)
+    assert lines == ["warned", "warned", "script goes on"]
+
+
+def test_a_terminal_feeds_the_tasks_and_its_ctrl_c_reaches_them(cluster):
+    rota = cluster()
+    terminal, device = pty.openpty()
+    script = "trap 'exit 8' INT; read word; echo got $word; while :; do sleep 0.05; done"
+    step = rota.start("setsid", "--ctty", "rota", "run", "sh", "-c", script, stdin=device)
+    os.write(terminal, b"it\n")
+    assert step.stdout.readline() == "got it\n"
+    os.write(terminal, b"\x03")
+    assert step.wait(PATIENCE) == 8
+    os.close(terminal), os.close(device)
+
+
+def test_a_killed_supervisor_fails_its_step(cluster):
+    rota = cluster(nodes=2)
+    step = start(rota, "-N2", script="echo $PPID $$; exec sleep 600")
+    started = [[int(pid) for pid in step.stdout.readline().split()] for _ in range(2)]
+    os.kill(started[0][0], signal.SIGKILL)
+    assert "job 1" in step.communicate(timeout=PATIENCE)[1] and step.returncode != 0
+    rota.wait_for_state(1, "node_fail")
+    assert not any(is_alive(task) for _, task in started)
 
 
 def test_a_step_of_a_job_that_has_ended_is_refused(cluster):
