@@ -39,6 +39,7 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::Budget: return "for room in its owner's budget of promises";
     case WaitReason::QueueOrder: return "for older jobs to start";
     case WaitReason::NodesDown: return "for nodes that are down";
+    case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
   }
   return "for its turn";
 }
@@ -194,6 +195,7 @@ std::string_view reason_name(WaitReason reason) {
     case WaitReason::Budget: return "budget";
     case WaitReason::QueueOrder: return "queue_order";
     case WaitReason::NodesDown: return "nodes_down";
+    case WaitReason::QueueLimit: return "queue_limit";
   }
   return "";
 }

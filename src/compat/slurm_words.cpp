@@ -38,6 +38,7 @@ std::string_view state_code(JobState state) {
     case JobState::Cancelled: return "CA";
     case JobState::Timeout: return "TO";
     case JobState::NodeFail: return "NF";
+    case JobState::OutOfMemory: return "OOM";
   }
   return "F";
 }
@@ -46,7 +47,8 @@ Result<void> add_slurm_states(std::string_view list, std::vector<JobState>& stat
   for (const std::string_view word : split(list, ',')) {
     const std::string name = upper_case(word);
     if (name == "ALL") {
-      for (auto state = JobState::Pending; state <= JobState::NodeFail; state = successor(state)) {
+      for (auto state = JobState::Pending; state <= JobState::OutOfMemory;
+           state = successor(state)) {
         states.push_back(state);
       }
     } else if (kStatesRotaLacks.find(compose(" {} ", name)) == std::string_view::npos) {
@@ -74,6 +76,7 @@ std::string_view slurm_reason(const JobView& view) {
     case WaitReason::HeldByAdmin: return "JobHeldAdmin";
     case WaitReason::Budget:
     case WaitReason::QueueOrder: return "Priority";
+    case WaitReason::QueueLimit: return "QOSGrpJobsLimit";
     case WaitReason::NodesDown: return "ReqNodeNotAvail";
   }
   return "None";

@@ -12,7 +12,8 @@ namespace {
 
 bool is_plausible(const Resources& resources) {
   const auto most = static_cast<std::int32_t>(kMaxCount);
-  return Resources{}.fits_in(resources) && resources.fits_in({most, most, kMaxMemoryMib});
+  return Resources{}.fits_in(resources) &&
+         resources.fits_in({most, most, kMaxMemoryMib, kMaxMemoryMib});
 }
 
 }  // namespace
@@ -58,16 +59,16 @@ void Agents::resume_calls() {
 }
 
 void Agents::on_message(const SessionPtr& session, wire::FromAgent message) {
-  std::visit(Overloaded{[&](wire::Hello& hello) { on_hello(session, std::move(hello)); },
-                        [&](const RunReport& report) {
-                          if (!session->node) return;
-                          core::on_node_report(state_.cluster, *session->node, report,
-                                               wall_clock());
-                        },
-                        [&](const wire::Call& call) { calls_.on_call(session, call); },
-                        [&](const wire::Hangup& hangup) { calls_.on_hangup(session, hangup.call); },
-                        [&](const wire::Locate& locate) { on_locate(*session, locate); }},
-             message);
+  std::visit(
+      Overloaded{[&](wire::Hello& hello) { on_hello(session, std::move(hello)); },
+                 [&](const RunReport& report) {
+                   if (!session->node) return;
+                   core::on_node_report(state_.cluster, *session->node, report, wall_clock());
+                 },
+                 [&](const wire::Call& call) { calls_.on_call(session, call); },
+                 [&](const wire::Hangup& hangup) { calls_.on_hangup(session, hangup.call); },
+                 [&](const wire::Locate& locate) { on_locate(*session, locate); }, [](auto&) {}},
+      message);
   dispatch_effects(state_);
 }
 

@@ -53,6 +53,10 @@ class Calls {
   Answer handle(const Origin& origin, wire::UpdateRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::FinishRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::NodesRequest& request, Recall& recall);
+  template <typename T>
+  Answer handle(const Origin&, T&, Recall&) {
+    return fail("not yet");
+  }
   void wake_waiters(JobId job);
   void start_listing(Listing listing);
 

@@ -98,6 +98,8 @@ std::string explain(const Cluster& cluster, const JobView& view) {
     case WaitReason::ArrayLimit:
       return compose("because its array may run only {} at once",
                      counted(job.spec->array->max_running, "task"));
+    case WaitReason::QueueLimit:
+      return compose("because the queue {} runs as many jobs as it may", job.spec->queue);
     case WaitReason::BeginTime: return "for its begin time";
     case WaitReason::Dependency: return explain_dependency(job);
     case WaitReason::HeldByOwner:

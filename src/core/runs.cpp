@@ -36,6 +36,8 @@ Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node)
     case EndCause::NoStart: return {JobState::Failed, note("it could not be started")};
     case EndCause::Abandoned: return {JobState::Cancelled, "its client went away"};
     case EndCause::Stopped: return {JobState::Cancelled, note("its supervisor was stopped")};
+    case EndCause::OutOfMemory: return {JobState::OutOfMemory, note("it ran out of memory")};
+    case EndCause::HookFailed:
     case EndCause::Lost: break;
   }
   const bool again =

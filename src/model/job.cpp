@@ -13,14 +13,15 @@ struct StateWords {
   std::string_view code;
 };
 
-constexpr std::array<StateWords, 8> kStates{{{JobState::Pending, "pending", "pd"},
+constexpr std::array<StateWords, 9> kStates{{{JobState::Pending, "pending", "pd"},
                                              {JobState::Running, "running", "r"},
                                              {JobState::Completing, "completing", "cg"},
                                              {JobState::Completed, "completed", "cd"},
                                              {JobState::Failed, "failed", "f"},
                                              {JobState::Cancelled, "cancelled", "ca"},
                                              {JobState::Timeout, "timeout", "to"},
-                                             {JobState::NodeFail, "node_fail", "nf"}}};
+                                             {JobState::NodeFail, "node_fail", "nf"},
+                                             {JobState::OutOfMemory, "out_of_memory", "oom"}}};
 
 }  // namespace
 
@@ -48,6 +49,8 @@ std::string_view cause_name(PromiseCause cause) {
     case PromiseCause::ControllerOutage: return "controller_outage";
     case PromiseCause::OwnerChange: return "owner_change";
     case PromiseCause::AdminChange: return "admin_change";
+    case PromiseCause::NodeDrained: return "node_drained";
+    case PromiseCause::HookFailed: return "hook_failed";
   }
   return "unknown";
 }

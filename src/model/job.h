@@ -25,6 +25,7 @@ enum class JobState : std::uint8_t {
   Cancelled,
   Timeout,
   NodeFail,
+  OutOfMemory,
 };
 
 inline bool has_ended(JobState state) { return state >= JobState::Completed; }
@@ -65,17 +66,20 @@ struct Usage {
   Duration user_cpu{};
   Duration system_cpu{};
   std::uint64_t peak_memory_kib = 0;  // On the node that used most.
-  ROTA_FIELDS(user_cpu, system_cpu, peak_memory_kib)
+  Mebibytes scratch = 0;              // Likewise.
+  ROTA_FIELDS(user_cpu, system_cpu, peak_memory_kib, scratch)
 };
 
 // Why a run ended on one node.
 enum class EndCause : std::uint8_t {
-  Exited,     // The script did, by itself.
-  Stopped,    // The controller asked.
-  TimeLimit,  // The supervisor enforced the limit.
-  NoStart,    // The script could not be started; `message` says why.
-  Abandoned,  // The client of an interactive job vanished.
-  Lost,       // The supervisor or the node died.
+  Exited,       // The script did, by itself.
+  Stopped,      // The controller asked.
+  TimeLimit,    // The supervisor enforced the limit.
+  NoStart,      // The script could not be started; `message` says why.
+  Abandoned,    // The client of an interactive job vanished.
+  Lost,         // The supervisor or the node died.
+  OutOfMemory,  // The kernel killed part of it; `message` gives the peak and the limit.
+  HookFailed,   // The admin's hook before the job did, so nothing of the job ran here.
 };
 
 // A node's last word on a run, sent once all of the run's processes there are gone.
@@ -85,7 +89,8 @@ struct RunOutcome {
   Time at{};
   Usage usage;
   std::string message;
-  ROTA_FIELDS(cause, exit, at, usage, message)
+  std::string node_fault;  // An admin's hook failed, before or after: why the node needs a look.
+  ROTA_FIELDS(cause, exit, at, usage, message, node_fault)
 };
 
 struct RunReport {
@@ -108,6 +113,8 @@ enum class PromiseCause : std::uint8_t {
   ControllerOutage,
   OwnerChange,
   AdminChange,
+  NodeDrained,
+  HookFailed,
 };
 // "node_failed", "owner_change".
 std::string_view cause_name(PromiseCause cause);
@@ -161,10 +168,14 @@ struct Job {
   std::optional<ArrayTask> task;
   std::string last_request;  // The key of the latest control request, so that a repeat is harmless.
   bool fate_ordered = false;  // A person chose the fate, so no node's report changes it.
+  std::string submit_node;    // The host, by its certificate, whose agent took the submission.
+  // As the configuration had them at submission, so that a reload leaves the job's slot alone.
+  Duration kill_grace{};
+  Duration overhead{};  // What the slot holds beyond the limit: the grace, hooks and cleanup.
   ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
               eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
               changes, withdrawn_promises, unmet, not_before, array, task, last_request,
-              fate_ordered)
+              fate_ordered, submit_node, kill_grace, overhead)
 
   RunKey run() const { return {id, attempt}; }
   // The job under whose id the payload is stored.

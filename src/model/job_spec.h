@@ -43,9 +43,11 @@ struct Shape {
   std::vector<std::string> excluded_nodes;
   std::vector<Counted> licenses;
   bool operator==(const Shape&) const = default;
+  Mebibytes scratch_per_node = 0;
+  std::string network;  // Every node must be on it, and the node file holds its addresses.
   ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, memory_per_node,
               memory_per_cpu, gpus_per_node, sharing, features, named_nodes, excluded_nodes,
-              licenses)
+              licenses, scratch_per_node, network)
 };
 
 struct ArraySpec {
@@ -70,6 +72,14 @@ struct WarningSignal {
   ROTA_FIELDS(signal, before_limit, scope)
 };
 
+struct BindMount {
+  std::string source;  // Absolute, on the node.
+  std::string target;  // Absolute, or relative to the job's working folder.
+  bool read_only = false;
+  bool operator==(const BindMount&) const = default;
+  ROTA_FIELDS(source, target, read_only)
+};
+
 struct JobSpec {
   std::string name;
   std::string queue;  // Empty asks for the default. An accepted job has it filled in.
@@ -92,9 +102,19 @@ struct JobSpec {
   std::string submit_host;
   std::vector<std::string> warnings;  // About the script and options, kept for `rota show`.
   bool operator==(const JobSpec&) const = default;
+  std::int32_t priority = 0;  // Higher goes first. Only an admin can raise it.
+  std::string before_hook;    // The user's own scripts, as absolute paths on the nodes.
+  std::string after_hook;
+  // The nodes cannot see `directory`. The job runs in its scratch folder, and its output files and
+  // `stage_out` are carried to the submitting host. The controller sets it on a site that says so.
+  bool no_shared_files = false;
+  std::vector<std::string> stage_in;   // For people: the paths whose contents the payload holds.
+  std::vector<std::string> stage_out;  // Relative to the job's working folder.
+  std::vector<BindMount> binds;
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
-              submit_host, warnings)
+              submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
+              stage_out, binds)
 };
 
 struct ResourceLimit {
@@ -102,6 +122,14 @@ struct ResourceLimit {
   std::uint64_t soft = 0;
   bool operator==(const ResourceLimit&) const = default;
   ROTA_FIELDS(resource, soft)
+};
+
+struct StagedFile {
+  std::string name;  // Relative to the job's working folder.
+  std::uint32_t mode = 0;
+  std::string content;
+  bool operator==(const StagedFile&) const = default;
+  ROTA_FIELDS(name, mode, content)
 };
 
 struct Payload {
@@ -112,7 +140,8 @@ struct Payload {
   std::uint32_t umask = 022;
   std::vector<ResourceLimit> limits;
   bool operator==(const Payload&) const = default;
-  ROTA_FIELDS(script, arguments, environment, login_environment, umask, limits)
+  std::vector<StagedFile> files;
+  ROTA_FIELDS(script, arguments, environment, login_environment, umask, limits, files)
 };
 
 }  // namespace rota

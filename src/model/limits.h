@@ -9,6 +9,7 @@ namespace rota {
 
 inline constexpr std::size_t kMaxScriptBytes = std::size_t{8} << 20U;
 inline constexpr std::size_t kMaxEnvironmentBytes = std::size_t{4} << 20U;  // With the arguments.
+inline constexpr std::size_t kMaxStageInBytes = std::size_t{8} << 20U;      // With the script.
 inline constexpr std::size_t kMaxMessageBytes = std::size_t{16} << 20U;
 inline constexpr std::size_t kMaxNameBytes = 1024;  // A job's name or comment.
 inline constexpr std::size_t kMaxPathBytes = 4096;

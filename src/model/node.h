@@ -1,13 +1,39 @@
 // Node: the stored record of one host that runs jobs.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "model/ids.h"
 #include "model/resources.h"
+#include "model/time.h"
 
 namespace rota {
+
+// Why a node takes no work.
+struct NodeMark {
+  std::string reason;
+  std::string by;  // An admin's name; empty if Rota set it.
+  Time at{};
+  ROTA_FIELDS(reason, by, at)
+};
+
+struct NetworkAddress {
+  std::string network;
+  std::string address;
+  bool operator==(const NetworkAddress&) const = default;
+  ROTA_FIELDS(network, address)
+};
+
+// What an agent finds when it looks at its node.
+struct NodeFindings {
+  Resources detected;
+  std::vector<NetworkAddress> networks;
+  std::vector<std::string> failures;  // Of the health checks, a sentence each.
+  bool operator==(const NodeFindings&) const = default;
+  ROTA_FIELDS(detected, networks, failures)
+};
 
 struct Node {
   NodeId id{};
@@ -19,7 +45,14 @@ struct Node {
   std::string address;   // HOST:PORT, where other agents reach it.
   bool down = false;     // Silent for longer than the node time-out.
   bool removed = false;  // Kept only so that old jobs can name it. It is also down.
-  ROTA_FIELDS(id, name, detected, incarnation, address, down, removed)
+  std::vector<NetworkAddress> networks;
+  // The three marks are independent, so that none can hide or lift another.
+  std::optional<NodeMark> drain;    // An admin's, until an admin resumes the node.
+  std::optional<NodeMark> fault;    // A failed hook's, likewise.
+  std::optional<NodeMark> illness;  // The health checks', until they pass.
+  bool ill_for_long = false;        // Past the suspect time.
+  ROTA_FIELDS(id, name, detected, incarnation, address, down, removed, networks, drain, fault,
+              illness, ill_for_long)
 };
 
 }  // namespace rota

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/audit.h"
 #include "model/booking.h"
 #include "model/job.h"
 #include "model/node.h"
@@ -20,9 +21,10 @@ struct Records {
   std::vector<Job> jobs;
   std::vector<BookingRecord> bookings;
   std::vector<Node> nodes;
-  JobId last_job{};  // The highest id ever given.
+  JobId last_job{};               // The highest id ever given.
+  std::vector<AuditEntry> audit;  // Appended by a commit; not part of a recovery.
 
-  bool empty() const { return jobs.empty() && bookings.empty() && nodes.empty(); }
+  bool empty() const { return jobs.empty() && bookings.empty() && nodes.empty() && audit.empty(); }
 };
 
 }  // namespace rota

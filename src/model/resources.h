@@ -16,17 +16,19 @@ struct Resources {
   std::int32_t cpus = 0;
   std::int32_t gpus = 0;
   Mebibytes memory = 0;
+  Mebibytes scratch = 0;
 
   bool operator==(const Resources&) const = default;
   Resources operator+(const Resources& other) const {
-    return {cpus + other.cpus, gpus + other.gpus, memory + other.memory};
+    return {cpus + other.cpus, gpus + other.gpus, memory + other.memory, scratch + other.scratch};
   }
-  Resources operator-() const { return {-cpus, -gpus, -memory}; }
+  Resources operator-() const { return {-cpus, -gpus, -memory, -scratch}; }
   Resources operator-(const Resources& other) const { return *this + -other; }
   bool fits_in(const Resources& room) const {
-    return cpus <= room.cpus && gpus <= room.gpus && memory <= room.memory;
+    return cpus <= room.cpus && gpus <= room.gpus && memory <= room.memory &&
+           scratch <= room.scratch;
   }
-  ROTA_FIELDS(cpus, gpus, memory)
+  ROTA_FIELDS(cpus, gpus, memory, scratch)
 };
 
 // 4G, 4gb, 4GiB, 1.5G, 4096M, 512K (rounded up); a bare number is MiB. At most kMaxMemoryMib.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/job_spec.h"
+#include "model/site.h"
 
 namespace rota {
 
@@ -31,12 +32,18 @@ struct NodeSettings {
   std::optional<Mebibytes> memory;
   std::optional<std::int32_t> share;  // How many time-shared jobs a node takes; 1 if never set.
   std::vector<std::string> features;
+  std::optional<Mebibytes> scratch;      // A cap, too.
+  std::optional<std::int32_t> max_jobs;  // At once.
 };
 
 struct QueueSettings {
   std::string name;
   Duration default_time = std::chrono::hours{1};  // Capped by `max_time`.
   std::optional<Duration> max_time;
+  std::optional<std::int32_t> max_nodes;  // These three limit one job.
+  std::optional<std::int32_t> max_tasks;
+  std::optional<Mebibytes> max_memory;      // On each node.
+  std::optional<std::int32_t> max_running;  // Jobs of the queue at once.
 };
 
 struct Settings {
@@ -52,6 +59,7 @@ struct Settings {
   std::vector<QueueSettings> queues = {{.name = "main"}};
   std::string default_queue = "main";
   std::vector<Counted> licenses;
+  SiteSettings site;
 };
 
 }  // namespace rota

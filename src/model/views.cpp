@@ -10,6 +10,9 @@ std::string_view node_state_name(NodeState state) {
     case NodeState::Completing: return "completing";
     case NodeState::Unresponsive: return "unresponsive";
     case NodeState::Down: return "down";
+    case NodeState::Draining: return "draining";
+    case NodeState::Drained: return "drained";
+    case NodeState::Suspect: return "suspect";
   }
   return "unknown";  // From a newer release.
 }

@@ -7,6 +7,7 @@
 
 #include "model/job.h"
 #include "model/job_ref.h"
+#include "model/node.h"
 
 namespace rota {
 
@@ -49,6 +50,7 @@ enum class WaitReason : std::uint8_t {
   Budget,      // Its owner's promised jobs fill the budget, so it has only a forecast.
   QueueOrder,  // Under fifo and easy: older jobs go first.
   NodesDown,   // The nodes that are up could never run it.
+  QueueLimit,  // Its queue runs as many jobs as it may.
 };
 
 // An array has a view of its own beside those of its tasks. A task that is not a job yet has a
@@ -64,8 +66,11 @@ struct JobView {
   IndexSet waiting_tasks;             // An array's pending tasks that have no view of their own.
   std::uint32_t running_tasks = 0;    // An array's.
   std::optional<Time> last_promised;  // An array's, once all of its waiting tasks have promises.
+  // Another user's job, on a site that keeps requirements private: of the spec only the name and
+  // queue are left, and the counts are zero until it runs.
+  bool redacted = false;
   ROTA_FIELDS(job, node_names, expected, reason, explanation, node_count, cpu_count, waiting_tasks,
-              running_tasks, last_promised)
+              running_tasks, last_promised, redacted)
 };
 
 // A smaller request that would start sooner.
@@ -93,7 +98,10 @@ enum class NodeState : std::uint8_t {
   Allocated,
   Completing,    // A job's processes have outlived their slot.
   Unresponsive,  // Its agent is away, but not yet for the node time-out.
-  Down,
+  Down,          // Silent past the node time-out, or failing its checks past the suspect time.
+  Draining,      // Marked by an admin or a failed hook, with jobs still running.
+  Drained,
+  Suspect,  // Failing a health check.
 };
 std::string_view node_state_name(NodeState state);
 
@@ -106,7 +114,12 @@ struct NodeView {
   std::int32_t share = 1;
   std::vector<std::string> features;
   std::vector<std::string> jobs;  // Their labels.
-  ROTA_FIELDS(name, state, reason, total, used, share, features, jobs)
+  std::optional<NodeMark> drain;  // `reason` tells of all of these.
+  std::optional<NodeMark> fault;
+  std::optional<NodeMark> illness;
+  std::vector<NetworkAddress> networks;
+  ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
+              networks)
 };
 
 }  // namespace rota

@@ -96,7 +96,7 @@ class Agent {
                    [this](wire::SetLimit& limit) { runs_.tell(limit.run, limit); },
                    [this](wire::ReportStored& stored) { runs_.forget(stored.run); },
                    [this](wire::Reply& reply) { gateway_.on_reply(reply); },
-                   [this](wire::Located& located) { peers_.on_located(located); }},
+                   [this](wire::Located& located) { peers_.on_located(located); }, [](auto&) {}},
         message);
   }
 

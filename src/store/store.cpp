@@ -157,6 +157,19 @@ Result<std::vector<Job>> Store::find_ended(const JobQuery& query, UserId caller)
   return search_history(connection_->database, query, caller);
 }
 
+Result<std::vector<AuditEntry>> Store::find_audit(std::uint32_t count) {
+  std::vector<AuditEntry> entries;
+  return for_each_record<AuditEntry>(
+             connection_->database,
+             "SELECT * FROM (SELECT id, record FROM audit ORDER BY id DESC LIMIT ?1) ORDER BY id",
+             {count},
+             [&entries](std::int64_t /*id*/, AuditEntry entry) {
+               entries.push_back(std::move(entry));
+               return Next::Continue;
+             })
+      .map([&entries] { return std::move(entries); });
+}
+
 Result<void> Store::drop_payloads_before(Time time) {
   // A requeued task needs the payload of its array, whatever state that is in.
   return connection_->database.run(

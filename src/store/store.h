@@ -49,6 +49,9 @@ class Store {
   // The ended jobs, arrays and tasks that `query` selects, in the order of ids.
   Result<std::vector<Job>> find_ended(const JobQuery& query, UserId caller);
 
+  // The newest `count` entries, oldest first.
+  Result<std::vector<AuditEntry>> find_audit(std::uint32_t count);
+
   // Deletes the scripts and environments of jobs that ended before `time`. Their records stay.
   Result<void> drop_payloads_before(Time time);
 

@@ -50,6 +50,10 @@ Result<void> write_row(Database& database, const StoredPayload& stored) {
                       {column(stored.job), codec::encode(stored.payload)});
 }
 
+Result<void> write_row(Database& database, const AuditEntry& entry) {
+  return database.run("INSERT INTO audit (record) VALUES (?1)", {codec::encode(entry)});
+}
+
 template <typename Record>
 Result<void> write_rows(Database& database, const std::vector<Record>& records) {
   for (const Record& record : records) {
@@ -72,6 +76,7 @@ Result<void> write_batch(Database& database, const Batch& batch) {
   return write_rows(database, batch.records.jobs)
       .and_then([&] { return write_rows(database, batch.records.bookings); })
       .and_then([&] { return write_rows(database, batch.records.nodes); })
+      .and_then([&] { return write_rows(database, batch.records.audit); })
       .and_then([&] { return write_rows(database, batch.payloads); })
       .and_then([&] { return write_last_job(database, batch.records.last_job); });
 }

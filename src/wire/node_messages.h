@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "model/job.h"
+#include "model/node.h"
+#include "model/site.h"
+#include "wire/admin_requests.h"
 
 namespace rota::wire {
 
@@ -16,9 +19,11 @@ struct Hello {
   Resources detected;
   std::string incarnation;  // See Node.
   std::string address;
-  std::vector<RunKey> running;   // Every run in its spool that has no outcome yet.
-  std::vector<RunReport> ended;  // Every other run in its spool.
-  ROTA_FIELDS(release, detected, incarnation, address, running, ended)
+  std::vector<RunKey> running;           // Every run in its spool that has no outcome yet.
+  std::vector<RunReport> ended;          // Every other run in its spool.
+  std::vector<NetworkAddress> networks;  // With `detected`, its latest NodeFindings.
+  std::vector<std::string> failures;
+  ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures)
 };
 
 // A client's encoded Request, with the caller as the kernel named it.
@@ -26,7 +31,8 @@ struct Call {
   std::uint64_t id = 0;
   User caller;
   std::string request;
-  ROTA_FIELDS(id, caller, request)
+  std::vector<std::string> groups;  // The caller's, by name.
+  ROTA_FIELDS(id, caller, request, groups)
 };
 
 // The client left before the last Reply.
@@ -40,7 +46,26 @@ struct Locate {
   ROTA_FIELDS(node)
 };
 
-using FromAgent = std::variant<Hello, RunReport, Call, Hangup, Locate>;
+struct OperationDone {
+  std::string key;
+  OperationResult result;
+  ROTA_FIELDS(key, result)
+};
+
+// Answered at once by a ClockReading.
+struct ClockQuery {
+  ROTA_FIELDS()
+};
+
+// Answered by a Renewal.
+struct RenewalRequest {
+  std::string signing_request;  // PEM.
+  ROTA_FIELDS(signing_request)
+};
+
+// NodeFindings are sent when they change.
+using FromAgent = std::variant<Hello, RunReport, Call, Hangup, Locate, NodeFindings, OperationDone,
+                               ClockQuery, RenewalRequest>;
 
 // The answer to Hello. An agent leaves a controller whose epoch is below one that it has seen.
 struct Welcome {
@@ -64,7 +89,11 @@ struct Launch {
   Duration time_left{};
   Duration kill_grace{};
   std::string cluster_name;
-  ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name)
+  JobSetup setup;
+  // For a job that picked a network: what its node file holds for each of `node_names`.
+  std::vector<std::string> network_names;
+  ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name,
+              setup, network_names)
 };
 
 // TERM, grace, KILL; then a RunReport.
@@ -106,8 +135,36 @@ struct Located {
   ROTA_FIELDS(node, address)
 };
 
-using ToAgent =
-    std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply, Located>;
+// Follows Welcome, and comes again after a reload or a revocation.
+struct Configure {
+  SiteSettings site;
+  std::vector<std::string> revoked;  // Serials of certificates that no peer may use.
+  bool personal = false;
+  ROTA_FIELDS(site, revoked, personal)
+};
+
+// The controller has checked the user's right. A key that comes again gets the same result.
+struct RunOperation {
+  std::string key;
+  Operation operation;
+  User user;
+  std::vector<RunKey> runs;  // The user's on this node that the request covers.
+  ROTA_FIELDS(key, operation, user, runs)
+};
+
+struct ClockReading {
+  Time now{};
+  ROTA_FIELDS(now)
+};
+
+struct Renewal {
+  std::string certificate;  // PEM.
+  std::optional<Error> error;
+  ROTA_FIELDS(certificate, error)
+};
+
+using ToAgent = std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply,
+                             Located, Configure, RunOperation, ClockReading, Renewal>;
 
 std::string encode(const FromAgent& message);
 std::string encode(const ToAgent& message);

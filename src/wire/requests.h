@@ -8,6 +8,7 @@
 
 #include "model/control.h"
 #include "model/views.h"
+#include "wire/admin_requests.h"
 
 namespace rota::wire {
 
@@ -90,9 +91,10 @@ struct NodeList {
 
 // Control is answered by a ControlReport, and any request may be answered by an Error.
 using Request = std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control,
-                             UpdateRequest, FinishRequest, NodesRequest>;
-using Response =
-    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList>;
+                             UpdateRequest, FinishRequest, NodesRequest, NodeRequest, ReloadRequest,
+                             AuditRequest, AuditNote, OperationRequest>;
+using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
+                              NodeList, NodeReport, AuditList, OperationReport, OperationList>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);

@@ -16,6 +16,7 @@ struct Identity {
   bool compute = false;  // Speaks for its node and for the owners of its running jobs.
   bool login = false;    // Speaks for any ordinary user.
   bool admin = false;    // Speaks for admins too.
+  std::string serial;    // The certificate's, in hexadecimal.
 };
 
 class Credentials {

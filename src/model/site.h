@@ -1,0 +1,98 @@
+// The parts of the configuration that concern hosts rather than the plan. The controller sends them
+// to the agents, since the file exists only on the controller.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/job_spec.h"
+
+namespace rota {
+
+// [containment]. A switch that the file leaves empty is on for an installed cluster and off for a
+// personal one; the controller fills it in before any node sees it.
+struct ContainmentSettings {
+  std::optional<bool> cgroups;
+  std::optional<bool> bind_cpus;
+  std::optional<bool> private_tmp;  // /tmp, /var/tmp and /dev/shm.
+  std::uint32_t max_processes = 0;  // Of one job on one node; 0 leaves it to the node's size.
+  std::string scratch;              // The folder for jobs' scratch; empty is the agent's own.
+  std::vector<BindMount> binds;
+  ROTA_FIELDS(cgroups, bind_cpus, private_tmp, max_processes, scratch, binds)
+};
+
+// [hooks]. Paths on the nodes; an empty one is no hook.
+struct HookSettings {
+  std::string before_job;
+  std::string after_job;
+  Duration timeout = std::chrono::seconds{30};  // Of each hook, a user's too.
+  ROTA_FIELDS(before_job, after_job, timeout)
+};
+
+// What a supervisor needs of the site.
+struct JobSetup {
+  ContainmentSettings containment;
+  HookSettings hooks;
+  ROTA_FIELDS(containment, hooks)
+};
+
+struct DiskFloor {
+  std::string path;
+  Mebibytes free = 0;
+  ROTA_FIELDS(path, free)
+};
+
+// [health].
+struct HealthSettings {
+  Duration interval = std::chrono::seconds{60};
+  Duration timeout = std::chrono::seconds{30};  // Of each check.
+  bool after_jobs = true;
+  std::vector<std::string> mounts;  // Must be mount points that answer.
+  std::vector<DiskFloor> min_free;
+  Duration max_clock_skew = std::chrono::seconds{10};
+  std::vector<std::string> scripts;
+  Duration suspect_time = std::chrono::minutes{10};  // Failing for longer, a node is down.
+  std::vector<std::string> notify_mail;
+  std::string notify_script;  // On the controller.
+  ROTA_FIELDS(interval, timeout, after_jobs, mounts, min_free, max_clock_skew, scripts,
+              suspect_time, notify_mail, notify_script)
+};
+
+// [operations.NAME].
+struct Operation {
+  std::string name;
+  std::string description;
+  std::vector<std::string> command;  // A program and its arguments; no shell.
+  bool as_root = false;
+  Duration timeout = std::chrono::seconds{60};
+  ROTA_FIELDS(name, description, command, as_root, timeout)
+};
+
+// [networks.NAME]. A node is on it if it has an address in the subnet.
+struct Network {
+  std::string name;
+  std::string subnet;  // 10.1.0.0/16 or fd00:1::/64.
+  std::string suffix;  // If set, node files hold the node's name with this, not its address.
+  ROTA_FIELDS(name, subnet, suffix)
+};
+
+struct SiteSettings {
+  JobSetup jobs;
+  HealthSettings health;
+  std::vector<Operation> operations;
+  std::vector<Network> networks;
+  std::vector<std::string> admins;  // [access]. User names, and groups as @NAME. Root always is.
+  bool public_jobs = false;         // [access]. Users see what each other's jobs ask for.
+  // [cluster]. If false, every job's files travel as if it had asked with --no-shared-files.
+  bool shared_files = true;
+  // [containment]. Memory that is kept from jobs. If empty: a twentieth of a node's, up to 4G, on
+  // an installed cluster, and none on a personal one.
+  std::optional<Mebibytes> reserved_memory;
+  // [cluster]. Agents renew theirs when a third is left.
+  Duration certificate_lifetime = std::chrono::days{90};
+  ROTA_FIELDS(jobs, health, operations, networks, admins, public_jobs, shared_files,
+              reserved_memory, certificate_lifetime)
+};
+
+}  // namespace rota

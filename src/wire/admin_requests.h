@@ -1,0 +1,98 @@
+// The requests about nodes, operations and the configuration, and their answers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/audit.h"
+#include "model/job.h"
+#include "model/job_ref.h"
+
+namespace rota::wire {
+
+enum class NodeAction : std::uint8_t { Add, Remove, Drain, Resume };
+
+// For admins. Answered by a NodeReport.
+struct NodeRequest {
+  NodeAction action{};
+  std::vector<std::string> names;
+  std::string reason;   // For Drain.
+  bool force = false;   // Remove a node that has jobs: they are given up as lost.
+  bool compute = true;  // For Add: the host's roles, and how long its token is good.
+  bool login = false;
+  bool admin = false;
+  Duration token_lifetime = std::chrono::hours{24};
+  ROTA_FIELDS(action, names, reason, force, compute, login, admin, token_lifetime)
+};
+
+struct NodeResult {
+  std::string name;
+  std::optional<Error> error;
+  std::string join_line;  // For Add: the `rota join ...` command to run on that host.
+  ROTA_FIELDS(name, error, join_line)
+};
+
+struct NodeReport {
+  std::vector<NodeResult> results;
+  ROTA_FIELDS(results)
+};
+
+// For admins: the controller reads its file again. Answered by Done.
+struct ReloadRequest {
+  ROTA_FIELDS()
+};
+
+// For admins. Answered by an AuditList, oldest first.
+struct AuditRequest {
+  std::uint32_t newest = 100;
+  ROTA_FIELDS(newest)
+};
+
+struct AuditList {
+  std::vector<AuditEntry> entries;
+  ROTA_FIELDS(entries)
+};
+
+// For admins: an action that did not go through the controller, such as a backup. Answered by Done.
+struct AuditNote {
+  std::string action;
+  ROTA_FIELDS(action)
+};
+
+// Runs an operation on the nodes of the caller's running jobs, or of one job, or on those of them
+// that `nodes` names. An admin may name any node. Answered by an OperationReport; an empty name by
+// an OperationList.
+struct OperationRequest {
+  std::string key;  // The same on a retry, which then runs nothing a second time.
+  std::string name;
+  std::optional<JobRef> job;
+  std::vector<std::string> nodes;
+  ROTA_FIELDS(key, name, job, nodes)
+};
+
+struct OperationResult {
+  std::string node;
+  std::optional<Error> error;  // It did not run, or not to its end.
+  ExitStatus exit;
+  std::string output;  // stdout and stderr, cut at 64 KiB.
+  ROTA_FIELDS(node, error, exit, output)
+};
+
+struct OperationReport {
+  std::vector<OperationResult> results;
+  ROTA_FIELDS(results)
+};
+
+struct OperationSummary {
+  std::string name;
+  std::string description;
+  ROTA_FIELDS(name, description)
+};
+
+struct OperationList {
+  std::vector<OperationSummary> operations;
+  ROTA_FIELDS(operations)
+};
+
+}  // namespace rota::wire
