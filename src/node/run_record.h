@@ -32,6 +32,8 @@ struct RunFiles {
   std::string socket() const { return record + ".socket"; }
   std::string script() const { return record + ".script"; }
   std::string nodes() const { return record + ".nodes"; }
+  std::string fence() const { return record + ".fence"; }  // See node/node_fences.h.
+  std::string entry() const { return record + ".entry"; }  // See node/job_entry.h.
 };
 
 }  // namespace rota::node

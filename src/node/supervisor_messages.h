@@ -8,6 +8,7 @@
 #include <string>
 #include <variant>
 
+#include "node/fence_plan.h"
 #include "node/run_record.h"
 #include "wire/node_messages.h"
 
@@ -26,7 +27,8 @@ struct Assignment {
   ProcessMark mark{};
   std::string agent_socket;
   std::string record_path;
-  ROTA_FIELDS(launch, mark, agent_socket, record_path)
+  FencePlan fence;
+  ROTA_FIELDS(launch, mark, agent_socket, record_path, fence)
 };
 
 // The first frame of a tunnel. It is answered by a wire::Response, and step frames follow.
