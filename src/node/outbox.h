@@ -1,4 +1,4 @@
-// Outbox: gets the parcels of this node's runs (node/parcel.h) to the hosts that they were
+// Outbox: gets the bundles of this node's runs (node/bundle.h) to the hosts that they were
 // submitted from. It only decides when; a courier process (node/courier.h) carries each round.
 //
 // All that matters is on the disk, so a new agent goes on where a killed one stopped.
@@ -31,11 +31,13 @@ class Outbox {
   void recover();
   void on_launch(const wire::Launch& launch);
   // For a run whose processes are gone. Calls back once its end may be reported: at once if it has
-  // no parcel, else when that has arrived or is taking too long.
+  // no bundle, else when that has arrived or is taking too long.
   void hold_end(RunKey run, Release release);
 
  private:
   class Shipment;
+
+  void add(RunKey run);
 
   wire::EventLoop& loop_;
   Setup setup_;

@@ -1,5 +1,5 @@
 // The supervisor's part in a job without shared files: it lays out the files that came with the
-// launch, and puts what must go back into the run's parcel (node/parcel.h). The agent does the
+// launch, and puts what must go back into the run's bundle (node/bundle.h). The agent does the
 // rest.
 //
 // Whatever a user named is touched only in a child that has become the job's owner.
