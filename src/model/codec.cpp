@@ -1,8 +1,12 @@
 #include "model/codec.h"
 
+#include <algorithm>
+#include <msgpack/null_visitor.hpp>
 #include <msgpack/object.hpp>
 #include <msgpack/pack.hpp>
 #include <msgpack/unpack.hpp>
+
+#include "model/codec_census.h"
 
 namespace rota::codec {
 namespace {
@@ -27,7 +31,53 @@ bool refer_to_input(msgpack::type::object_type /*type*/, std::size_t /*size*/, v
   return true;
 }
 
+// Adds up the lengths that arrays claim. The unpacker allocates by each claim before it reads on,
+// so nested claims that are each believable would multiply.
+class Census : public msgpack::null_visitor {
+ public:
+  explicit Census(std::size_t most_values) : room_(most_values) {}
+
+  bool start_array(std::uint32_t size) {
+    too_many_ = size > room_;
+    if (too_many_) return false;
+    room_ -= size;
+    return ++depth_ <= kMaxDepth;
+  }
+  bool end_array() {
+    --depth_;
+    return true;
+  }
+  static bool start_map(std::uint32_t /*size*/) { return false; }
+  bool too_many() const { return too_many_; }
+
+ private:
+  std::size_t room_;
+  std::size_t depth_ = 0;
+  bool too_many_ = false;
+};
+
+Result<void> take_census(std::string_view bytes, std::size_t most_values) {
+  constexpr std::size_t kHarmlessBytes = 256;
+  if (bytes.size() <= kHarmlessBytes) return {};
+  Census census{most_values};
+  try {
+    if (msgpack::parse(bytes.data(), bytes.size(), census)) return {};
+  } catch (const std::exception& error) {
+    return fail("the data is not valid MessagePack ({})", error.what());
+  }
+  if (!census.too_many()) return fail("the data is not valid MessagePack");
+  return fail("the data holds more than {} values, which is the limit for {} bytes", most_values,
+              bytes.size());
+}
+
 }  // namespace
+
+Result<void> check_density(std::string_view bytes) {
+  constexpr std::size_t kAlwaysAllowed = 65'536;
+  constexpr std::size_t kNeverAllowed = 500'000;
+  if (bytes.size() <= kAlwaysAllowed) return {};
+  return take_census(bytes, std::min(kAlwaysAllowed + bytes.size() / 4, kNeverAllowed));
+}
 
 void Writer::nil() { Appender{buffer_}.packer().pack_nil(); }
 
@@ -98,6 +148,7 @@ Value Value::operator[](std::size_t index) const {
 Result<Document> Document::parse(std::string_view bytes) {
   // Nothing can have more elements than the input has bytes. Maps and extensions are not used.
   const std::size_t size = bytes.size();
+  if (const Result<void> counted = take_census(bytes, size); !counted) return pass_on(counted);
   const msgpack::unpack_limit limit{size, 0, 0, size, 0, kMaxDepth};
   try {
     std::size_t used = 0;

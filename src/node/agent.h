@@ -22,7 +22,7 @@ struct AgentOptions {
   std::optional<std::int32_t> cpus;  // These three are detected if empty.
   std::optional<std::int32_t> gpus;
   std::optional<Mebibytes> memory;
-  std::optional<UserId> only_user;  // Serve nobody else.
+  std::optional<UserId> only_user;  // Serve nobody else. Empty on an installed cluster.
 };
 
 // Returns on SIGTERM or SIGINT, and leaves the jobs running.

@@ -11,7 +11,8 @@ namespace rota::node {
 namespace {
 
 constexpr Duration kFirstPause{8};
-constexpr Duration kLongestPause{800};
+constexpr Duration kLongestPause{750};
+constexpr Duration kPauseAfterRefusal = std::chrono::seconds{10};
 
 }  // namespace
 
@@ -27,12 +28,27 @@ void ControllerLink::connect() {
   const Result<std::string> address =
       address_.starts_with('/') ? os::read_file(address_) : address_;
   if (!address) return retry(address.error().message);
-  pending_ = wire::connect_secure(
-      loop_, credentials_, std::string{trim(*address)},
+  pending_ = dial(std::string{trim(*address)});
+  redial_soon(std::string{trim(*address)});
+}
+
+wire::Subscription ControllerLink::dial(const std::string& address) {
+  return wire::connect_secure(
+      loop_, credentials_, address,
       [this](Result<wire::SecureChannel> connection) { on_connected(std::move(connection)); });
 }
 
+// Where packets vanish, TCP tries ever more seldom. So a fresh attempt runs beside the first, which
+// is left to go on in case the controller is only slow.
+void ControllerLink::redial_soon(const std::string& address) {
+  redial_timer_ = loop_.after(kLongestPause, [this, address] {
+    second_attempt_ = dial(address);
+    redial_soon(address);
+  });
+}
+
 void ControllerLink::on_connected(Result<wire::SecureChannel> connection) {
+  pending_ = second_attempt_ = redial_timer_ = nullptr;
   if (!connection) return retry(connection.error().message);
   channel_ = connection->channel;
   if (!connection->peer.controller) {
@@ -40,15 +56,15 @@ void ControllerLink::on_connected(Result<wire::SecureChannel> connection) {
   }
   channel_->start({.on_frame = [this](std::string_view frame) { on_frame(frame); },
                    .on_close = [this](const std::string& reason) { retry(reason); }});
-  send(handlers_.make_hello());
+  send(handlers_.make_hello(connection->local_host));
 }
 
 void ControllerLink::on_frame(std::string_view frame) {
   Result<wire::ToAgent> message = wire::decode_to_agent(frame);
   if (!message) return retry(message.error().message);
   if (const auto* refusal = std::get_if<wire::Refusal>(&*message)) {
-    pause_ = kLongestPause;
-    return retry("it refuses this node: " + refusal->reason);
+    pause_ = kPauseAfterRefusal;
+    return retry("it refuses this host: " + refusal->reason);
   }
   if (const auto* welcome = std::get_if<wire::Welcome>(&*message)) {
     if (welcome->epoch < epoch_) {
@@ -67,7 +83,7 @@ void ControllerLink::on_frame(std::string_view frame) {
 
 void ControllerLink::retry(const std::string& reason) {
   if (std::exchange(reason_, reason) != reason) log_warning(absence().message);
-  if (const wire::ChannelPtr lost = std::exchange(channel_, nullptr)) lost->close();
+  if (const wire::ChannelPtr lost = std::exchange(channel_, nullptr)) lost->abort();
   if (std::exchange(welcomed_, false)) handlers_.on_loss();
   // The spread keeps a large cluster's agents from all coming back in the same instant.
   const Duration spread{os::random_number() % static_cast<std::uint64_t>(pause_.count() / 4)};

@@ -13,7 +13,7 @@ namespace rota::node {
 class ControllerLink {
  public:
   struct Handlers {
-    std::function<wire::Hello()> make_hello;
+    std::function<wire::Hello(const std::string& local_host)> make_hello;
     std::function<void(wire::ToAgent&)> on_message;  // Welcome first, on each connection.
     std::function<void()> on_loss;                   // After a Welcome.
   };
@@ -29,6 +29,8 @@ class ControllerLink {
   Error absence() const;
 
  private:
+  wire::Subscription dial(const std::string& address);
+  void redial_soon(const std::string& address);
   void on_connected(Result<wire::SecureChannel> connection);
   void on_frame(std::string_view frame);
   void retry(const std::string& reason);
@@ -38,6 +40,8 @@ class ControllerLink {
   std::string address_;
   Handlers handlers_;
   wire::Subscription pending_;  // The attempt to connect, or the pause before one.
+  wire::Subscription second_attempt_;
+  wire::Subscription redial_timer_;
   wire::ChannelPtr channel_;
   bool welcomed_ = false;
   Epoch epoch_{};  // The highest seen.

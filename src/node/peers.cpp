@@ -44,9 +44,12 @@ void Peers::dial(const std::string& node) {
 
 void Peers::on_dialled(const std::string& node, Result<wire::SecureChannel> connection) {
   Peer& peer = peers_.at(node);
-  if (connection && (connection->peer.name != node || !connection->peer.compute)) {
-    connection->channel->close();
+  if (connection && (connection->peer.name != node || connection->peer.controller)) {
+    connection->channel->abort();
     connection = fail("{} answered at {}", connection->peer.name, peer.address);
+  } else if (connection && !revocations_.admit(connection->peer.serial, peer.link)) {
+    connection->channel->abort();
+    connection = fail("its certificate is revoked");
   }
   if (!connection) {
     if (!std::exchange(peer.doubtful, true)) {

@@ -7,13 +7,18 @@
 
 #include "node/controller_link.h"
 #include "node/peer_link.h"
+#include "node/revocations.h"
 
 namespace rota::node {
 
 class Peers {
  public:
-  Peers(wire::EventLoop& loop, const wire::Credentials& credentials, ControllerLink& controller)
-      : loop_(loop), credentials_(credentials), controller_(controller) {}
+  Peers(wire::EventLoop& loop, const wire::Credentials& credentials, ControllerLink& controller,
+        Revocations& revocations)
+      : loop_(loop),
+        credentials_(credentials),
+        controller_(controller),
+        revocations_(revocations) {}
 
   // Usable at once. It closes if the node cannot be reached.
   wire::ChannelPtr open_stream(const std::string& node);
@@ -36,6 +41,7 @@ class Peers {
   wire::EventLoop& loop_;
   const wire::Credentials& credentials_;
   ControllerLink& controller_;
+  Revocations& revocations_;
   std::map<std::string, Peer> peers_;
 };
 

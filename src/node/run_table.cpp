@@ -39,6 +39,7 @@ Result<void> RunTable::recover() {
                record.started || record.outcome) {
       on_supervisor_gone(key);
     } else {
+      fences_.release(key);
       spool_.remove(key);  // The controller will launch it again.
     }
   }
@@ -65,7 +66,7 @@ void RunTable::launch(wire::Launch launch) {
   const RunKey key = launch.job.run();
   if (contains(key)) return;
   if (const Result<void> started = start_supervisor(std::move(launch)); !started) {
-    conclude(key, EndCause::NoStart, started.error().message);
+    conclude(key, {.cause = EndCause::NoStart, .message = started.error().message});
   }
 }
 
@@ -81,8 +82,15 @@ Result<void> RunTable::start_supervisor(wire::Launch launch) {
       os::open_file(files.record, O_WRONLY | O_CREAT | O_TRUNC, 0600);
   if (!record) return pass_on(record);
   if (Result<void> written = write_record(record->get(), {.mark = mark}); !written) return written;
-  const Result<os::Descriptor> assignment =
-      assignment_file({std::move(launch), mark, setup_.agent_socket, files.record});
+  Result<FencePlan> fence = fences_.plan(launch);
+  if (!fence) {
+    // The node is at fault and not the job, which can run elsewhere.
+    const std::string& reason = fence.error().message;
+    conclude(key, {.cause = EndCause::HookFailed, .message = reason, .node_fault = reason});
+    return {};
+  }
+  const Result<os::Descriptor> assignment = assignment_file(
+      {std::move(launch), mark, setup_.agent_socket, files.record, std::move(*fence)});
   if (!assignment) return pass_on(assignment);
   const Result<os::Descriptor> listener = os::listen_privately(files.socket());
   if (!listener) return pass_on(listener);
@@ -120,17 +128,20 @@ void RunTable::on_supervisor_gone(RunKey key) {
 // process that forks and exits can slip past one look.
 void RunTable::sweep(RunKey key, ProcessMark mark, int clean_sweeps) {
   constexpr int kEnough = 3;
-  const bool alive = kill_marked(mark);
+  const bool killed = kill_marked(mark);
+  const bool alive = !fences_.clear(key) || killed;
   const int clean = alive ? 0 : clean_sweeps + 1;
-  if (clean == kEnough) return conclude(key, EndCause::Lost, "the job's supervisor died");
+  if (clean == kEnough) {
+    return conclude(key, {.cause = EndCause::Lost, .message = "the job's supervisor died"});
+  }
   runs_[key].timer =
       loop_.after(Duration{alive ? 50 : 5}, [this, key, mark, clean] { sweep(key, mark, clean); });
 }
 
 // Ends a run that has no supervisor to do so.
-void RunTable::conclude(RunKey key, EndCause cause, std::string message) {
-  log_warning(compose("job {}: {}", number(key.job), message));
-  const RunOutcome outcome{.cause = cause, .at = wall_clock(), .message = std::move(message)};
+void RunTable::conclude(RunKey key, RunOutcome outcome) {
+  log_warning(compose("job {}: {}", number(key.job), outcome.message));
+  outcome.at = wall_clock();
   // If this fails, the next agent comes to the same conclusion by itself.
   if (const auto file = os::open_file(spool_.files(key).record, O_WRONLY)) {
     (void)write_record(file->get(), {.outcome = outcome});
@@ -139,12 +150,15 @@ void RunTable::conclude(RunKey key, EndCause cause, std::string message) {
 }
 
 void RunTable::end(RunKey key, const RunOutcome& outcome) {
-  Run& run = runs_[key];
-  run.outcome = outcome;
-  run.timer = loop_.after(kSyncDelay, [this, key] {
+  fences_.release(key);
+  runs_[key].timer = loop_.after(kSyncDelay, [this, key] {
     if (const Result<void> synced = spool_.sync(key); !synced) log_warning(synced.error().message);
   });
-  setup_.on_end({key, outcome});
+  setup_.hold_end(key, [this, key, whole = outcome](const std::string& note) mutable {
+    if (!note.empty()) whole.message += (whole.message.empty() ? "" : "; ") + note;
+    runs_[key].outcome = whole;
+    setup_.on_end({key, whole});
+  });
 }
 
 void RunTable::stop(RunKey key) {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 
+#include "node/node_fences.h"
 #include "node/spool.h"
 #include "node/supervisor_messages.h"
 #include "node/supervisor_pool.h"
@@ -21,11 +22,15 @@ class RunTable {
     std::string supervisor_program;
     std::string agent_socket;
     std::function<void(const RunReport&)> on_end;
+    // For a run whose processes are gone. It counts as running until this calls back, with a note
+    // for its outcome or none.
+    std::function<void(RunKey, std::function<void(const std::string& note)>)> hold_end;
   };
 
-  RunTable(wire::EventLoop& loop, const Spool& spool, Setup setup)
+  RunTable(wire::EventLoop& loop, const Spool& spool, NodeFences& fences, Setup setup)
       : loop_(loop),
         spool_(spool),
+        fences_(fences),
         setup_(std::move(setup)),
         pool_(loop, setup_.supervisor_program, spool.path()) {}
 
@@ -56,11 +61,12 @@ class RunTable {
   void watch(RunKey key, wire::ChannelPtr supervisor);
   void on_supervisor_gone(RunKey key);
   void sweep(RunKey key, ProcessMark mark, int clean_sweeps);
-  void conclude(RunKey key, EndCause cause, std::string message);
+  void conclude(RunKey key, RunOutcome outcome);
   void end(RunKey key, const RunOutcome& outcome);
 
   wire::EventLoop& loop_;
   const Spool& spool_;
+  NodeFences& fences_;
   Setup setup_;
   SupervisorPool pool_;
   std::map<RunKey, Run> runs_;

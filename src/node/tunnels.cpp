@@ -2,34 +2,76 @@
 
 #include "launch/step_messages.h"
 #include "model/limits.h"
+#include "node/log.h"
 #include "wire/requests.h"
 
 namespace rota::node {
 namespace {
 
 constexpr Duration kLaunchTime = std::chrono::seconds{1};
+constexpr std::size_t kThrottleBytes = std::size_t{1} << 20U;
+constexpr Duration kThrottleTime{10};
 
-void relay(const wire::ChannelPtr& from, const wire::ChannelPtr& to, bool from_client) {
-  from->start({.on_frame =
-                   [from, to](std::string_view frame) {
-                     to->send(frame);
-                     if (to->unsent_bytes() <= kMostQueuedBytes) return;
-                     from->close();
-                     to->close();
-                   },
-               .on_close =
-                   [to, from_client](const std::string&) {
-                     if (from_client) to->send(launch::encode_frame(launch::ClientGone{}));
-                     to->close();
-                   }});
-}
+// Passes frames both ways. A client is not read until it has been let in, nor while its frames
+// pile up; so what it sends stays in its own socket, and not on a link that others share.
+class Splice : public std::enable_shared_from_this<Splice> {
+ public:
+  Splice(wire::EventLoop& loop, wire::ChannelPtr near, wire::ChannelPtr far, bool from_client)
+      : loop_(loop), near_(std::move(near)), far_(std::move(far)), from_client_(from_client) {}
 
-void splice(const wire::ChannelPtr& near, const wire::ChannelPtr& far, const Visit& visit,
-            bool from_client) {
-  far->send(encode_for_supervisor(visit));
-  relay(near, far, from_client);
-  relay(far, near, false);
-}
+  void start(const Visit& visit) {
+    const auto self = shared_from_this();
+    far_->send(encode_for_supervisor(visit));
+    near_->pause(from_client_);
+    near_->start({.on_frame = [self](std::string_view frame) { self->pass_in(frame); },
+                  .on_close = [self](const std::string&) { self->on_near_closed(); }});
+    far_->start({.on_frame = [self](std::string_view frame) { self->pass_out(frame); },
+                 .on_close = [self](const std::string&) { self->close(); }});
+  }
+
+ private:
+  void pass_in(std::string_view frame) {
+    far_->send(frame);
+    if (from_client_) return throttle();
+    if (far_->unsent_bytes() > kMostQueuedBytes) abort();
+  }
+
+  void pass_out(std::string_view frame) {
+    if (!std::exchange(answered_, true)) near_->pause(false);
+    near_->send(frame);
+    if (near_->unsent_bytes() > kMostQueuedBytes) abort();
+  }
+
+  void throttle() {
+    const bool full = far_->unsent_bytes() > kThrottleBytes;
+    near_->pause(full);
+    timer_ = full ? loop_.after(kThrottleTime, [this] { throttle(); }) : nullptr;
+  }
+
+  void on_near_closed() {
+    if (from_client_) far_->send(launch::encode_frame(launch::ClientGone{}));
+    close();
+  }
+
+  void close() {
+    timer_.reset();
+    near_->close();
+    far_->close();
+  }
+
+  void abort() {
+    timer_.reset();
+    near_->abort();
+    far_->abort();
+  }
+
+  wire::EventLoop& loop_;
+  wire::ChannelPtr near_;
+  wire::ChannelPtr far_;
+  bool from_client_;
+  bool answered_ = false;
+  wire::Subscription timer_;
+};
 
 void refuse(wire::Channel& channel, const Failure& failure) {
   channel.send(wire::encode(wire::Response{failure.value()}));
@@ -42,19 +84,24 @@ void Tunnels::open(const wire::ChannelPtr& client, UserId user, const wire::Tunn
   const Visit visit{call.run, user};
   if (call.node == node_name_) return arrive({client, visit, true});
   if (call.node.size() > kMaxNameBytes) return refuse(*client, fail("the node's name is too long"));
-  splice(client, peers_.open_stream(call.node), visit, true);
+  std::make_shared<Splice>(loop_, client, peers_.open_stream(call.node), true)->start(visit);
 }
 
 void Tunnels::accept_peer(const wire::SecureChannel& connection) {
-  std::make_shared<PeerLink>(loop_)->start(
-      connection.channel,
-      {.on_stream = [this, peer = connection.peer](const wire::ChannelPtr& stream) {
-        on_peer_stream(stream, peer);
-      }});
+  const auto link = std::make_shared<PeerLink>(loop_);
+  if (!revocations_.admit(connection.peer.serial, link)) {
+    log_warning(compose("refused {}: its certificate is revoked", connection.peer.name));
+    return connection.channel->abort();
+  }
+  link->start(connection.channel,
+              {.on_stream = [this, peer = connection.peer](const wire::ChannelPtr& stream) {
+                on_peer_stream(stream, peer);
+              }});
 }
 
 void Tunnels::on_peer_stream(const wire::ChannelPtr& stream, const wire::Identity& peer) {
   stream->start({.on_frame = [this, stream, peer](std::string_view frame) {
+    if (opens_delivery(frame)) return inbox_.accept(stream, peer, frame);
     Result<ToSupervisor> message = decode_for_supervisor(frame);
     if (!message) return refuse(*stream, pass_on(message));
     auto* visit = std::get_if<Visit>(&*message);
@@ -86,7 +133,6 @@ void Tunnels::on_launch(RunKey run) {
   early_.remove_if([&](const Arrival& arrival) {
     if (arrival.visit.run != run) return false;
     join(arrival);
-    arrival.channel->pause(false);
     return true;
   });
 }
@@ -94,7 +140,8 @@ void Tunnels::on_launch(RunKey run) {
 void Tunnels::join(const Arrival& arrival) {
   const Result<wire::ChannelPtr> supervisor = runs_.connect(arrival.visit.run);
   if (supervisor) {
-    splice(arrival.channel, *supervisor, arrival.visit, arrival.from_client);
+    std::make_shared<Splice>(loop_, arrival.channel, *supervisor, arrival.from_client)
+        ->start(arrival.visit);
   } else if (supervisor.error().kind == ErrorKind::WrongState) {
     refuse(*arrival.channel, fail(ErrorKind::WrongState, "job {} has ended on {}",
                                   number(arrival.visit.run.job), node_name_));

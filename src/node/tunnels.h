@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "node/inbox.h"
 #include "node/peers.h"
 #include "node/run_table.h"
 #include "wire/local_messages.h"
@@ -12,8 +13,14 @@ namespace rota::node {
 
 class Tunnels {
  public:
-  Tunnels(wire::EventLoop& loop, std::string node_name, const RunTable& runs, Peers& peers)
-      : loop_(loop), node_name_(std::move(node_name)), runs_(runs), peers_(peers) {}
+  Tunnels(wire::EventLoop& loop, std::string node_name, const RunTable& runs, Peers& peers,
+          Revocations& revocations, Inbox& inbox)
+      : loop_(loop),
+        node_name_(std::move(node_name)),
+        runs_(runs),
+        peers_(peers),
+        revocations_(revocations),
+        inbox_(inbox) {}
 
   // For a client on this host.
   void open(const wire::ChannelPtr& client, UserId user, const wire::TunnelCall& call);
@@ -38,6 +45,8 @@ class Tunnels {
   std::string node_name_;
   const RunTable& runs_;
   Peers& peers_;
+  Revocations& revocations_;
+  Inbox& inbox_;
   std::list<Arrival> early_;
 };
 

@@ -20,6 +20,9 @@ class Channel {
     std::function<void(std::string_view frame)> on_frame;
     std::function<void(const std::string& reason)> on_close;  // Once; not after close().
     Task on_drained;  // Optional: everything sent has been written.
+    // Optional, before each wait for input: the memory that half a frame takes, or 0. A channel
+    // that has this handler keeps no spare buffer, so an owner can bound what its peer costs.
+    std::function<void(std::size_t bytes)> on_partial;
   };
 
   virtual ~Channel() = default;
@@ -32,6 +35,8 @@ class Channel {
   // Drops the handlers, writes what was sent (for a bounded time), and closes. A started channel
   // lives until this or on_close.
   virtual void close() = 0;
+  // Like close(), but need not write anything more.
+  virtual void abort() { close(); }
 };
 
 using ChannelPtr = std::shared_ptr<Channel>;

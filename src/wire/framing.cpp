@@ -34,12 +34,23 @@ std::span<char> FrameReader::room() {
     begin_ = 0;
   }
   if (end_ == buffer_.size() || (was_full && buffer_.size() < kSteadyBufferBytes)) {
-    buffer_.resize(std::max(kFirstBufferBytes, 2 * buffer_.size()));
+    const std::size_t largest = std::max(kPrefixBytes + kMaxMessageBytes, end_ + kFirstBufferBytes);
+    buffer_.resize(std::clamp(2 * buffer_.size(), kFirstBufferBytes, largest));
   } else if (end_ == 0 && buffer_.size() > kSteadyBufferBytes) {
     buffer_.resize(kSteadyBufferBytes);
     buffer_.shrink_to_fit();
   }
   return std::span<char>{buffer_}.subspan(end_);
+}
+
+void FrameReader::trim() {
+  const std::size_t unread = end_ - begin_;
+  if (buffer_.size() <= std::max(kFirstBufferBytes, 4 * unread)) return;
+  std::string smaller(std::max(kFirstBufferBytes, 2 * unread), '\0');
+  buffer_.copy(smaller.data(), unread, begin_);
+  buffer_.swap(smaller);
+  begin_ = 0;
+  end_ = unread;
 }
 
 Result<std::optional<std::string_view>> FrameReader::next() {

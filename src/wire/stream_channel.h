@@ -62,10 +62,17 @@ class StreamChannel final : public Channel,
     continue_closing();
   }
 
+  void abort() override {
+    const auto kept = self();
+    close();
+    close_socket();
+  }
+
  private:
   enum class State : std::uint8_t { Open, Closing, Closed };
   static constexpr Duration kClosingStall = std::chrono::seconds{30};
   static constexpr std::size_t kKeptBufferBytes = std::size_t{1} << 20U;
+  static constexpr std::size_t kMeteredBufferBytes = std::size_t{4} << 10U;
 
   std::shared_ptr<StreamChannel> self() { return this->shared_from_this(); }
 
@@ -91,11 +98,14 @@ class StreamChannel final : public Channel,
 
   void read() {
     if (std::exchange(reading_, true)) return;
+    const auto metered = handlers_ && handlers_->on_partial ? handlers_ : nullptr;
+    if (metered) incoming_.trim();
     const std::span<char> room = incoming_.room();
     stream_.async_read_some(asio::buffer(room.data(), room.size()),
                             [kept = self()](const std::error_code& error, std::size_t count) {
                               kept->on_read(error, count);
                             });
+    if (metered) metered->on_partial(incoming_.partial_bytes());
   }
 
   void on_read(const std::error_code& error, std::size_t count) {
@@ -133,7 +143,10 @@ class StreamChannel final : public Channel,
     if (error || sent_ == sending_.size()) {
       sent_ = 0;
       sending_.clear();
-      if (sending_.capacity() > kKeptBufferBytes) sending_.shrink_to_fit();
+      const bool metered = handlers_ && handlers_->on_partial;
+      if (sending_.capacity() > (metered ? kMeteredBufferBytes : kKeptBufferBytes)) {
+        sending_.shrink_to_fit();
+      }
     }
     if (state_ == State::Closing) return continue_closing();
     if (unsent_bytes() > 0) return write();
