@@ -13,7 +13,7 @@ BUILD = Path(os.environ.get("ROTA_BUILD", PROJECT / "build")).resolve()
 PROGRAMS = BUILD / "bin"
 COMPAT = BUILD / "libexec" / "rota" / "compat"
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
-ENDED = {"completed", "failed", "cancelled", "timeout", "node_fail"}
+ENDED = {"completed", "failed", "cancelled", "timeout", "node_fail", "out_of_memory"}
 
 
 def wait_until(condition, what="the condition", timeout=PATIENCE):
@@ -125,6 +125,33 @@ class Shell:
         wait_until(lambda: self.read(name).endswith("\n"), f"a line in {name}")
         return self.read(name)
 
+    def submit(self, *arguments, script=None, **options):
+        """Runs `rota submit ARGUMENTS` and returns the job's id. `script` is text for /bin/sh."""
+        if script is not None:
+            name = f"script-{time.monotonic_ns()}.sh"
+            text = script if script.startswith("#!") else f"#!/bin/sh\n{script}\n"
+            arguments += (self.write(name, text),)
+        return self.json("submit", *arguments, **options)["id"]
+
+    def show(self, job):
+        return self.json("show", job)
+
+    def wait_for_state(self, job, *states):
+        """What `show` gives, once the job is in one of `states`."""
+
+        def arrived():
+            record = self.show(job)
+            if record["state"] in states:
+                return record
+            assert record["state"] not in ENDED, f"job {job} ended, but not as {states}: {record}"
+            return None
+
+        return wait_until(arrived, f"job {job} to be {' or '.join(sorted(states))}")
+
+    def wait(self, job):
+        """What `show` gives, once the job has ended in any way."""
+        return self.wait_for_state(job, *ENDED)
+
     wait_until = staticmethod(wait_until)
 
     def assert_nothing_is_left(self):
@@ -153,33 +180,6 @@ class Cluster(Shell):
 
     def down(self):
         self.rota("down", "--dir", self.directory)
-
-    def submit(self, *arguments, script=None, **options):
-        """Runs `rota submit ARGUMENTS` and returns the job's id. `script` is text for /bin/sh."""
-        if script is not None:
-            name = f"script-{time.monotonic_ns()}.sh"
-            text = script if script.startswith("#!") else f"#!/bin/sh\n{script}\n"
-            arguments += (self.write(name, text),)
-        return self.json("submit", *arguments, **options)["id"]
-
-    def show(self, job):
-        return self.json("show", job)
-
-    def wait_for_state(self, job, *states):
-        """What `show` gives, once the job is in one of `states`."""
-
-        def arrived():
-            record = self.show(job)
-            if record["state"] in states:
-                return record
-            assert record["state"] not in ENDED, f"job {job} ended, but not as {states}: {record}"
-            return None
-
-        return wait_until(arrived, f"job {job} to be {' or '.join(sorted(states))}")
-
-    def wait(self, job):
-        """What `show` gives, once the job has ended in any way."""
-        return self.wait_for_state(job, *ENDED)
 
     def pid(self, daemon):
         """Also takes "keeper", the process that restarts the others."""
