@@ -7,6 +7,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_library(ROTA_HWLOC hwloc REQUIRED)
 
 # Header-only libraries whose CMake packages are missing or differently named across distributions.
 function(rota_find_headers name header)

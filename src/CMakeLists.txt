@@ -23,9 +23,10 @@ rota_folder(store rota_model SQLite::SQLite3)
 rota_folder(config rota_model tomlplusplus::tomlplusplus)
 rota_folder(controller rota_core rota_wire rota_store rota_config spdlog::spdlog)
 rota_folder(launch rota_os rota_wire)
-rota_folder(node rota_launch spdlog::spdlog)
+rota_folder(node rota_launch spdlog::spdlog ${ROTA_HWLOC})
 rota_folder(client rota_wire)
-rota_folder(cli rota_client rota_launch rota_sim rota_config nlohmann_json::nlohmann_json)
+rota_folder(cli rota_client rota_launch rota_sim rota_config rota_store
+            nlohmann_json::nlohmann_json)
 rota_folder(compat rota_cli)
 
 set_source_files_properties(model/version.cpp PROPERTIES
@@ -45,6 +46,17 @@ rota_program(rota rota.cpp rota_compat rota_quick_start)
 rota_program(rota-tools rota_tools.cpp rota_cli)
 rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
+rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)
+target_sources(rotad PRIVATE apps/daemon_process.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/PamModule.cmake)
+
+# The systemd units, which `rota init` and `rota join` install, and the PAM lines for sshd.
+file(GLOB packaged CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/packaging
+     ${PROJECT_SOURCE_DIR}/packaging/systemd/*.service ${PROJECT_SOURCE_DIR}/packaging/pam/*)
+foreach(file ${packaged})
+  configure_file(${PROJECT_SOURCE_DIR}/packaging/${file} ${PROJECT_BINARY_DIR}/share/rota/${file}
+                 COPYONLY)
+endforeach()
 
 # Slurm's commands are links to `rota`, in a folder of their own so that they shadow nothing.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rota/compat)

@@ -27,3 +27,8 @@ foreach(folder model plan policy core sim os wire store config launch node clien
     add_test(NAME ${folder} COMMAND ./${folder}_tests)
   endif()
 endforeach()
+
+# Only so that the linter has their compile commands; scripts/fuzz builds them, with clang.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+target_link_libraries(fuzz_targets PRIVATE rota_model)
