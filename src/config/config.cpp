@@ -135,6 +135,49 @@ Result<void> read_licenses(const Value& value, Settings& settings) {
   return {};
 }
 
+// A section with a table for each name, as [networks.NAME] has.
+template <typename Entry>
+struct NamedTables {
+  std::string_view section;
+  std::span<const Key<Entry>> keys;
+  std::string_view required_key;
+  std::string_view example;  // Of that key's value.
+};
+
+template <typename Entry>
+Result<void> read_named(const Value& value, const NamedTables<Entry>& form,
+                        std::vector<Entry>& entries) {
+  const std::string cure = compose("write a heading such as [{}.NAME] for each", form.section);
+  const toml::table* tables = value.as_table();
+  if (tables == nullptr) return fail_at(value, cure);
+  for (const toml::key* name : in_file_order(*tables)) {
+    const toml::table* table = tables->get(name->str())->as_table();
+    if (table == nullptr) return fail_at(*name, cure + ", and its keys below it");
+    if (const auto valid = check_name(name->str()); !valid) {
+      return fail_at(*name, valid.error().message);
+    }
+    Entry& entry = entries.emplace_back(Entry{.name = std::string{name->str()}});
+    const std::string heading = compose("[{}.{}]", form.section, entry.name);
+    if (auto read = read_table(*table, heading, form.keys, entry); !read) return read;
+    if (!table->contains(form.required_key)) {
+      return fail_at(*name, compose("{0} has no {1}; add a line such as {1} = {2}", heading,
+                                    form.required_key, form.example));
+    }
+  }
+  return {};
+}
+
+Result<void> read_operations(const Value& value, Settings& settings) {
+  return read_named<Operation>(value,
+                               {"operations", operation_keys(), "command", R"(["/bin/df", "-h"])"},
+                               settings.site.operations);
+}
+
+Result<void> read_networks(const Value& value, Settings& settings) {
+  return read_named<Network>(value, {"networks", network_keys(), "subnet", R"("10.1.0.0/16")"},
+                             settings.site.networks);
+}
+
 constexpr auto kSections = std::to_array<Key<Settings>>({
     {"cluster",
      [](auto& value, auto& to) { return read_table(value, "[cluster]", cluster_keys(), to); }},
@@ -144,6 +187,22 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
     {"nodes", read_nodes},
     {"queues", read_queues},
     {"licenses", read_licenses},
+    {"access",
+     [](auto& value, auto& to) { return read_table(value, "[access]", access_keys(), to.site); }},
+    {"containment",
+     [](auto& value, auto& to) {
+       return read_table(value, "[containment]", containment_keys(), to.site);
+     }},
+    {"hooks",
+     [](auto& value, auto& to) {
+       return read_table(value, "[hooks]", hook_keys(), to.site.jobs.hooks);
+     }},
+    {"health",
+     [](auto& value, auto& to) {
+       return read_table(value, "[health]", health_keys(), to.site.health);
+     }},
+    {"operations", read_operations},
+    {"networks", read_networks},
 });
 
 Result<Settings> read_sections(const toml::table& root) {

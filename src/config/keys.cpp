@@ -3,24 +3,25 @@
 #include <algorithm>
 #include <array>
 
+#include "model/text.h"
+
 namespace rota::config {
 namespace {
 
-constexpr Duration kZero{0};
-constexpr Duration kSecond = std::chrono::seconds{1};
-
-template <typename Target, typename T>
-Result<void> set(Target& target, Result<T> value) {
-  if (!value) return pass_on(value);
-  target = static_cast<Target>(std::move(*value));
-  return {};
-}
+// Agents renew with a third of it left, which must be time enough to do so.
+constexpr Duration kShortestCertificate = std::chrono::seconds{3};
 
 constexpr auto kCluster = std::to_array<Key<Settings>>({
     {"name", [](auto& value, auto& to) { return set(to.cluster_name, read_name(value)); }},
     {"timezone", [](auto& value, auto& to) { return set(to.timezone, read_timezone(value)); }},
     {"node_timeout",
      [](auto& value, auto& to) { return set(to.node_timeout, read_duration(value, kSecond)); }},
+    {"shared_files",
+     [](auto& value, auto& to) { return set(to.site.shared_files, read_flag(value)); }},
+    {"certificate_lifetime",
+     [](auto& value, auto& to) {
+       return set(to.site.certificate_lifetime, read_duration(value, kShortestCertificate));
+     }},
 });
 
 constexpr auto kPlanner = std::to_array<Key<Settings>>({
@@ -47,6 +48,8 @@ constexpr auto kNode = std::to_array<Key<NodeSettings>>({
     {"gpus", [](auto& value, auto& to) { return set(to.gpus, read_count(value, 0)); }},
     {"features", [](auto& value, auto& to) { return set(to.features, read_features(value)); }},
     {"share", [](auto& value, auto& to) { return set(to.share, read_count(value, 1)); }},
+    {"scratch", [](auto& value, auto& to) { return set(to.scratch, read_size(value)); }},
+    {"max_jobs", [](auto& value, auto& to) { return set(to.max_jobs, read_count(value, 1)); }},
 });
 
 constexpr auto kQueue = std::to_array<Key<QueueEntry>>({
@@ -57,6 +60,14 @@ constexpr auto kQueue = std::to_array<Key<QueueEntry>>({
      }},
     {"max_time",
      [](auto& value, auto& to) { return set(to.settings.max_time, read_limit(value)); }},
+    {"max_nodes",
+     [](auto& value, auto& to) { return set(to.settings.max_nodes, read_count(value, 1)); }},
+    {"max_tasks",
+     [](auto& value, auto& to) { return set(to.settings.max_tasks, read_count(value, 1)); }},
+    {"max_memory",
+     [](auto& value, auto& to) { return set(to.settings.max_memory, read_memory(value)); }},
+    {"max_running",
+     [](auto& value, auto& to) { return set(to.settings.max_running, read_count(value, 1)); }},
 });
 
 }  // namespace
@@ -67,14 +78,24 @@ std::span<const Key<Settings>> jobs_keys() { return kJobs; }
 std::span<const Key<NodeSettings>> node_keys() { return kNode; }
 std::span<const Key<QueueEntry>> queue_keys() { return kQueue; }
 
-std::string_view heading_of(std::string_view key) {
-  const auto named = [key](const auto& entry) { return entry.name == key; };
-  if (std::ranges::any_of(kCluster, named)) return "[cluster]";
-  if (std::ranges::any_of(kPlanner, named)) return "[planner]";
-  if (std::ranges::any_of(kJobs, named)) return "[jobs]";
-  if (std::ranges::any_of(kNode, named)) return "[[nodes]]";
-  if (std::ranges::any_of(kQueue, named)) return "[queues.NAME]";
-  return "";
+std::string heading_of(std::string_view key) {
+  std::vector<std::string> headings;
+  const auto look = [&](const char* heading, auto keys) {
+    const auto named = [key](const auto& entry) { return entry.name == key; };
+    if (std::ranges::any_of(keys, named)) headings.emplace_back(heading);
+  };
+  look("[cluster]", cluster_keys());
+  look("[planner]", planner_keys());
+  look("[jobs]", jobs_keys());
+  look("[[nodes]]", node_keys());
+  look("[queues.NAME]", queue_keys());
+  look("[access]", access_keys());
+  look("[containment]", containment_keys());
+  look("[hooks]", hook_keys());
+  look("[health]", health_keys());
+  look("[operations.NAME]", operation_keys());
+  look("[networks.NAME]", network_keys());
+  return join(headings, " or ");
 }
 
 }  // namespace rota::config

@@ -17,11 +17,6 @@ namespace {
 constexpr std::size_t kLongestName = 64;
 constexpr double kMostSlack = 10;
 
-Result<std::string> read_text(const Value& value, std::string_view example) {
-  if (const auto* text = value.as_string()) return text->get();
-  return fail("it must be text in quotes, such as \"{}\"", example);
-}
-
 // A number that stands where a quantity should, with or without quotes.
 std::optional<std::string> bare_number(const Value& value) {
   if (const auto* integer = value.as_integer()) return std::to_string(integer->get());
@@ -32,18 +27,34 @@ std::optional<std::string> bare_number(const Value& value) {
 }
 
 Result<std::string> read_list(const Value& value, std::string_view example) {
-  const toml::array* list = value.as_array();
-  if (list == nullptr) return read_text(value, example);
-  std::vector<std::string> words;
-  for (const Value& element : *list) {
-    Result<std::string> word = read_text(element, example);
-    if (!word) return word;
-    words.push_back(std::move(*word));
-  }
-  return join(words, ",");
+  const Result<std::vector<std::string>> words = read_texts(value, example);
+  if (!words) return pass_on(words);
+  return join(*words, ",");
 }
 
 }  // namespace
+
+Result<std::string> read_text(const Value& value, std::string_view example) {
+  const auto* text = value.as_string();
+  if (text == nullptr) return fail("it must be text in quotes, such as \"{}\"", example);
+  if (text->get().find('\0') != std::string::npos) return fail("it holds a NUL; remove it");
+  return text->get();
+}
+
+Result<std::vector<std::string>> read_texts(const Value& value, std::string_view example) {
+  std::vector<const Value*> elements = {&value};
+  if (const toml::array* list = value.as_array()) {
+    elements.clear();
+    for (const Value& element : *list) elements.push_back(&element);
+  }
+  std::vector<std::string> texts;
+  for (const Value* element : elements) {
+    Result<std::string> text = read_text(*element, example);
+    if (!text) return pass_on(text);
+    texts.push_back(std::move(*text));
+  }
+  return texts;
+}
 
 Result<bool> read_flag(const Value& value) {
   if (const auto* flag = value.as_boolean()) return flag->get();
@@ -87,11 +98,16 @@ Result<std::optional<Duration>> read_limit(const Value& value) {
   return *limit;
 }
 
-Result<Mebibytes> read_memory(const Value& value) {
+Result<Mebibytes> read_size(const Value& value) {
   if (const auto number = bare_number(value)) {
+    if (*number == "0") return 0;
     return fail(R"({0} has no unit; write "{0}M" or "{0}G")", *number);
   }
-  Result<Mebibytes> memory = read_text(value, "4G").and_then(parse_memory);
+  return read_text(value, "4G").and_then(parse_memory);
+}
+
+Result<Mebibytes> read_memory(const Value& value) {
+  Result<Mebibytes> memory = read_size(value);
   if (memory && *memory < 1) return fail("it must be at least 1M");
   return memory;
 }
@@ -106,7 +122,7 @@ Result<std::string> read_timezone(const Value& value) {
   const char* variable = std::getenv("TZDIR");
   const std::string folder = variable != nullptr ? variable : "/usr/share/zoneinfo";
   struct stat status {};
-  if (zone->find_first_of(std::string_view{".\0", 2}) != std::string::npos ||
+  if (zone->find('.') != std::string::npos ||
       ::stat(compose("{}/{}", folder, *zone).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return fail("{} is not a zone in {}; write a name such as \"Europe/Stockholm\"",
                 in_quotes(*zone), folder);

@@ -13,12 +13,18 @@ namespace rota::config {
 
 using Value = toml::node;
 
+// `example` is for the error.
+Result<std::string> read_text(const Value& value, std::string_view example);
+// A list of texts, or a single one.
+Result<std::vector<std::string>> read_texts(const Value& value, std::string_view example);
 Result<bool> read_flag(const Value& value);
 Result<std::int32_t> read_count(const Value& value, std::int32_t least);
 Result<double> read_slack(const Value& value);
 Result<Duration> read_duration(const Value& value, Duration least);
 // Empty for "unlimited".
 Result<std::optional<Duration>> read_limit(const Value& value);
+Result<Mebibytes> read_size(const Value& value);
+// A size that is not zero.
 Result<Mebibytes> read_memory(const Value& value);
 Result<Policy> read_policy(const Value& value);
 Result<std::string> read_timezone(const Value& value);
