@@ -1,5 +1,5 @@
-// The users' subcommands, each in the file of its name. `arguments` is what follows that name, and
-// the result is the exit status.
+// The subcommands that `rota` itself holds, each in the file of its name. `arguments` is what
+// follows that name, and the result is the exit status.
 #pragma once
 
 #include <string>
@@ -22,5 +22,7 @@ int signal(const std::vector<std::string>& arguments);
 int update(const std::vector<std::string>& arguments);
 int history(const std::vector<std::string>& arguments);
 int nodes(const std::vector<std::string>& arguments);
+int node(const std::vector<std::string>& arguments);
+int op(const std::vector<std::string>& arguments);
 
 }  // namespace rota::cli

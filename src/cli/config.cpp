@@ -1,64 +1,42 @@
 #include "cli/config.h"
 
-#include <nlohmann/json.hpp>
+#include <unistd.h>
 
+#include "cli/json.h"
 #include "cli/output.h"
+#include "cli/settings_json.h"
+#include "client/connection.h"
+#include "client/installed.h"
 #include "config/config.h"
-#include "model/host_list.h"
 #include "model/text.h"
 
 namespace rota::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json seconds(Duration duration) {
-  const auto whole = std::chrono::floor<std::chrono::seconds>(duration);
-  return whole == duration ? Json(whole.count())
-                           : Json(std::chrono::duration<double>{duration}.count());
-}
-
-Json describe(const NodeSettings& nodes) {
-  return {{"names", format_host_list(nodes.names)},
-          {"cpus", or_null(nodes.cpus)},
-          {"memory_mib", or_null(nodes.memory)},
-          {"gpus", or_null(nodes.gpus)},
-          {"features", nodes.features},
-          {"share", or_null(nodes.share)}};
-}
-
-// The file's own sections, with the defaults filled in and the units in the names.
-Json describe(const Settings& settings) {
-  Json all{{"cluster",
-            {{"name", settings.cluster_name},
-             {"timezone", settings.timezone.empty() ? Json() : Json(settings.timezone)},
-             {"node_timeout_seconds", seconds(settings.node_timeout)}}},
-           {"planner",
-            {{"policy", policy_name(settings.planner.policy)},
-             {"slack", settings.planner.slack},
-             {"budget_seconds", seconds(settings.planner.budget)},
-             {"window", settings.planner.window}}},
-           {"jobs",
-            {{"kill_grace_seconds", seconds(settings.kill_grace)},
-             {"cleanup_time_seconds", seconds(settings.cleanup_time)},
-             {"default_memory_per_cpu_mib", or_null(settings.default_memory_per_cpu)}}},
-           {"nodes", Json::array()},
-           {"queues", Json::object()},
-           {"licenses", Json::object()}};
-  for (const NodeSettings& nodes : settings.nodes) all["nodes"].push_back(describe(nodes));
-  for (const QueueSettings& queue : settings.queues) {
-    all["queues"][queue.name] = {
-        {"default", queue.name == settings.default_queue},
-        {"default_time_seconds", seconds(queue.default_time)},
-        {"max_time_seconds", queue.max_time ? seconds(*queue.max_time) : Json()}};
+int check(const std::optional<std::string>& named, bool json) {
+  const std::string file = named.value_or(std::string{client::kConfigFile});
+  Result<Settings> settings = config::read_settings(file == "-" ? "/dev/stdin" : file);
+  if (!settings && !named && ::access(file.c_str(), F_OK) != 0) {
+    settings.error().message +=
+        "; only a cluster's head has it, so name a file: rota config check FILE";
   }
-  for (const Counted& license : settings.licenses) all["licenses"][license.name] = license.count;
-  return all;
+  if (json) {
+    print_line(verdict_json(settings));
+  } else if (settings) {
+    print_line(compose("{} is valid.", printable(file)));
+  }
+  return settings ? 0 : report(settings.error());
+}
+
+int reload(bool json) {
+  Result<client::Connection> cluster = client::Connection::open();
+  const Result<void> reloaded = cluster ? cluster->reload() : pass_on(cluster);
+  if (json) {
+    print_line(outcome_json(reloaded));
+  } else if (reloaded) {
+    print_line("The configuration is reloaded.");
+  }
+  return reloaded ? 0 : report(reloaded.error());
 }
 
 }  // namespace
@@ -67,25 +45,20 @@ int config(const std::vector<std::string>& arguments) {
   bool json = false;
   const client::Command command{
       "rota config",
-      "check [OPTIONS] FILE",
-      "Checks a configuration file, and names the line and the cure of its first mistake.",
-      {{"json", 0, "", "print every setting, defaults included", client::set_flag(json)}}};
+      "[OPTIONS] check [FILE] | reload",
+      "`check` names the line and the cure of a configuration file's first mistake. With no FILE\n"
+      "it checks /etc/rota/rota.toml. `reload` has the controller read its file again: all of it\n"
+      "applies or none does, and no job is disturbed.",
+      {{"json", 0, "", "print JSON; for `check`, every setting", client::set_flag(json)}}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
-  if (line->operands.size() != 2 || line->operands.front() != "check") {
-    return report({"name one file to check: rota config check FILE"}, kBadUsage);
+  const std::vector<std::string>& words = line->operands;
+  const std::string action = words.empty() ? "" : words.front();
+  if (action == "check" && words.size() <= 2) {
+    return check(words.size() == 2 ? std::optional{words.back()} : std::nullopt, json);
   }
-
-  const std::string& file = line->operands.back();
-  const Result<Settings> settings = config::read_settings(file == "-" ? "/dev/stdin" : file);
-  if (json) {
-    const Json verdict = settings ? Json{{"valid", true}, {"settings", describe(*settings)}}
-                                  : Json{{"valid", false}, {"error", settings.error().message}};
-    print_line(verdict.dump(-1, ' ', false, Json::error_handler_t::replace));
-  } else if (settings) {
-    print_line(compose("{} is valid.", printable(file)));
-  }
-  return settings ? 0 : report(settings.error());
+  if (action == "reload" && words.size() == 1) return reload(json);
+  return report({"write `rota config check [FILE]` or `rota config reload`"}, kBadUsage);
 }
 
 }  // namespace rota::cli

@@ -1,4 +1,4 @@
-// `rota config` checks a configuration file.
+// `rota config` checks a configuration file, or has the controller reload its own.
 #pragma once
 
 #include <string>

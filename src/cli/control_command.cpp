@@ -75,10 +75,6 @@ int ControlCommand::report_results(const std::vector<ControlResult>& results) co
   }
   if (json_) {
     print_json_list(objects);
-  } else if (!control_.filter.refs.empty() && selects_by_attribute(control_.filter)) {
-    // The controller answers for a job that the options pass over as for one that they select.
-    if (!jobs.empty())
-      print_line(compose("{} whatever the options select among {}.", done_, join(jobs, ", ")));
   } else if (jobs.size() > kJobsNamed) {
     print_line(compose("{} {} jobs.", done_, jobs.size()));
   } else if (!jobs.empty()) {

@@ -41,11 +41,16 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"requeue", requeue, "run jobs again from the start", " rerun restart retry "},
     {"signal", signal, "send a signal to running jobs", ""},
     {"update", update, "change a job's request", " edit alter modify qalter "},
+    {"op", op, "run one of the site's operations on your nodes", " operation operations "},
     {"up", nullptr, "start a personal cluster on this machine", " start ", "The cluster"},
     {"down", nullptr, "stop it", " stop "},
     {"nodes", nodes, "list the nodes", " sinfo pbsnodes hosts "},
-    {"config", nullptr, "check a configuration file", ""},
     {"simulate", nullptr, "replay a workload through the planner", " replay "},
+    {"init", nullptr, "make this host the head of a new cluster", " install setup ", "For admins"},
+    {"join", nullptr, "make this host a part of a cluster", ""},
+    {"node", node, "add, remove, drain or resume hosts", " drain undrain offline "},
+    {"config", nullptr, "check or reload the configuration", " reload reconfigure "},
+    {"backup", nullptr, "save or restore the controller's state", " restore "},
 });
 
 void print_overview() {

@@ -34,15 +34,46 @@ Result<Time> parse_past_time(std::string_view text) {
   return parse_time(text, now);
 }
 
+std::string peak_cell(const Job& job) {
+  const std::string peak = size_cell(job.usage.peak_memory_kib);
+  return job.state == JobState::OutOfMemory ? compose("{}/{}", peak, memory_cell(memory_limit(job)))
+                                            : peak;
+}
+
 void add_row(Table& table, const JobView& view, Time now) {
   const Job& job = view.job;
   const bool ran = job.start.has_value();
+  const bool measured = ran && !view.redacted;
   table.add_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
                  exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
                  ran ? duration_cell(elapsed(job, now)) : "-",
-                 ran ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
-                 ran ? size_cell(job.usage.peak_memory_kib) : "-",
-                 format_host_list(view.node_names)});
+                 measured ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
+                 measured ? peak_cell(job) : "-", format_host_list(view.node_names)});
+}
+
+int print_admin_log(const JobQuery& query, bool json) {
+  const JobFilter& filter = query.filter;
+  if (!filter.refs.empty() || selects_by_attribute(filter) || query.ended_since ||
+      query.submitted_until) {
+    return report({"--admin lists actions, not jobs; it takes only --limit and --json"}, kBadUsage);
+  }
+  Result<client::Connection> cluster = client::Connection::open();
+  if (!cluster) return report(cluster.error());
+  wire::AuditRequest request;
+  if (query.newest != 0) request.newest = query.newest;
+  const Result<std::vector<AuditEntry>> entries = cluster->admin_log(request);
+  if (!entries) return report(entries.error());
+  Table table{{{"TIME"}, {"USER"}, {"HOST"}, {"ACTION"}}};
+  std::vector<std::string> objects;
+  for (const AuditEntry& entry : *entries) {
+    json ? objects.push_back(audit_json(entry))
+         : table.add_row({local_timestamp(entry.at, ' '), entry.user, entry.host, entry.action});
+  }
+  json ? print_json_list(objects) : table.print();
+  if (query.newest == 0 && entries->size() == request.newest) {
+    remark(compose("These are the newest {}; --limit asks for more.", request.newest));
+  }
+  return 0;
 }
 
 }  // namespace
@@ -52,6 +83,7 @@ int history(const std::vector<std::string>& arguments) {
   JobFilter& filter = query.filter;
   bool json = false;
   bool everyone = false;
+  bool admin = false;
   const auto count = [](std::string_view text) { return client::parse_count(text); };
   const client::Command command{
       .name = "rota history",
@@ -67,13 +99,16 @@ int history(const std::vector<std::string>& arguments) {
            {"until", 'E', "WHEN", "submitted until",
             client::set_parsed(query.submitted_until, parse_past_time)},
            {"limit", 0, "COUNT", "only the newest jobs", client::set_parsed(query.newest, count)},
-           {"all", 'a', "", "the jobs of all users", client::set_flag(everyone)}},
+           {"all", 'a', "", "the jobs of all users", client::set_flag(everyone)},
+           {"admin", 0, "", "what admins did, and when, in place of jobs",
+            client::set_flag(admin)}},
           filter)};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
   Result<std::vector<JobRef>> refs = parse_job_refs(line->operands);
   if (!refs) return report(refs.error(), kBadUsage);
   filter.refs = std::move(*refs);
+  if (admin) return print_admin_log(query, json);
   if (!everyone && filter.users.empty() && filter.refs.empty()) filter.mine = true;
   query.live = !std::all_of(filter.states.begin(), filter.states.end(), has_ended);
 

@@ -26,7 +26,7 @@ std::tm local_fields(Time time) {
 
 std::string row_tasks(const JobView& view) {
   const std::optional<ArraySpec>& array = view.job.spec->array;
-  if (!array) return {};
+  if (!array) return view.waiting_tasks.text();
   const bool ended = has_ended(view.job.state);
   const std::string tasks =
       (view.waiting_tasks.empty() ? array->indices : view.waiting_tasks).text();
@@ -35,7 +35,8 @@ std::string row_tasks(const JobView& view) {
 
 std::string row_label(const JobView& view) {
   if (!view.job.array) return job_label(view.job);
-  return compose("{}_[{}]", number(view.job.id), row_tasks(view));
+  const std::string tasks = row_tasks(view);
+  return compose("{}_[{}]", number(view.job.id), tasks.empty() ? "*" : tasks);
 }
 
 std::string local_timestamp(Time time, char separator) {
@@ -68,6 +69,14 @@ std::string size_cell(std::uint64_t kibibytes) {
   return compose("{}.{}{}", tenths / 10, tenths % 10, units[0]);
 }
 
+std::string memory_cell(Mebibytes memory) {
+  return memory == 0 ? "0" : size_cell(static_cast<std::uint64_t>(memory) * 1024);
+}
+
+std::string count_cell(const JobView& view, std::uint32_t count) {
+  return view.redacted && count == 0 ? "-" : std::to_string(count);
+}
+
 std::string exit_cell(const Job& job) {
   if (!job.exit) return "-";
   return job.exit->signal != 0 ? client::signal_name(job.exit->signal)
@@ -81,6 +90,17 @@ Duration elapsed(const Job& job, Time now) {
 
 std::optional<Time> expected_start(const JobView& view) {
   return view.job.start && view.job.state != JobState::Pending ? view.job.start : view.expected;
+}
+
+std::optional<Time> whole_second_up(std::optional<Time> time) {
+  if (!time) return time;
+  return std::chrono::ceil<std::chrono::seconds>(*time);
+}
+
+Mebibytes memory_limit(const Job& job) {
+  Mebibytes most = 0;
+  for (const NodeShare& share : job.nodes) most = std::max(most, share.resources.memory);
+  return most;
 }
 
 std::string shape_options(const Shape& shape) {
@@ -98,10 +118,12 @@ std::string shape_options(const Shape& shape) {
   add("-c ", count(shape.cpus_per_task));
   if (shape.memory_per_node) add("--mem=", format_memory(*shape.memory_per_node));
   if (shape.memory_per_cpu) add("--mem-per-cpu=", format_memory(*shape.memory_per_cpu));
+  if (shape.scratch_per_node != 0) add("--tmp=", format_memory(shape.scratch_per_node));
   if (shape.gpus_per_node != 0) add("--gpus-per-node=", count(shape.gpus_per_node));
   add("-C ", client::format_constraint(shape.features));
   add("-w ", format_host_list(shape.named_nodes));
   add("-x ", format_host_list(shape.excluded_nodes));
+  add("--network=", shape.network);
   add("-L ", client::format_licenses(shape.licenses));
   if (shape.sharing == Sharing::Exclusive) words.emplace_back("--exclusive");
   if (shape.sharing == Sharing::TimeShared) words.emplace_back("--shared");

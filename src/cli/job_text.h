@@ -21,12 +21,20 @@ std::string local_timestamp(Time time, char separator);
 std::string duration_cell(Duration duration);
 // "512K", "1.5G".
 std::string size_cell(std::uint64_t kibibytes);
+// The same for mebibytes, with "0" for none.
+std::string memory_cell(Mebibytes memory);
+// A count of the view's, or "-" where it is kept from this user.
+std::string count_cell(const JobView& view, std::uint32_t count);
 // "3", "KILL" or "-".
 std::string exit_cell(const Job& job);
 
 // How long the job has run, or ran.
 Duration elapsed(const Job& job, Time now);
 std::optional<Time> expected_start(const JobView& view);
+// A waiting job's expected start is shown rounded up, as its promise is.
+std::optional<Time> whole_second_up(std::optional<Time> time);
+// The most memory that the job holds, or held, on one node. 0 before it starts.
+Mebibytes memory_limit(const Job& job);
 // The options that ask for `shape`.
 std::string shape_options(const Shape& shape);
 

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "client/option_values.h"
+#include "model/bind_text.h"
 #include "model/time_text.h"
 
 namespace rota::cli {
@@ -44,6 +45,8 @@ Json request_json(const Shape& shape) {
   json["memory_per_node_mib"] = number_or_null(shape.memory_per_node);
   json["memory_per_cpu_mib"] = number_or_null(shape.memory_per_cpu);
   json["gpus_per_node"] = shape.gpus_per_node;
+  json["scratch_per_node_mib"] = shape.scratch_per_node;
+  json["network"] = text_or_null(shape.network);
   json["sharing"] = sharing_name(shape.sharing);
   json["constraint"] = text_or_null(client::format_constraint(shape.features));
   json["named_nodes"] = shape.named_nodes;
@@ -86,10 +89,13 @@ void add_times(Json& json, const JobView& view) {
 }
 
 void add_outcome(Json& json, const Job& job) {
+  const auto limit = static_cast<std::uint64_t>(memory_limit(job));
   json["exit_code"] = job.exit ? Json(job.exit->shell_status()) : Json();
   json["signal"] = job.exit && job.exit->signal != 0 ? Json(job.exit->signal) : Json();
   json["cpu_seconds"] = seconds(job.usage.user_cpu + job.usage.system_cpu);
   json["peak_memory_bytes"] = job.usage.peak_memory_kib * 1024;
+  json["memory_limit_bytes"] = limit == 0 ? Json() : Json(limit << 20U);
+  json["scratch_used_mib"] = job.usage.scratch;
   json["requeues"] = number(job.attempt);
 }
 
@@ -111,12 +117,36 @@ void add_record(Json& json, const Job& job) {
   }
 }
 
+void add_setup(Json& json, const JobSpec& spec) {
+  json["priority"] = spec.priority;
+  json["submit_host"] = text_or_null(spec.submit_host);
+  json["before_job"] = text_or_null(spec.before_hook);
+  json["after_job"] = text_or_null(spec.after_hook);
+  json["shared_files"] = !spec.no_shared_files;
+  json["stage_in"] = spec.stage_in;
+  json["stage_out"] = spec.stage_out;
+  json["binds"] = Json::array();
+  for (const BindMount& bind : spec.binds) json["binds"].push_back(format_bind(bind));
+}
+
+// A redacted view holds defaults in place of these, which are not the job's values.
+void blank_private_fields(Json& json) {
+  for (const char* field :
+       {"request", "command", "directory", "priority", "shared_files", "stage_in", "stage_out",
+        "binds", "warnings", "cpu_seconds", "peak_memory_bytes", "scratch_used_mib"}) {
+    json[field] = nullptr;
+  }
+  for (const char* field : {"node_count", "cpu_count"}) {
+    if (json[field] == 0) json[field] = nullptr;
+  }
+}
+
 Json job_object(const JobView& view) {
   const Job& job = view.job;
   const JobSpec& spec = *job.spec;
   Json json = Json::object();
   // Growing would copy every member so far, because the keys are const.
-  json.get_ref<Json::object_t&>().reserve(48);
+  json.get_ref<Json::object_t&>().reserve(60);
   json["id"] = number(job.id);
   json["label"] = job_label(job);
   json["name"] = spec.name;
@@ -141,7 +171,10 @@ Json job_object(const JobView& view) {
   json["stdin"] = text_or_null(stream_path(view, Stream::Input));
   json["stdout"] = text_or_null(stream_path(view, Stream::Output));
   json["stderr"] = text_or_null(stream_path(view, Stream::Error));
+  add_setup(json, spec);
   add_record(json, job);
+  json["redacted"] = view.redacted;
+  if (view.redacted) blank_private_fields(json);
   return json;
 }
 
@@ -162,7 +195,21 @@ Json resources_json(const Resources& resources) {
   json["cpus"] = resources.cpus;
   json["gpus"] = resources.gpus;
   json["memory_mib"] = resources.memory;
+  json["scratch_mib"] = resources.scratch;
   return json;
+}
+
+Json mark_json(const std::optional<NodeMark>& mark) {
+  Json json;
+  if (!mark) return json;
+  json["reason"] = mark->reason;
+  json["by"] = text_or_null(mark->by);
+  json["at"] = time_or_null(mark->at);
+  return json;
+}
+
+Json error_or_null(const std::optional<Error>& error) {
+  return error ? Json(error->message) : Json();
 }
 
 }  // namespace
@@ -196,6 +243,53 @@ std::string node_json(const NodeView& node) {
   json["share"] = node.share;
   json["features"] = node.features;
   json["jobs"] = node.jobs;
+  json["drain"] = mark_json(node.drain);
+  json["fault"] = mark_json(node.fault);
+  json["illness"] = mark_json(node.illness);
+  json["networks"] = Json::object();
+  for (const NetworkAddress& on : node.networks) json["networks"][on.network] = on.address;
+  return text_of(json);
+}
+
+std::string node_result_json(const wire::NodeResult& result) {
+  Json json;
+  json["name"] = result.name;
+  json["ok"] = !result.error;
+  json["error"] = error_or_null(result.error);
+  json["join"] = text_or_null(result.join_line);
+  return text_of(json);
+}
+
+std::string audit_json(const AuditEntry& entry) {
+  Json json;
+  json["at"] = time_or_null(entry.at);
+  json["user"] = entry.user;
+  json["host"] = text_or_null(entry.host);
+  json["action"] = entry.action;
+  return text_of(json);
+}
+
+std::string operation_json(const wire::OperationSummary& operation) {
+  Json json;
+  json["name"] = operation.name;
+  json["description"] = text_or_null(operation.description);
+  return text_of(json);
+}
+
+std::string operation_result_json(const wire::OperationResult& result) {
+  Json json;
+  json["node"] = result.node;
+  json["ok"] = !result.error && result.exit.shell_status() == 0;
+  json["error"] = error_or_null(result.error);
+  json["exit_code"] = result.error ? Json() : Json(result.exit.shell_status());
+  json["output"] = result.output;
+  return text_of(json);
+}
+
+std::string outcome_json(const Result<void>& outcome) {
+  Json json;
+  json["ok"] = outcome.has_value();
+  json["error"] = outcome ? Json() : Json(outcome.error().message);
   return text_of(json);
 }
 
@@ -203,7 +297,7 @@ std::string control_json(const ControlResult& result) {
   Json json;
   json["job"] = result.job;
   json["ok"] = !result.error;
-  json["error"] = result.error ? Json(result.error->message) : Json();
+  json["error"] = error_or_null(result.error);
   return text_of(json);
 }
 

@@ -15,6 +15,11 @@ std::string job_json(const JobView& view);
 std::string accepted_json(const wire::Accepted& accepted);
 std::string quote_json(const Quote& quote, const std::vector<std::string>& warnings);
 std::string node_json(const NodeView& node);
+std::string node_result_json(const wire::NodeResult& result);
+std::string audit_json(const AuditEntry& entry);
+std::string operation_json(const wire::OperationSummary& operation);
+std::string operation_result_json(const wire::OperationResult& result);
+std::string outcome_json(const Result<void>& outcome);
 std::string control_json(const ControlResult& result);
 std::string log_json(const JobView& view, const std::string& path, const std::string& text);
 

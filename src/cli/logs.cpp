@@ -155,6 +155,7 @@ int logs(const std::vector<std::string>& arguments) {
   const bool several_tasks = ref->tasks && ref->tasks->size() > 1;
   Result<JobView> view = cluster->find(several_tasks ? JobRef{ref->id} : *ref, true);
   if (!view) return report(view.error());
+  if (view->redacted) return report(belongs_to_another(*view, "find its output"));
   if (view->job.spec->interactive) {
     return report({compose("job {} sent its output to the `rota run` that started it",
                            job_label(view->job))});

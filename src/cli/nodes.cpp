@@ -26,8 +26,31 @@ Result<void> keep_named(std::vector<NodeView>& views, const std::vector<std::str
               *missing.begin());
 }
 
-std::string memory_cell(Mebibytes memory) {
-  return memory == 0 ? "0" : size_cell(static_cast<std::uint64_t>(memory) * 1024);
+// "drained by ann at 14:02:11: bad disk; failing checks since 14:05:00: /home is not mounted".
+std::string reason_cell(const NodeView& node, Time now) {
+  std::vector<std::string> parts;
+  bool reason_is_told = false;
+  const auto add = [&](const std::optional<NodeMark>& mark, const std::string& what) {
+    if (!mark) return;
+    parts.push_back(compose("{} {}: {}", what, time_cell(mark->at, now), mark->reason));
+    reason_is_told = reason_is_told || node.reason.find(mark->reason) != std::string::npos;
+  };
+  add(node.drain, compose("drained by {} at", node.drain ? node.drain->by : ""));
+  add(node.fault, "marked at");
+  add(node.illness, "failing since");
+  if (!reason_is_told && !node.reason.empty()) parts.insert(parts.begin(), node.reason);
+  return join(parts, "; ");
+}
+
+std::string networks_cell(const NodeView& node) {
+  std::vector<std::string> names;
+  names.reserve(node.networks.size());
+  for (const NetworkAddress& on : node.networks) names.push_back(on.network);
+  return names.empty() ? "-" : join(names, ",");
+}
+
+std::string use_cell(Mebibytes used, Mebibytes total) {
+  return total == 0 ? "-" : compose("{}/{}", memory_cell(used), memory_cell(total));
 }
 
 void print_table(const std::vector<NodeView>& views) {
@@ -36,18 +59,22 @@ void print_table(const std::vector<NodeView>& views) {
                {"CPUS", kRight},
                {"MEMORY", kRight},
                {"GPUS", kRight},
+               {"SCRATCH", kRight},
+               {"NETWORKS"},
                {"FEATURES"},
                {"JOBS"},
                {"REASON"}}};
+  const Time now = wall_clock();
   for (const NodeView& node : views) {
     const std::string jobs =
         node.jobs.size() > kJobsNamed ? compose("{} jobs", node.jobs.size()) : join(node.jobs, ",");
     table.add_row({node.name, node_state_name(node.state),
                    compose("{}/{}", node.used.cpus, node.total.cpus),
-                   compose("{}/{}", memory_cell(node.used.memory), memory_cell(node.total.memory)),
+                   use_cell(node.used.memory, node.total.memory),
                    node.total.gpus == 0 ? "-" : compose("{}/{}", node.used.gpus, node.total.gpus),
+                   use_cell(node.used.scratch, node.total.scratch), networks_cell(node),
                    node.features.empty() ? "-" : join(node.features, ","),
-                   jobs.empty() ? "-" : jobs, node.reason});
+                   jobs.empty() ? "-" : jobs, reason_cell(node, now)});
   }
   table.print();
 }

@@ -79,6 +79,7 @@ std::string_view fate_verb(JobState state) {
     case JobState::Cancelled: return "was cancelled";
     case JobState::Timeout: return "reached its time limit";
     case JobState::NodeFail: return "lost a node";
+    case JobState::OutOfMemory: return "ran out of memory";
     default: return "failed";
   }
 }
@@ -177,9 +178,10 @@ std::string status_sentence(const JobView& view, Time now) {
   }
   const Time start = std::chrono::floor<std::chrono::seconds>(job.start.value_or(now));
   const std::string since = format_local(start, now);
+  if (!job.spec->limit)
+    return compose("{} has been running{} since {}.", subject(job), on_nodes(view), since);
   return compose("{} has been running{} since {}, and may run until {}.", subject(job),
-                 on_nodes(view), since,
-                 beside(start + job.spec->limit.value_or(Duration{}), since, now));
+                 on_nodes(view), since, beside(start + *job.spec->limit, since, now));
 }
 
 std::string_view reason_name(WaitReason reason) {

@@ -23,10 +23,11 @@ void add_row(Table& table, const JobView& view, Time now) {
       waits && job.array && job.start ? view.last_promised : job.promised;
   table.add_row(
       {row_label(view), job.spec->name, job.owner.name, job.spec->queue,
-       state_name(row_state(view)), std::to_string(view.node_count), std::to_string(view.cpu_count),
+       state_name(row_state(view)), count_cell(view, view.node_count),
+       count_cell(view, view.cpu_count),
        waits ? "-" : format_duration(std::chrono::floor<std::chrono::seconds>(elapsed(job, now))),
-       format_duration(job.spec->limit.value_or(Duration{})), time_cell(promised, now),
-       time_cell(waits ? view.expected : job.start, now),
+       job.spec->limit ? format_duration(*job.spec->limit) : "-", time_cell(promised, now),
+       time_cell(waits ? whole_second_up(view.expected) : job.start, now),
        waits ? compose("({})",
                        view.reason == WaitReason::None ? "starting" : reason_name(view.reason))
              : format_host_list(view.node_names)});

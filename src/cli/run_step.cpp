@@ -165,8 +165,9 @@ class Foreground {
   void conclude() {
     tell_failures();
     if (job_is_ending()) {
-      const JobState guess =
-          job_ending_ == EndCause::TimeLimit ? JobState::Timeout : JobState::Completing;
+      JobState guess = JobState::Completing;
+      if (job_ending_ == EndCause::TimeLimit) guess = JobState::Timeout;
+      if (job_ending_ == EndCause::OutOfMemory) guess = JobState::OutOfMemory;
       output_.remark(wording_.ended_by_force(work_.granted.job.id, job_state().value_or(guess)));
     }
     if (worst_ == ExitStatus{} && (job_is_ending() || lost_ || timed_out_)) worst_.code = kFailure;

@@ -47,6 +47,11 @@ std::string RunWording::ended_by_force(JobId job, JobState state) const {
     case JobState::Cancelled: return error(compose("job {} was cancelled", number(job)));
     case JobState::Timeout: return error(compose("job {} reached its time limit", number(job)));
     case JobState::NodeFail: return error(compose("job {} lost one of its nodes", number(job)));
+    case JobState::OutOfMemory:
+      return error(
+          compose("job {0} ran out of memory; `rota why {0}` gives the peak and the limit, and "
+                  "--mem asks for more",
+                  number(job)));
     default: return error(compose("job {0} was stopped; `rota why {0}` says more", number(job)));
   }
 }

@@ -140,6 +140,12 @@ Result<std::vector<JobView>> find_jobs(const std::vector<JobRef>& refs) {
   return views;
 }
 
+Error belongs_to_another(const JobView& view, std::string_view action) {
+  return {compose("job {} belongs to {}; only its owner or an admin can {}", job_label(view.job),
+                  view.job.owner.name, action),
+          ErrorKind::Denied};
+}
+
 bool report_unknown(client::Connection& cluster, const std::vector<JobRef>& refs) {
   if (refs.empty()) return true;
   std::set<JobId> jobs;

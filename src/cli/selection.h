@@ -31,6 +31,8 @@ bool is_queue_row(const JobView& view, const JobFilter& filter);
 
 // A view, with its explanation, for each job and task that `refs` name.
 Result<std::vector<JobView>> find_jobs(const std::vector<JobRef>& refs);
+// The refusal of what needs more than a redacted `view` holds. `action` completes "... can".
+Error belongs_to_another(const JobView& view, std::string_view action);
 // Reports each of `refs` that names no job. False if there was one.
 bool report_unknown(client::Connection& cluster, const std::vector<JobRef>& refs);
 

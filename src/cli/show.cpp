@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
+#include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/time_text.h"
@@ -34,12 +35,26 @@ void print_array(const JobView& view) {
   print_field("Dropped", job.array->dropped.text());
 }
 
+void print_setup(const JobSpec& spec) {
+  print_field("Before job", spec.before_hook);
+  print_field("After job", spec.after_hook);
+  if (spec.no_shared_files) print_field("Files", "not shared; the output is carried back");
+  print_field("Stage in", join(spec.stage_in, ", "));
+  print_field("Stage out", join(spec.stage_out, ", "));
+  for (const BindMount& bind : spec.binds) print_field("Bind", format_bind(bind));
+}
+
 void print_request(const JobView& view) {
   const JobSpec& spec = *view.job.spec;
   print_field("Name", spec.name);
   print_field("State", state_name(view.job.state));
   print_field("User", view.job.owner.name);
   print_field("Queue", spec.queue);
+  if (view.redacted) {
+    print_field("Request", "private; only its owner and admins see it");
+    return;
+  }
+  if (spec.priority != 0) print_field("Priority", std::to_string(spec.priority));
   print_field("Request", compose("{} ({}, {})", shape_options(spec.shape),
                                  counted(view.node_count, "node"), counted(view.cpu_count, "CPU")));
   if (spec.limit) print_field("Time limit", format_duration(*spec.limit));
@@ -51,22 +66,34 @@ void print_request(const JobView& view) {
   print_field("Input", stream_path(view, Stream::Input));
   print_field("Output", stream_path(view, Stream::Output));
   if (!spec.error.empty()) print_field("Errors", stream_path(view, Stream::Error));
+  print_setup(spec);
+}
+
+void print_usage(const Job& job) {
+  print_field("CPU time", duration_cell(job.usage.user_cpu + job.usage.system_cpu));
+  const Mebibytes limit = memory_limit(job);
+  print_field("Peak memory", size_cell(job.usage.peak_memory_kib) +
+                                 (limit == 0 ? "" : " of " + memory_cell(limit)));
+  const Mebibytes asked = job.spec->shape.scratch_per_node;
+  if (asked == 0 && job.usage.scratch == 0) return;
+  print_field("Scratch used",
+              memory_cell(job.usage.scratch) + (asked == 0 ? "" : " of " + memory_cell(asked)));
 }
 
 void print_progress(const JobView& view, Time now) {
   const Job& job = view.job;
   print_field("Submitted", stamp(job.submitted));
+  print_field("From host", job.spec->submit_host);
   print_field("Not before", stamp(job.not_before));
   print_field("Promised", stamp(job.promised));
-  if (job.state == JobState::Pending) print_field("Expected", stamp(view.expected));
+  if (job.state == JobState::Pending)
+    print_field("Expected", stamp(whole_second_up(view.expected)));
   print_field("Started", stamp(job.start));
   print_field("Ended", stamp(job.end));
   print_field("Nodes", format_host_list(view.node_names));
   if (job.start) print_field("Elapsed", duration_cell(elapsed(job, now)));
   if (job.exit) print_field(job.exit->signal != 0 ? "Killed by" : "Exit status", exit_cell(job));
-  if (!job.start || !has_ended(job.state)) return;
-  print_field("CPU time", duration_cell(job.usage.user_cpu + job.usage.system_cpu));
-  print_field("Peak memory", size_cell(job.usage.peak_memory_kib));
+  if (job.start && has_ended(job.state) && !view.redacted) print_usage(job);
 }
 
 void print_record(const Job& job) {

@@ -38,7 +38,7 @@ int submit(const std::vector<std::string>& arguments) {
 
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
-  Result<wire::Accepted> accepted = cluster->submit(std::move(*submission));
+  Result<wire::Accepted> accepted = client::send_submission(*cluster, std::move(*submission));
   if (!accepted) return report(accepted.error());
   JobView& view = accepted->view;
   if (!quiet) report_notes(view.job.spec->warnings, accepted->remarks);

@@ -14,18 +14,27 @@ std::vector<client::Option> fixed_options() {
     return fail("it is fixed at submission; cancel the job and submit it again");
   };
   const auto hold = [](std::string_view) -> Result<void> { return fail("use `rota hold`"); };
-  return {{"export", 0, "LIST", "", refuse},       {"login", 0, "", "", refuse},
-          {"get-user-env", 0, "[=L]", "", refuse}, {"propagate", 0, "[=LIMITS]", "", refuse},
-          {"wrap", 0, "TEXT", "", refuse},         {"hold", 'H', "", "", hold}};
+  return {{"export", 0, "LIST", "", refuse},
+          {"login", 0, "", "", refuse},
+          {"get-user-env", 0, "[=L]", "", refuse},
+          {"propagate", 0, "[=LIMITS]", "", refuse},
+          {"wrap", 0, "TEXT", "", refuse},
+          {"stage-in", 0, "PATHS", "", refuse},
+          {"stage-out", 0, "PATHS", "", refuse},
+          {"no-shared-files", 0, "", "", refuse},
+          {"hold", 'H', "", "", hold}};
 }
 
 Result<JobSpec> edited_spec(const JobSpec& current, const client::Arguments& line,
                             client::JobRequest& request) {
-  request = {.spec = current};
+  request = {.spec = current, .earlier = &current};
   request.spec.warnings.clear();
   if (auto applied = client::apply_settings(line.settings); !applied) return pass_on(applied);
   Result<JobSpec> spec = client::finish_spec(request);
   if (!spec) return spec;
+  if (current.no_shared_files && spec->input != current.input) {
+    return fail("--input: the file was copied at submission; cancel the job and submit it again");
+  }
   report_notes(spec->warnings, {});
   spec->warnings = current.warnings;
   return spec;
@@ -58,6 +67,7 @@ int update(const std::vector<std::string>& arguments) {
   if (!cluster) return report(cluster.error());
   const Result<JobView> view = cluster->find(*ref);
   if (!view) return report(view.error());
+  if (view->redacted) return report(belongs_to_another(*view, "change it"));
   const Result<JobSpec> spec = edited_spec(*view->job.spec, *line, request);
   if (!spec) return report(spec.error());
   const Result<wire::Accepted> accepted = cluster->update(*ref, *spec);

@@ -44,6 +44,13 @@ Failure unexpected_answer() {
               "of the same release");
 }
 
+bool is_open_ended(const wire::Request& request) {
+  if (const auto* operation = std::get_if<wire::OperationRequest>(&request)) {
+    return !operation->name.empty();
+  }
+  return std::holds_alternative<wire::AwaitRequest>(request);
+}
+
 bool is_named_by(const JobView& view, const JobRef& ref) {
   if (!ref.tasks) return view.job.id == ref.id;
   return view.job.task && view.job.task->array == ref.id;
@@ -76,8 +83,7 @@ Connection::Connection(std::string socket_path, Duration patience)
 void Connection::begin(const wire::Request& request) {
   // The answer to an abandoned call must not be taken for this one's.
   if (call_.sent) socket_.reset();
-  call_ = Call{.frame = frame_for(request),
-               .open_ended = std::holds_alternative<wire::AwaitRequest>(request)};
+  call_ = Call{.frame = frame_for(request), .open_ended = is_open_ended(request)};
 }
 
 Result<void> Connection::send_attempt() {
@@ -235,6 +241,41 @@ Result<std::vector<NodeView>> Connection::nodes() {
 
 Result<JobView> Connection::await(const wire::AwaitRequest& request) {
   return call<JobView>(request);
+}
+
+Result<std::vector<wire::NodeResult>> Connection::change_nodes(const wire::NodeRequest& request) {
+  Result<wire::NodeReport> report = call<wire::NodeReport>(request);
+  if (!report) return pass_on(report);
+  return std::move(report->results);
+}
+
+Result<void> Connection::reload() {
+  if (auto done = call<wire::Done>(wire::ReloadRequest{}); !done) return pass_on(done);
+  return {};
+}
+
+Result<std::vector<AuditEntry>> Connection::admin_log(const wire::AuditRequest& request) {
+  Result<wire::AuditList> list = call<wire::AuditList>(request);
+  if (!list) return pass_on(list);
+  return std::move(list->entries);
+}
+
+Result<void> Connection::note_in_admin_log(std::string action) {
+  if (auto done = call<wire::Done>(wire::AuditNote{std::move(action)}); !done) return pass_on(done);
+  return {};
+}
+
+Result<std::vector<wire::OperationSummary>> Connection::operations() {
+  Result<wire::OperationList> list = call<wire::OperationList>(wire::OperationRequest{});
+  if (!list) return pass_on(list);
+  return std::move(list->operations);
+}
+
+Result<std::vector<wire::OperationResult>> Connection::operate(wire::OperationRequest request) {
+  if (request.key.empty()) request.key = random_key();
+  Result<wire::OperationReport> report = call<wire::OperationReport>(std::move(request));
+  if (!report) return pass_on(report);
+  return std::move(report->results);
 }
 
 Result<void> Connection::scan(const JobQuery& query, const std::function<void(JobView&)>& visit,

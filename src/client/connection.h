@@ -37,6 +37,16 @@ class Connection {
   Result<std::vector<NodeView>> nodes();
   Result<JobView> await(const wire::AwaitRequest& request);
 
+  // For admins.
+  Result<std::vector<wire::NodeResult>> change_nodes(const wire::NodeRequest& request);
+  Result<void> reload();
+  Result<std::vector<AuditEntry>> admin_log(const wire::AuditRequest& request);
+  Result<void> note_in_admin_log(std::string action);
+
+  Result<std::vector<wire::OperationSummary>> operations();
+  // Makes the key if the request has none, and waits for as long as the operation takes.
+  Result<std::vector<wire::OperationResult>> operate(wire::OperationRequest request);
+
   Result<std::vector<JobView>> list(const JobQuery& query);
   // For long listings: hands over each view as it arrives. After `restart` they all come again.
   Result<void> scan(const JobQuery& query, const std::function<void(JobView&)>& visit,

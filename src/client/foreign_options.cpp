@@ -17,9 +17,8 @@ struct ForeignOption {
 };
 
 constexpr std::string_view kAny = "VALUE";
-constexpr std::string_view kNoMail = "Rota sends no mail";
-constexpr std::string_view kNoBinding = "Rota does not bind tasks";
-constexpr std::string_view kNoPriority = "Rota orders jobs by its plan";
+constexpr std::string_view kNoMail = "Rota sends no mail about jobs";
+constexpr std::string_view kNoBinding = "Rota binds whole jobs, not single tasks";
 constexpr std::string_view kNoProfile = "Rota records only CPU time and peak memory";
 constexpr std::string_view kRemove = "remove it";
 constexpr std::string_view kCountCpus = "ask for CPUs with -c and --ntasks-per-node";
@@ -35,9 +34,7 @@ constexpr auto kHarmless = std::to_array<ForeignOption>({
     {"kill-on-invalid-dep", 0, kAny, "a job whose dependency cannot be met is cancelled", "yes"},
     {"mail-type", 0, kAny, kNoMail, "none"},
     {"mail-user", 0, kAny, kNoMail},
-    {"nice", 0, "[=VALUE]", kNoPriority, "0"},
     {"prefer", 0, kAny, "only -C selects features"},
-    {"priority", 0, kAny, kNoPriority},
     {"profile", 0, kAny, kNoProfile, "none"},
     {"qos", 'q', kAny, "this cluster has queues (-p), but no QOS", "normal"},
     {"time-min", 0, kAny, "a job always gets its whole time limit"},
@@ -47,8 +44,8 @@ constexpr auto kHarmless = std::to_array<ForeignOption>({
 
 constexpr auto kRefused = std::to_array<ForeignOption>({
     {"batch", 0, kAny, kNameNodes},
-    {"bb", 0, kAny, "copy the data in the script"},
-    {"bbf", 0, kAny, "copy the data in the script"},
+    {"bb", 0, kAny, "use --stage-in, or copy the data in the script"},
+    {"bbf", 0, kAny, "use --stage-in, or copy the data in the script"},
     {"cluster-constraint", 0, kAny, kRemove},
     {"clusters", 'M', kAny, "set ROTA_SOCKET to reach another cluster", "all"},
     {"container", 0, kAny, "start the container in the script"},
@@ -72,7 +69,6 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"mem-bind", 0, kAny, kRemove, "none,no"},
     {"mem-per-gpu", 0, kAny, "use --mem or --mem-per-cpu"},
     {"mincpus", 0, kAny, kCountCpus, "1"},
-    {"network", 0, kAny, kNameNodes},
     {"no-kill", 'k', "[=off]", "a job ends when one of its nodes fails", "off"},
     {"nodefile", 'F', kAny, "name the nodes with -w"},
     {"ntasks-per-core", 0, kAny, kCountCpus},
@@ -87,7 +83,6 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"switches", 0, kAny, kNameNodes},
     {"thread-spec", 0, kAny, kCountCpus},
     {"threads-per-core", 0, kAny, kCountCpus},
-    {"tmp", 0, kAny, kNameNodes, "0"},
     {"uid", 0, kAny, "submit as that user"},
     {"use-min-nodes", 0, "", "give -N one number"},
 });

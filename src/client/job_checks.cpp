@@ -1,16 +1,8 @@
 // finish_spec(): what can be settled, and refused, without asking the cluster.
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <climits>
-#include <cstring>
 
 #include "client/job_options.h"
-#include "client/paths.h"
-#include "client/typing_slips.h"
+#include "client/job_places.h"
 #include "model/limits.h"
 #include "model/text.h"
 
@@ -27,6 +19,9 @@ Result<void> check_sizes(const JobSpec& spec) {
       {"the job's name", spec.name.size(), kMaxNameBytes},
       {"the comment", spec.comment.size(), kMaxNameBytes},
       {"the queue's name", spec.queue.size(), kMaxNameBytes},
+      {"the network's name", spec.shape.network.size(), kMaxNameBytes},
+      {"the path of --before-job", spec.before_hook.size(), kMaxPathBytes},
+      {"the path of --after-job", spec.after_hook.size(), kMaxPathBytes},
       {"the working folder's path", spec.directory.size(), kMaxPathBytes},
       {"the input path", spec.input.size(), kMaxPathBytes},
       {"the output path", spec.output.size(), kMaxPathBytes},
@@ -103,58 +98,6 @@ Result<void> spread_gpus(const JobRequest& request, Shape& shape) {
   return {};
 }
 
-Result<void> check_folder(std::string_view what, const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) == 0) {
-    if (!S_ISDIR(status.st_mode)) return fail("the {} {} is a file; name a folder", what, path);
-    if (::access(path.c_str(), X_OK) == 0) return {};
-  }
-  if (errno != ENOENT)
-    return fail("the {} {} cannot be used: {}", what, path, std::strerror(errno));
-  if (path.find_first_of("$~") != std::string::npos) {
-    return fail("the {} {} does not exist; $ and ~ are not expanded here, so write the path out",
-                what, path);
-  }
-  return fail("the {} {} does not exist; create it with: mkdir -p {}", what, path,
-              shell_quoted(path));
-}
-
-// Only the part before the first % can be checked: some tools make the rest once they know the id.
-Result<void> check_output(JobSpec& spec, const std::string& pattern) {
-  if (pattern.empty()) return {};
-  const std::string path = absolute_path(spec.directory, pattern);
-  const std::size_t mark = path.find('%', pattern[0] == '/' ? 0 : spec.directory.size());
-  struct stat status {};
-  if (mark == std::string::npos && ::stat(path.c_str(), &status) == 0) {
-    if (!S_ISDIR(status.st_mode)) return {};
-    return fail("the output {0} is a folder; name a file in it, such as {0}/%j.out", path);
-  }
-  const std::size_t slash = path.rfind('/', mark);
-  const std::string folder = pattern.ends_with('/') && mark == std::string::npos
-                                 ? path
-                                 : path.substr(0, std::max<std::size_t>(slash, 1));
-  if (auto checked = check_folder("output folder", folder); !checked) return checked;
-  if (path.find('/', slash + 1) == std::string::npos && ::access(folder.c_str(), W_OK) != 0) {
-    spec.warnings.push_back(compose(
-        "you cannot write to {} from this host, so the job may fail; use -o or -D", folder));
-  }
-  return {};
-}
-
-Result<void> settle_places(JobSpec& spec) {
-  const Result<std::string> here = current_directory();
-  if (!here && !spec.directory.starts_with('/')) return pass_on(here);
-  spec.directory = absolute_path(here.value_or("/"), spec.directory);
-  if (spec.submit_directory.empty()) spec.submit_directory = here.value_or(spec.directory);
-  if (spec.submit_host.empty()) {
-    std::array<char, HOST_NAME_MAX + 1> host{};
-    if (::gethostname(host.data(), host.size() - 1) == 0) spec.submit_host = host.data();
-  }
-  if (auto checked = check_folder("working folder", spec.directory); !checked) return checked;
-  if (auto checked = check_output(spec, spec.output); !checked) return checked;
-  return check_output(spec, spec.error);
-}
-
 // Warnings and the command are for people, so they are cut rather than refused.
 void shorten_notes(JobSpec& spec) {
   constexpr std::size_t kMaxWarnings = 32;
@@ -180,7 +123,7 @@ Result<JobSpec> finish_spec(const JobRequest& request) {
   if (checked) checked = settle_tasks(spec);
   if (checked) checked = check_named_nodes(spec.shape);
   if (checked) checked = spread_gpus(request, spec.shape);
-  if (checked) checked = settle_places(spec);
+  if (checked) checked = settle_places(request, spec);
   if (!checked) return pass_on(checked);
   shorten_notes(spec);
   return spec;

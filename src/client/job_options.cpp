@@ -7,6 +7,7 @@
 
 #include "client/foreign_options.h"
 #include "client/option_values.h"
+#include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -145,6 +146,51 @@ Result<void> set_user_environment(JobRequest& request, Text text) {
   return assign(request.login_environment, true);
 }
 
+Result<void> set_path(JobRequest& request, std::string& path, Text text) {
+  if (request.in_script && text.find_first_of("$~") != Text::npos) {
+    request.unexpanded_paths.emplace_back(text);
+  }
+  return assign(path, text);
+}
+
+Result<void> set_priority(JobRequest& request, Text text) {
+  if (auto chosen = choose(request, "priority", "priority"); !chosen) return chosen;
+  if (upper_case(text) == "TOP") return assign(request.spec.priority, kMaxPriority);
+  return store(request.spec.priority, parse_priority(text));
+}
+
+Result<void> set_nice(JobRequest& request, Text text) {
+  const Result<std::int32_t> nice = parse_priority(text.empty() ? "100" : text);
+  if (!nice) return pass_on(nice);
+  request.spec.priority = -*nice;
+  return choose(request, "priority", "nice");
+}
+
+// The option may be repeated. An empty value takes back what it has said so far.
+Result<void> add_staged(JobRequest& request, std::vector<std::string>& paths, Text list) {
+  if (list.empty()) paths.clear();
+  for (const Text path : split(list, ',')) {
+    if (path.empty()) continue;
+    request.spec.no_shared_files = true;
+    paths.emplace_back(path);
+  }
+  return {};
+}
+
+// Likewise. A later mount on the same target replaces the earlier.
+Result<void> add_binds(JobRequest& request, Text list) {
+  std::vector<BindMount>& binds = request.spec.binds;
+  if (list.empty()) binds.clear();
+  for (const Text text : split(list, ',')) {
+    if (text.empty()) continue;
+    Result<BindMount> bind = parse_bind(text);
+    if (!bind) return pass_on(bind);
+    std::erase_if(binds, [&bind](const BindMount& other) { return other.target == bind->target; });
+    binds.push_back(std::move(*bind));
+  }
+  return {};
+}
+
 struct JobOption {
   Text name;
   char letter = 0;
@@ -170,6 +216,9 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text text) { return set_memory(job, "mem", text); }},
     {"mem-per-cpu", 0, "SIZE", "memory for each CPU",
      [](JobRequest& job, Text text) { return set_memory(job, "mem-per-cpu", text); }},
+    {"tmp", 0, "SIZE", "scratch space on each node: 20G",
+     [](JobRequest& job, Text text) {
+       return store(job.spec.shape.scratch_per_node, parse_memory(text)); }},
     {"gpus", 'G', "COUNT", "GPUs in all, spread evenly over the nodes",
      [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus", text); }},
     {"gpus-per-task", 0, "COUNT", "GPUs for each task",
@@ -185,6 +234,8 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.named_nodes, text); }},
     {"exclude", 'x', "HOSTS", "nodes that it must not have",
      [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.excluded_nodes, text); }},
+    {"network", 0, "NAME", "nodes on this network, and a node file for it",
+     [](JobRequest& job, Text text) { return assign(job.spec.shape.network, text); }},
     {"licenses", 'L', "NAME[:COUNT],...", "cluster-wide resources to hold",
      [](JobRequest& job, Text text) {
        return store(job.spec.shape.licenses, parse_licenses(text)); }},
@@ -193,6 +244,8 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {"oversubscribe", 's', "", "the same as --shared", set_shared},
     {"partition", 'p', "QUEUE", "the queue",
      [](JobRequest& job, Text text) { return assign(job.spec.queue, text); }},
+    {"priority", 0, "NUMBER", "higher goes first; only an admin can go above 0", set_priority},
+    {"nice", 0, "[=NUMBER]", "a priority of so much below 0; 100 by default", set_nice},
     {"job-name", 'J', "NAME", "the job's name",
      [](JobRequest& job, Text text) { return assign(job.spec.name, text); }},
     {"comment", 0, "TEXT", "a note to keep with the job",
@@ -207,14 +260,25 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {"hold", 'H', "", "wait for `rota release`",
      [](JobRequest& job, Text) { return assign(job.hold, true); }},
     {"chdir", 'D', "FOLDER", "the working folder",
-     [](JobRequest& job, Text text) { return assign(job.spec.directory, text); }},
+     [](JobRequest& job, Text text) { return set_path(job, job.spec.directory, text); }},
     {"output", 'o', "FILE", "stdout; %j is the id, %a the index, %x the name",
-     [](JobRequest& job, Text text) { return assign(job.spec.output, text); }},
+     [](JobRequest& job, Text text) { return set_path(job, job.spec.output, text); }},
     {"error", 'e', "FILE", "stderr, if apart from stdout",
-     [](JobRequest& job, Text text) { return assign(job.spec.error, text); }},
+     [](JobRequest& job, Text text) { return set_path(job, job.spec.error, text); }},
     {"input", 'i', "FILE", "stdin",
      [](JobRequest& job, Text text) { return assign(job.spec.input, text); }},
     {"open-mode", 0, "MODE", "append to the output files, or truncate them", set_open_mode},
+    {"no-shared-files", 0, "", "run in a scratch folder, and carry the output back here",
+     [](JobRequest& job, Text) { return assign(job.spec.no_shared_files, true); }, true},
+    {"stage-in", 0, "PATHS", "the same, and copy these small files there first",
+     [](JobRequest& job, Text text) { return add_staged(job, job.spec.stage_in, text); }, true},
+    {"stage-out", 0, "PATHS", "the same, and copy these back at the end",
+     [](JobRequest& job, Text text) { return add_staged(job, job.spec.stage_out, text); }, true},
+    {"bind", 0, "SRC[:DST][:ro]", "show the node's folder SRC to the job as DST", add_binds},
+    {"before-job", 0, "FILE", "a program of yours to run before the job",
+     [](JobRequest& job, Text text) { return set_path(job, job.spec.before_hook, text); }},
+    {"after-job", 0, "FILE", "one to run after it, however it ends",
+     [](JobRequest& job, Text text) { return set_path(job, job.spec.after_hook, text); }},
     {"export", 0, "LIST", "variables to pass on: ALL, NONE, NAME[=VALUE],...",
      [](JobRequest& job, Text text) { return assign(job.exports, text); }},
     {"login", 0, "", "run in a login environment instead of this one",
@@ -246,6 +310,7 @@ constexpr auto kSynonyms = std::to_array<Synonym>({
     {"tasks-per-node", "ntasks-per-node"},
     {"queue", "partition"},
     {"name", "job-name"},
+    {"scratch", "tmp"},
 });
 
 // Slurm's input variables are their options' names in capitals, but for these.
@@ -257,7 +322,8 @@ constexpr auto kVariables = std::to_array<Synonym>({
 constexpr Text kPlainVariables =
     " account constraint container core-spec cpus-per-gpu distribution error exclusive export"
     " get-user-env gpus gpus-per-node gpus-per-task gres hint input job-name mem-per-cpu"
-    " mem-per-gpu no-kill no-requeue open-mode output overcommit partition qos requeue reservation"
+    " mem-per-gpu network no-kill no-requeue open-mode output overcommit partition qos requeue "
+    "reservation"
     " signal spread-job threads-per-core wait wckey ";
 
 const Option* option_for_variable(const Command& command, Text variable) {

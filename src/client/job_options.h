@@ -25,6 +25,11 @@ struct JobRequest {
   std::string propagate = "ALL";
   std::optional<std::uint32_t> gpus;  // In all. finish_spec() spreads these two over the nodes.
   std::optional<std::uint32_t> gpus_per_task;
+  // Paths from directives that have a $ or a ~. Slurm takes such a script, so they need not exist.
+  std::vector<std::string> unexpanded_paths;
+  // For an update, the spec as it was. Its paths were checked by its owner, on another day and
+  // perhaps on another host, and are not checked again.
+  const JobSpec* earlier = nullptr;
 
   // Options come from the script, then the environment, then the command line. A later source
   // overrides an earlier one, but one source may not contradict itself.
@@ -39,7 +44,7 @@ struct JobRequest {
 
 enum class JobKind : std::uint8_t {
   Batch,
-  Interactive,  // No --array, --wrap or --requeue.
+  Interactive,  // No --array, --wrap, --requeue or staging.
 };
 
 // `own`, followed by the job options, which write to `request`. An entry of `own` hides a job

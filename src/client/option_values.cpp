@@ -158,6 +158,16 @@ std::string format_licenses(const std::vector<Counted>& licenses) {
   return text;
 }
 
+Result<std::int32_t> parse_priority(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  const std::optional<std::uint64_t> size =
+      parse_unsigned(text.substr(negative || text.starts_with('+') ? 1 : 0));
+  if (!size || *size > kMaxPriority) {
+    return fail("{0} is not a whole number from -{1} to {1}", in_quotes(text), kMaxPriority);
+  }
+  return static_cast<std::int32_t>(*size) * (negative ? -1 : 1);
+}
+
 Result<std::int32_t> parse_signal(std::string_view text) {
   if (const std::optional<std::uint64_t> value = parse_unsigned(text)) {
     if (*value >= 1 && *value < NSIG) return static_cast<std::int32_t>(*value);

@@ -6,6 +6,7 @@
 #include "client/directives.h"
 #include "client/paths.h"
 #include "client/script.h"
+#include "client/stage_in.h"
 #include "client/typing_slips.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -127,8 +128,20 @@ Result<wire::SubmitRequest> prepare_submission(const Command& command, const Arg
   payload->script = runnable(std::move(work->script));
   payload->arguments = std::move(work->arguments);
   if (auto checked = check_environment_size(*payload); !checked) return pass_on(checked);
+  if (auto staged = stage_files(*spec, *payload); !staged) return pass_on(staged);
   return wire::SubmitRequest{
       .spec = std::move(*spec), .payload = std::move(*payload), .hold = request.hold};
+}
+
+Result<wire::Accepted> send_submission(Connection& cluster, wire::SubmitRequest submission) {
+  if (!submission.spec.no_shared_files && !submission.spec.input.empty()) {
+    Result<wire::Accepted> accepted = cluster.submit(submission);
+    if (accepted || accepted.error().kind != ErrorKind::WrongState) return accepted;
+    submission.spec.no_shared_files = true;
+    if (auto staged = stage_files(submission.spec, submission.payload); !staged)
+      return pass_on(staged);
+  }
+  return cluster.submit(std::move(submission));
 }
 
 }  // namespace rota::client

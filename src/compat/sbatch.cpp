@@ -77,7 +77,7 @@ int submit(client::Connection& cluster, wire::SubmitRequest submission, const Mo
   const bool talk = !mode.quiet && cli::stderr_is_terminal();
   submission.advise = talk;
   const JobSpec spec = submission.spec;
-  const Result<wire::Accepted> accepted = cluster.submit(std::move(submission));
+  const Result<wire::Accepted> accepted = client::send_submission(cluster, std::move(submission));
   if (!accepted) return report_refusal(accepted.error(), spec);
   const Job& job = accepted->view.job;
   if (mode.parsable || !mode.quiet) {

@@ -9,10 +9,9 @@ namespace rota::compat {
 namespace {
 
 constexpr std::string_view kStatesRotaLacks =
-    " BF BOOT_FAIL CF CONFIGURING DL DEADLINE OOM OUT_OF_MEMORY PR PREEMPTED RD RESV_DEL_HOLD RF"
-    " REQUEUE_FED RH REQUEUE_HOLD RQ REQUEUED RS RESIZING RV REVOKED SI SIGNALING SE SPECIAL_EXIT "
-    "SO"
-    " STAGE_OUT ST STOPPED S SUSPENDED ";
+    " BF BOOT_FAIL CF CONFIGURING DL DEADLINE PR PREEMPTED RD RESV_DEL_HOLD RF REQUEUE_FED RH"
+    " REQUEUE_HOLD RQ REQUEUED RS RESIZING RV REVOKED SI SIGNALING SE SPECIAL_EXIT SO STAGE_OUT ST"
+    " STOPPED S SUSPENDED ";
 
 int report_unparsed(const client::Command& command, const Error& error, int status) {
   const std::string_view message = error.message;
@@ -65,6 +64,7 @@ std::string_view slurm_reason(const JobView& view) {
     return view.job.exit ? "NonZeroExitCode" : "JobLaunchFailure";
   if (view.job.state == JobState::Timeout) return "TimeLimit";
   if (view.job.state == JobState::NodeFail) return "NodeDown";
+  if (view.job.state == JobState::OutOfMemory) return "OutOfMemory";
   switch (view.reason) {
     case WaitReason::None: return "None";
     case WaitReason::Resources: return "Resources";

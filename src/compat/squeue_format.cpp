@@ -26,6 +26,8 @@ using Row = const QueueRow&;
 
 constexpr std::uint64_t kWidestColumn = 10'000;
 constexpr std::string_view kUncutFields = "MlLN";
+// Those that come from what a job asks for, which a redacted view lacks.
+constexpr std::string_view kPrivateFields = "lLcmbhfnxWEkoZdy";
 
 const Job& job(Row row) { return row.view->job; }
 const JobSpec& spec(Row row) { return *row.view->job.spec; }
@@ -37,7 +39,9 @@ std::string or_null(const std::string& text) { return text.empty() ? "(null)" : 
 std::string stamp(std::optional<Time> time) {
   return time ? cli::local_timestamp(*time, 'T') : "N/A";
 }
-std::optional<Time> start(Row row) { return waits(row) ? row.view->expected : job(row).start; }
+std::optional<Time> start(Row row) {
+  return waits(row) ? cli::whole_second_up(row.view->expected) : job(row).start;
+}
 
 std::string label(Row row) {
   return row.task ? compose("{}_{}", number(job(row).id), *row.task) : cli::row_label(*row.view);
@@ -52,7 +56,7 @@ std::string task_index(Row row) {
 std::string end_time(Row row) {
   if (has_ended(job(row).state)) return stamp(job(row).end);
   const std::optional<Time> from = start(row);
-  return from ? stamp(*from + limit(row)) : "N/A";
+  return from && spec(row).limit ? stamp(*from + limit(row)) : "N/A";
 }
 
 std::string node_list(Row row) { return waits(row) ? "" : format_host_list(row.view->node_names); }
@@ -62,9 +66,14 @@ std::string nodes_or_reason(Row row) {
   return waits(row) || reason != "None" ? compose("({})", reason) : node_list(row);
 }
 
+std::string count(Row row, std::uint32_t value) {
+  return row.view->redacted && value == 0 ? "N/A" : std::to_string(value);
+}
+
+std::string size(Mebibytes value) { return value == 0 ? "0" : format_memory(value); }
+
 std::string memory(Row row) {
-  const Mebibytes size = shape(row).memory_per_node.value_or(shape(row).memory_per_cpu.value_or(0));
-  return size == 0 ? "0" : format_memory(size);
+  return size(shape(row).memory_per_node.value_or(shape(row).memory_per_cpu.value_or(0)));
 }
 
 std::string unmet_conditions(Row row) {
@@ -108,8 +117,8 @@ constexpr auto kFields = std::to_array<QueueFormat::Field>({
     {'V', "SUBMIT_TIME", [](Row row) { return stamp(job(row).submitted); }},
     {'S', "START_TIME", [](Row row) { return stamp(start(row)); }},
     {'e', "END_TIME", end_time},
-    {'D', "NODES", [](Row row) { return std::to_string(row.view->node_count); }},
-    {'C', "CPUS", [](Row row) { return std::to_string(row.view->cpu_count); }},
+    {'D', "NODES", [](Row row) { return count(row, row.view->node_count); }},
+    {'C', "CPUS", [](Row row) { return count(row, row.view->cpu_count); }},
     {'c', "MIN_CPUS", [](Row row) {
        return std::to_string(std::uint64_t{shape(row).cpus_per_task.value_or(1)} *
                              shape(row).tasks_per_node.value_or(1)); }},
@@ -126,13 +135,13 @@ constexpr auto kFields = std::to_array<QueueFormat::Field>({
     {'k', "COMMENT", [](Row row) { return or_null(spec(row).comment); }},
     {'o', "COMMAND", [](Row row) { return or_null(spec(row).command); }},
     {'Z', "WORK_DIR", [](Row row) { return printable(spec(row).directory); }},
+    {'d', "MIN_TMP_DISK", [](Row row) { return size(shape(row).scratch_per_node); }},
+    {'y', "NICE", [](Row row) { return std::to_string(-std::int64_t{spec(row).priority}); }},
     {'Y', "SCHEDNODES", nullptr, "(null)"},
     {'a', "ACCOUNT", nullptr, "(null)"},
     {'q', "QOS", nullptr, "(null)"},
     {'v', "RESERVATION", nullptr, "(null)"},
     {'w', "WCKEY", nullptr, "(null)"},
-    {'d', "MIN_TMP_DISK", nullptr, "0"},
-    {'y', "NICE", nullptr, "0"},
     {'O', "CONTIGUOUS", nullptr, "0"},
     {'X', "CORE_SPEC", nullptr, "N/A"},
 });
@@ -190,8 +199,13 @@ void QueueFormat::append_row(const QueueRow& row, std::string& out) const {
   out += prefix_;
   for (const Column& column : columns_) {
     const Field& field = *column.field;
-    append_cell(column,
-                field.value == nullptr ? field.constant : std::string_view{field.value(row)}, out);
+    if (row.view->redacted && kPrivateFields.find(field.letter) != std::string_view::npos) {
+      append_cell(column, "N/A", out);
+    } else if (field.value == nullptr) {
+      append_cell(column, field.constant, out);
+    } else {
+      append_cell(column, field.value(row), out);
+    }
   }
   out += '\n';
 }

@@ -55,6 +55,12 @@ class SrunWording final : public cli::RunWording {
   }
 
   std::string ended_by_force(JobId job, JobState state) const override {
+    if (state == JobState::OutOfMemory) {
+      return error(
+          compose("Detected an oom-kill event in job {0}: Out Of Memory; `rota why {0}` gives the "
+                  "peak and the limit",
+                  number(job)));
+    }
     const char* cause = "";
     if (state == JobState::Timeout) cause = " DUE TO TIME LIMIT";
     if (state == JobState::NodeFail) cause = " DUE TO NODE FAILURE";
