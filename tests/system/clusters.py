@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import time
+from datetime import datetime
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -23,6 +24,11 @@ def wait_until(condition, what="the condition", timeout=PATIENCE):
         assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
         time.sleep(0.01)
     return value
+
+
+def seconds(text):
+    """A time in Rota's JSON, as time.time() would give it."""
+    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
 
 
 def process_state(pid):
@@ -107,6 +113,12 @@ class Shell:
     def json(self, subcommand, *arguments, **options):
         """What `rota SUBCOMMAND --json ARGUMENTS` prints."""
         return json.loads(self.rota(subcommand, "--json", *arguments, **options).stdout)
+
+    def refused(self, *arguments, **options):
+        """What `rota ARGUMENTS` complains of. It must fail."""
+        result = self.rota(*arguments, check=False, **options)
+        assert result.returncode != 0, f"{arguments} was accepted: {result.stdout}"
+        return result.stderr
 
     def write(self, name, text):
         """Makes an executable file in the working folder."""

@@ -1,5 +1,10 @@
 """The project's own scripts."""
 
+import json
+import re
+import shutil
+
+import pytest
 from clusters import PROJECT
 
 SCRIPTS = PROJECT / "scripts"
@@ -34,3 +39,25 @@ def test_the_layout_check_names_every_violation(shell):
         "model/job.h:1: write ../os/file.h as a path from src/",
         "plan/deep/calendar.h:1: plan/ may not use core/, but includes core/cluster.h",
     ]
+
+
+@pytest.mark.skipif(not shutil.which("clang-tidy"), reason="needs clang-tidy")
+def test_tidy_finds_in_joined_files_what_it_would_find_in_each(shell):
+    private = "namespace {\nint helper() { return 1; }\n}  // namespace\n"
+    files = {
+        "clean.cpp": '#include "shared.h"\n' + private + "int one() { return helper(); }\n",
+        "same_name.cpp": private + "int two() { return helper(); }\n",
+        "unforeseen_clash.cpp": "static int one() { return 3; }\nint three() { return one(); }\n",
+        "main_file_only.cpp": '#include "shared.h"\nnamespace a {}\nnamespace b = a;\n',
+        "shared.h": "#pragma once\nint BadName();\n",
+    }
+    (shell.work / "src").mkdir()
+    paths = [shell.write(f"src/{name}", text) for name, text in files.items()][:-1]
+    commands = [{"file": str(path), "command": f"c++ -std=c++20 -o x -c {path}"} for path in paths]
+    shell.write("compile_commands.json", json.dumps(commands))
+    result = shell.run(SCRIPTS / "tidy", "--build", ".", *paths, check=False)
+    assert result.returncode == 1 and "4 files in 2 units" in result.stdout
+    assert set(re.findall(r"(\w+\.\w+:\d+):\d+: error: .*\[([a-z-]+)", result.stdout)) == {
+        ("main_file_only.cpp:3", "misc-unused-alias-decls"),
+        ("shared.h:2", "readability-identifier-naming"),
+    }

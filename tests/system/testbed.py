@@ -132,6 +132,11 @@ class Testbed:
             errors = process.communicate(timeout=PATIENCE)[1]
             assert process.returncode == 0, f"{name} could not join: {errors}"
 
+    def add(self, name, *options):
+        """`rota node add`, and then `rota join` on that host."""
+        (added,) = self.ada.json("node", "add", name, *options)
+        self.join({name: added["join"] + " --force" * bool(self[name].daemons())})
+
     def configure(self, config):
         """Replaces rota.toml and reloads it."""
         self.head.write(CONFIG_FILE, with_defaults(config), 0o644)
