@@ -2,21 +2,40 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "controller/dispatch.h"
+#include "core/marks.h"
 #include "core/nodes.h"
 #include "model/limits.h"
 #include "model/overloaded.h"
+#include "model/text.h"
 
 namespace rota::controller {
 namespace {
 
-bool is_plausible(const Resources& resources) {
+bool is_plausible(const NodeFindings& findings) {
+  constexpr std::size_t kMaxItems = 1000;
   const auto most = static_cast<std::int32_t>(kMaxCount);
-  return Resources{}.fits_in(resources) &&
-         resources.fits_in({most, most, kMaxMemoryMib, kMaxMemoryMib});
+  const auto is_short = [](const NetworkAddress& link) {
+    return link.network.size() + link.address.size() <= kMaxNameBytes;
+  };
+  return Resources{}.fits_in(findings.detected) &&
+         findings.detected.fits_in({most, most, kMaxMemoryMib, kMaxMemoryMib}) &&
+         findings.networks.size() + findings.failures.size() <= kMaxItems &&
+         std::ranges::all_of(findings.networks, is_short);
+}
+
+// For messages that tell of no change, and so need not wait for the store.
+void send_now(const Session& session, const wire::ToAgent& message) {
+  session.channel->send(wire::encode(message));
 }
 
 }  // namespace
+
+Agents::~Agents() {
+  for (const SessionPtr& session : sessions_) session->channel->close();
+}
 
 void Agents::accept(wire::SecureChannel connection) {
   const auto session =
@@ -38,7 +57,12 @@ void Agents::accept(wire::SecureChannel connection) {
 
 void Agents::on_frame(const SessionPtr& session, std::string_view frame) {
   Result<wire::FromAgent> message = wire::decode_from_agent(frame);
-  if (!message) return refuse(session, message.error().message);
+  if (!message) {
+    const std::string& reason = message.error().message;
+    if (!session->greeted && session->identity.compute)
+      state_.refusals[session->identity.name] = reason;
+    return refuse(session, reason);
+  }
   if (std::holds_alternative<wire::Hello>(*message) == session->greeted) {
     return refuse(session, "a connection must start with a greeting, and have only one");
   }
@@ -59,54 +83,99 @@ void Agents::resume_calls() {
 }
 
 void Agents::on_message(const SessionPtr& session, wire::FromAgent message) {
-  std::visit(
-      Overloaded{[&](wire::Hello& hello) { on_hello(session, std::move(hello)); },
-                 [&](const RunReport& report) {
-                   if (!session->node) return;
-                   core::on_node_report(state_.cluster, *session->node, report, wall_clock());
-                 },
-                 [&](const wire::Call& call) { calls_.on_call(session, call); },
-                 [&](const wire::Hangup& hangup) { calls_.on_hangup(session, hangup.call); },
-                 [&](const wire::Locate& locate) { on_locate(*session, locate); }, [](auto&) {}},
-      message);
+  const Overloaded handle{
+      [&](wire::Hello& hello) { on_hello(session, std::move(hello)); },
+      [&](const RunReport& report) {
+        if (session->node)
+          core::on_node_report(state_.cluster, *session->node, report, state_.now());
+      },
+      [&](const wire::Call& call) { calls_.on_call(session, call); },
+      [&](const wire::Hangup& hangup) { calls_.on_hangup(session, hangup.call); },
+      [&](const wire::Locate& locate) { on_locate(*session, locate); },
+      [&](NodeFindings& findings) { on_findings(session, std::move(findings)); },
+      [&](wire::OperationDone& done) { operations_.on_done(*session, std::move(done)); },
+      [&](const wire::ClockQuery&) { send_now(*session, wire::ClockReading{wall_clock()}); },
+      [&](const wire::RenewalRequest& request) { on_renewal(*session, request); }};
+  std::visit(handle, message);
   dispatch_effects(state_);
 }
 
 void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
-  if (!is_plausible(hello.detected))
-    return refuse(session, "the node's resources are out of range");
+  if (const Result<void> member = admit(*session); !member)
+    return refuse(session, member.error().message);
+  if (!is_plausible({hello.detected, hello.networks, hello.failures}) ||
+      hello.address.size() + hello.incarnation.size() > kMaxNameBytes) {
+    return refuse(session, "the node's description is out of range");
+  }
   const std::string& name = session->identity.name;
+  if (const SessionPtr old = state_.session_of(name)) drop(old, "it connected again");
   session->greeted = true;
-  session->channel->send(wire::encode(wire::ToAgent{wire::Welcome{state_.epoch}}));
-  spdlog::info("{} connected (release {})", name, hello.release);
+  session->address = hello.address;
+  state_.hosts[name] = session;
+  state_.refusals.erase(name);
+  send_now(*session, wire::Welcome{state_.epoch});
+  send_now(*session, configuration());
+  spdlog::info("{} connected (release {})", name, printable(hello.release));
   if (!session->identity.compute) return;
 
-  core::Cluster& cluster = state_.cluster;
-  if (const auto known = cluster.node_ids.find(name); known != cluster.node_ids.end()) {
-    const std::size_t index = number(known->second);
-    const SessionPtr old = index < state_.sessions.size() ? state_.sessions[index].lock() : nullptr;
-    if (old) drop(old, "it connected again");
-  }
   session->node = core::on_node_connected(
-      cluster,
+      state_.cluster,
       {name, hello.detected, std::move(hello.incarnation), std::move(hello.address),
-       std::move(hello.running), std::move(hello.ended)},
-      wall_clock());
-  state_.sessions.resize(cluster.nodes.size());
-  state_.sessions[number(*session->node)] = session;
+       std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
+       std::move(hello.failures)},
+      state_.now());
+}
+
+void Agents::on_findings(const SessionPtr& session, NodeFindings findings) {
+  if (!is_plausible(findings)) return refuse(session, "the node's description is out of range");
+  if (session->node)
+    core::on_findings(state_.cluster, *session->node, std::move(findings), state_.now());
+}
+
+void Agents::on_renewal(const Session& session, const wire::RenewalRequest& request) const {
+  Result<std::string> certificate = fail("a personal cluster's certificates are not renewed");
+  if (state_.enrolment != nullptr) {
+    certificate = state_.enrolment->renew(session.identity, request.signing_request);
+  }
+  send_now(session, certificate ? wire::Renewal{.certificate = *certificate}
+                                : wire::Renewal{.error = certificate.error()});
 }
 
 void Agents::on_locate(const Session& session, const wire::Locate& locate) const {
   wire::Located answer{.node = locate.node};
-  const auto known = state_.cluster.node_ids.find(locate.node);
-  if (known != state_.cluster.node_ids.end()) {
-    answer.address = state_.cluster.node(known->second).record.address;
+  if (const SessionPtr host = state_.session_of(locate.node)) {
+    answer.address = host->address;
+  } else if (const std::optional<NodeId> node = core::find_node(state_.cluster, locate.node)) {
+    answer.address = state_.cluster.node(*node).record.address;
   }
-  session.channel->send(wire::encode(wire::ToAgent{std::move(answer)}));
+  send_now(session, std::move(answer));
+}
+
+Result<void> Agents::admit(const Session& session) const {
+  return state_.enrolment == nullptr ? Result<void>{} : state_.enrolment->admit(session.identity);
+}
+
+wire::Configure Agents::configuration() const {
+  wire::Configure message{.site = state_.cluster.settings.site,
+                          .personal = state_.only_user.has_value()};
+  if (state_.enrolment != nullptr) message.revoked = state_.enrolment->revoked();
+  return message;
+}
+
+void Agents::spread_configuration() {
+  const wire::Configure message = configuration();
+  for (const SessionPtr& session : std::set{sessions_}) {
+    if (const Result<void> member = admit(*session); !member) {
+      refuse(session, member.error().message);
+    } else if (session->greeted) {
+      send_now(*session, message);
+    }
+  }
 }
 
 void Agents::refuse(const SessionPtr& session, const std::string& reason) {
-  session->channel->send(wire::encode(wire::ToAgent{wire::Refusal{reason}}));
+  spdlog::warn("{} is refused: {}", session->identity.name, reason);
+  send_now(*session, wire::Refusal{reason});
   drop(session, reason);
 }
 
@@ -114,10 +183,11 @@ void Agents::drop(const SessionPtr& session, const std::string& reason) {
   spdlog::info("{} disconnected: {}", session->identity.name, reason);
   session->channel->close();
   calls_.on_session_closed(session);
-  if (session->node) {
-    state_.sessions[number(*session->node)].reset();
-    core::on_node_disconnected(state_.cluster, *session->node, wall_clock());
+  if (session->greeted) {
+    state_.hosts.erase(session->identity.name);
+    operations_.on_host_lost(session->identity.name);
   }
+  if (session->node) core::on_node_disconnected(state_.cluster, *session->node, state_.now());
   sessions_.erase(session);
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "controller/dispatch.h"
+#include "controller/identity.h"
 #include "controller/replies.h"
 #include "core/control.h"
 #include "core/job_views.h"
 #include "core/listing.h"
+#include "core/node_views.h"
 #include "core/runs.h"
 #include "core/update.h"
 #include "policy/validation.h"
@@ -37,11 +39,9 @@ wire::Response accepted(const core::Cluster& cluster, core::Receipt receipt) {
                         std::move(receipt.alternatives), std::move(receipt.remarks)};
 }
 
-Error store_is_stuck(const Error& fault) {
-  return {compose("the controller cannot store anything ({}); running jobs go on, and it takes "
-                  "requests again by itself once that is mended",
-                  fault.message),
-          ErrorKind::System};
+template <typename... Kinds>
+bool is_one_of(const wire::Request& request) {
+  return (std::holds_alternative<Kinds>(request) || ...);
 }
 
 bool is_from(const ReturnAddress& address, const std::shared_ptr<Session>& session) {
@@ -52,13 +52,16 @@ bool is_from(const ReturnAddress& address, const std::shared_ptr<Session>& sessi
 
 void Calls::on_call(const std::shared_ptr<Session>& session, const wire::Call& call) {
   const ReturnAddress address{session, call.id};
-  if (const std::optional<Error>& fault = state_.journal.fault()) {
-    return reply_now(address, store_is_stuck(*fault));
-  }
-  Result<policy::Caller> caller = identify(*session, call.caller);
-  if (!caller) return reply_now(address, caller.error());
   Result<wire::Request> request = wire::decode_request(call.request);
   if (!request) return reply_now(address, request.error());
+  if (const std::optional<Error>& fault = state_.journal.fault()) {
+    // Those who wait can go on waiting: they ask again when the controller starts afresh.
+    if (!is_one_of<wire::AwaitRequest>(*request)) reply_now(address, *fault);
+    return;
+  }
+  const bool only_looks = is_one_of<wire::ListRequest, wire::NodesRequest>(*request);
+  Result<policy::Caller> caller = identify(state_, *session, call, only_looks);
+  if (!caller) return reply_now(address, caller.error());
 
   const Origin origin{address, std::move(*caller)};
   Recall recall{state_.cluster, state_.reader};
@@ -69,25 +72,12 @@ void Calls::on_call(const std::shared_ptr<Session>& session, const wire::Call& c
   if (*answer) reply_when_stored(state_.journal, address, **answer);
 }
 
-Result<policy::Caller> Calls::identify(const Session& session, const User& user) const {
-  const wire::Identity& host = session.identity;
-  if (state_.only_user) {
-    if (user.uid == *state_.only_user) return policy::Caller{user, true};
-    return fail(ErrorKind::Denied, "this is another user's personal cluster; use `rota up`");
-  }
-  const bool is_root = user.uid == UserId{0};
-  const auto runs_here = [&](JobId job) {
-    return state_.cluster.jobs.at(job).owner.uid == user.uid;
-  };
-  if (host.admin || (host.login && !is_root) ||
-      (session.node && !is_root &&
-       std::ranges::any_of(state_.cluster.node(*session.node).jobs, runs_here))) {
-    return policy::Caller{user, is_root};
-  }
-  return fail(ErrorKind::Denied, "{} may not speak for {}; use a login host", host.name, user.name);
+JobView Calls::view_for(const Origin& origin, JobView view) const {
+  core::redact_for(state_.cluster, origin.caller, view);
+  return view;
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, Recall& recall) {
+Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, Recall& recall) {
   const User& owner = origin.caller.user;
   Result<core::Receipt> receipt =
       policy::validate(request.payload)
@@ -95,9 +85,9 @@ Calls::Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, 
           .and_then([&] { return recall.dependency(request.spec.dependency); })
           .and_then([&] {
             return core::on_submit(state_.cluster,
-                                   {owner, std::move(request.key), std::move(request.spec),
+                                   {origin.caller, std::move(request.key), std::move(request.spec),
                                     request.hold, request.advise},
-                                   wall_clock());
+                                   state_.now());
           });
   if (!receipt) return pass_on(receipt);
   has_answers_ = true;
@@ -105,14 +95,14 @@ Calls::Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, 
   return accepted(state_.cluster, std::move(*receipt));
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall) {
+Answer Calls::handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall) {
   return recall.dependency(request.spec.dependency).and_then([&] {
     return core::on_quote(state_.cluster, origin.caller.user, std::move(request.spec),
-                          wall_clock());
+                          state_.now());
   });
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::ListRequest& request, Recall& /*recall*/) {
+Answer Calls::handle(const Origin& origin, wire::ListRequest& request, Recall& /*recall*/) {
   if (const Result<void> valid = check_refs(request.query.filter.refs); !valid)
     return pass_on(valid);
   for (const JobRef& ref : request.query.filter.refs) {
@@ -120,53 +110,65 @@ Calls::Answer Calls::handle(const Origin& origin, wire::ListRequest& request, Re
     return fail("at most {} tasks can be named at once; name the whole array, {}",
                 core::kMaxNamedTasks, number(ref.id));
   }
+  state_.journal.add_caller(origin.address);
   listings_.push_back({origin, std::move(request.query)});
   return std::nullopt;
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::AwaitRequest& request, Recall& recall) {
+Answer Calls::handle(const Origin& origin, wire::AwaitRequest& request, Recall& recall) {
   Result<JobView> view =
       check_ref(request.job).and_then([&] { return recall.job(request.job); }).and_then([&] {
         return core::view_of(state_.cluster, request.job);
       });
-  if (!view || has_reached(state_.cluster, request)) return view;
+  if (!view) return pass_on(view);
+  if (has_reached(state_.cluster, request)) return view_for(origin, std::move(*view));
   waiters_.emplace(request.job.id, Waiter{origin, request});
   return std::nullopt;
 }
 
-Calls::Answer Calls::handle(const Origin& origin, Control& request, Recall& recall) {
+Answer Calls::handle(const Origin& origin, Control& request, Recall& recall) {
   if (const Result<void> valid = check_refs(request.filter.refs); !valid) return pass_on(valid);
   for (const JobRef& ref : request.filter.refs) {
     if (const Result<void> found = recall.job(ref); !found) return pass_on(found);
   }
-  return core::on_control(state_.cluster, origin.caller, request, wall_clock())
+  return core::on_control(state_.cluster, origin.caller, request, state_.now())
       .map([](std::vector<ControlResult> results) {
         return wire::ControlReport{std::move(results)};
       });
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::UpdateRequest& request, Recall& recall) {
+Answer Calls::handle(const Origin& origin, wire::UpdateRequest& request, Recall& recall) {
   return check_ref(request.job)
       .and_then([&] { return recall.job(request.job); })
       .and_then([&] { return recall.dependency(request.spec.dependency); })
       .and_then([&] {
         return core::on_update(state_.cluster, origin.caller, request.job, std::move(request.spec),
-                               wall_clock());
+                               state_.now());
       })
       .map([&](core::Receipt receipt) { return accepted(state_.cluster, std::move(receipt)); });
 }
 
-Calls::Answer Calls::handle(const Origin& origin, wire::FinishRequest& request,
-                            Recall& /*recall*/) {
+Answer Calls::handle(const Origin& origin, wire::FinishRequest& request, Recall& /*recall*/) {
   return core::on_client_finished(state_.cluster, origin.caller, request.run, request.exit,
-                                  wall_clock())
+                                  state_.now())
       .map([] { return wire::Done{}; });
 }
 
-Calls::Answer Calls::handle(const Origin& /*origin*/, wire::NodesRequest& /*request*/,
-                            Recall& /*recall*/) {
-  state_.cluster.advance(wall_clock());
-  return wire::NodeList{core::list_nodes(state_.cluster)};
+Answer Calls::handle(const Origin& /*origin*/, wire::NodesRequest& /*request*/,
+                     Recall& /*recall*/) {
+  state_.cluster.advance(state_.now());
+  wire::NodeList list{core::list_nodes(state_.cluster)};
+  for (NodeView& node : list.nodes) {
+    const auto refusal = state_.refusals.find(node.name);
+    if (refusal != state_.refusals.end()) node.reason += "; it was refused: " + refusal->second;
+  }
+  return list;
+}
+
+Answer Calls::handle(const Origin& origin, wire::OperationRequest& request, Recall& /*recall*/) {
+  if (const Result<void> valid = check_ref(request.job.value_or(JobRef{})); !valid)
+    return pass_on(valid);
+  return operations_.start(origin, request);
 }
 
 void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
@@ -177,7 +179,7 @@ void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t cal
   if (found == waiters_.end()) return;
   const Waiter waiter = std::move(waiters_.extract(found).mapped());
   if (!waiter.request.cancel_on_hangup) return;
-  core::on_client_gone(state_.cluster, waiter.origin.caller, waiter.request.job.id, wall_clock());
+  core::on_client_gone(state_.cluster, waiter.origin.caller, waiter.request.job.id, state_.now());
   dispatch_effects(state_);
 }
 
@@ -201,8 +203,10 @@ void Calls::wake_waiters(JobId job) {
       ++waiter;
       continue;
     }
-    reply_when_stored(state_.journal, waiter->second.origin.address,
-                      *core::view_of(state_.cluster, request.job));
+    const Origin& origin = waiter->second.origin;
+    state_.journal.send(
+        origin.address.session,
+        reply_frame(origin.address, view_for(origin, *core::view_of(state_.cluster, request.job))));
     waiter = waiters_.erase(waiter);
   }
 }
@@ -214,22 +218,23 @@ void Calls::start_listing(Listing listing) {
     Result<std::vector<Job>> ended;
   };
   const UserId caller = listing.origin.caller.user.uid;
-  std::vector<JobView> live = core::list_live(state_.cluster, listing.query, caller, wall_clock());
+  std::vector<JobView> live = core::list_live(state_.cluster, listing.query, caller, state_.now());
   const auto work = std::make_shared<Work>(Work{std::move(listing), std::move(live)});
-  state_.journal.add_reading({.read =
-                                  [work, caller](store::Store& store) {
-                                    if (work->listing.query.ended)
-                                      work->ended = store.find_ended(work->listing.query, caller);
-                                  },
-                              .then =
-                                  [work, this] {
-                                    const ReturnAddress& address = work->listing.origin.address;
-                                    if (!work->ended)
-                                      return reply_now(address, work->ended.error());
-                                    core::add_ended(state_.cluster, work->listing.query,
-                                                    *work->ended, work->views);
-                                    reply_in_pages(address, std::move(work->views));
-                                  }});
+  state_.journal.add_reading(
+      {.read =
+           [work, caller](store::Store& store) {
+             if (work->listing.query.ended)
+               work->ended = store.find_ended(work->listing.query, caller);
+           },
+       .then =
+           [work, this] {
+             const ReturnAddress& address = work->listing.origin.address;
+             if (!work->ended) return reply_now(address, work->ended.error());
+             core::add_ended(state_.cluster, work->listing.query, *work->ended, work->views);
+             for (JobView& view : work->views)
+               core::redact_for(state_.cluster, work->listing.origin.caller, view);
+             reply_in_pages(address, std::move(work->views));
+           }});
 }
 
 }  // namespace rota::controller

@@ -5,9 +5,10 @@
 #include <map>
 #include <vector>
 
+#include "controller/admin_calls.h"
+#include "controller/operations.h"
 #include "controller/recall.h"
 #include "controller/state.h"
-#include "policy/rights.h"
 #include "wire/node_messages.h"
 #include "wire/requests.h"
 
@@ -15,7 +16,7 @@ namespace rota::controller {
 
 class Calls {
  public:
-  explicit Calls(State& state) : state_(state) {}
+  Calls(State& state, Operations& operations) : state_(state), operations_(operations) {}
 
   void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
@@ -29,10 +30,6 @@ class Calls {
   bool take_has_answers() { return std::exchange(has_answers_, false); }
 
  private:
-  struct Origin {
-    ReturnAddress address;
-    policy::Caller caller;
-  };
   struct Waiter {
     Origin origin;
     wire::AwaitRequest request;
@@ -41,10 +38,7 @@ class Calls {
     Origin origin;
     JobQuery query;
   };
-  // Empty if the answer comes later.
-  using Answer = Result<std::optional<wire::Response>>;
 
-  Result<policy::Caller> identify(const Session& session, const User& user) const;
   Answer handle(const Origin& origin, wire::SubmitRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::ListRequest& request, Recall& recall);
@@ -53,14 +47,17 @@ class Calls {
   Answer handle(const Origin& origin, wire::UpdateRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::FinishRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::NodesRequest& request, Recall& recall);
-  template <typename T>
-  Answer handle(const Origin&, T&, Recall&) {
-    return fail("not yet");
+  Answer handle(const Origin& origin, wire::OperationRequest& request, Recall& recall);
+  template <typename Request>
+  Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
+    return handle_admin(state_, origin, request);
   }
+  JobView view_for(const Origin& origin, JobView view) const;
   void wake_waiters(JobId job);
   void start_listing(Listing listing);
 
   State& state_;
+  Operations& operations_;
   std::multimap<JobId, Waiter> waiters_;
   std::vector<Listing> listings_;
   bool has_answers_ = false;

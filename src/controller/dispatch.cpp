@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "core/runs.h"
 #include "model/overloaded.h"
 #include "wire/node_messages.h"
@@ -10,9 +12,8 @@ namespace rota::controller {
 namespace {
 
 void send(State& state, NodeId node, const wire::ToAgent& message) {
-  if (number(node) >= state.sessions.size()) return;
-  const SessionRef& session = state.sessions[number(node)];
-  if (!session.expired()) state.journal.send(session, wire::encode(message));
+  const std::shared_ptr<Session> session = state.session_of(state.cluster.node(node).record.name);
+  if (session) state.journal.send(session, wire::encode(message));
 }
 
 Result<Payload> load_payload(State& state, JobId id) {
@@ -32,6 +33,20 @@ void fail_launch(State& state, const Job& job, std::optional<NodeId> only_node,
   core::on_run_ended(state.cluster, nodes, {job.run(), outcome}, now);
 }
 
+std::vector<std::string> network_names(const core::Cluster& cluster, const Job& job) {
+  const std::vector<Network>& networks = cluster.settings.site.networks;
+  const auto network = std::ranges::find(networks, job.spec->shape.network, &Network::name);
+  if (network == networks.end()) return {};
+  std::vector<std::string> names;
+  for (const NodeShare& share : job.nodes) {
+    const Node& node = cluster.node(share.node).record;
+    const auto link = std::ranges::find(node.networks, network->name, &NetworkAddress::network);
+    const bool by_address = network->suffix.empty() && link != node.networks.end();
+    names.push_back(by_address ? link->address : node.name + network->suffix);
+  }
+  return names;
+}
+
 void launch(State& state, const core::LaunchRun& effect) {
   const core::Cluster& cluster = state.cluster;
   const Job& job = cluster.jobs.at(effect.run.job);
@@ -39,22 +54,26 @@ void launch(State& state, const core::LaunchRun& effect) {
   wire::ToAgent message = wire::Launch{.epoch = state.epoch,
                                        .job = job,
                                        .time_left = effect.time_left,
-                                       .kill_grace = cluster.settings.kill_grace,
-                                       .cluster_name = cluster.settings.cluster_name};
+                                       .kill_grace = job.kill_grace,
+                                       .cluster_name = cluster.settings.cluster_name,
+                                       .setup = cluster.settings.site.jobs,
+                                       .network_names = network_names(cluster, job)};
   auto& launch = std::get<wire::Launch>(message);
   for (const NodeShare& share : job.nodes) {
     launch.node_names.push_back(cluster.node(share.node).record.name);
   }
-  if (effect.only_node.value_or(job.nodes.front().node) == job.nodes.front().node) {
-    Result<Payload> payload = load_payload(state, job.payload_id());
-    if (!payload) return fail_launch(state, job, effect.only_node, payload.error());
-    launch.payload = std::move(*payload);
-  }
+  Result<Payload> payload = load_payload(state, job.payload_id());
+  if (!payload) return fail_launch(state, job, effect.only_node, payload.error());
+  launch.payload = std::move(*payload);
   for (const NodeShare& share : job.nodes) {
     if (effect.only_node.value_or(share.node) == share.node) send(state, share.node, message);
-    launch.payload = {};
+    // The other nodes run no script, and need only the staged files.
+    launch.payload = {.files = std::exchange(launch.payload.files, {})};
     ++launch.node_index;
   }
+  if (effect.only_node) return;
+  state.journal.after_storing(
+      [&state, run = effect.run] { core::on_launch_sent(state.cluster, run, state.now()); });
 }
 
 }  // namespace
@@ -71,6 +90,10 @@ void dispatch_effects(State& state) {
       },
       [&](const core::ForgetRun& effect) {
         send(state, effect.node, wire::ReportStored{effect.run});
+      },
+      [&](const core::NotifyAdmins& effect) {
+        state.journal.after_storing(
+            [&state, effect] { state.notifier.tell(state.cluster.settings, effect); });
       }};
   while (!state.cluster.effects.empty()) {
     for (const core::Effect& effect : state.cluster.take_effects()) std::visit(carry_out, effect);

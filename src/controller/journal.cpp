@@ -4,16 +4,17 @@
 
 #include <algorithm>
 
+#include "controller/replies.h"
+
 namespace rota::controller {
 namespace {
 
-constexpr Duration kRetryDelay = std::chrono::milliseconds{500};
+constexpr Duration kProbeInterval = std::chrono::seconds{1};
 
 }  // namespace
 
-Journal::Journal(wire::EventLoop& loop, store::Store writer,
-                 std::function<void(const Records&)> on_stored)
-    : loop_(loop), on_stored_(std::move(on_stored)), thread_(loop, std::move(writer)) {}
+Journal::Journal(wire::EventLoop& loop, store::Store& writer, Handlers handlers)
+    : loop_(loop), handlers_(std::move(handlers)), thread_(loop, writer) {}
 
 void Journal::send(const SessionRef& session, std::string frame) {
   open_->messages.emplace_back(session, std::move(frame));
@@ -36,14 +37,12 @@ std::shared_ptr<const Payload> Journal::find_payload(JobId job) const {
 
 void Journal::commit(Records changes) {
   ROTA_ASSERT(!busy());
-  if (changes.empty() && open_->messages.empty() && open_->readings.empty()) return;
+  const bool needs_store = !changes.empty() || !open_->readings.empty();
+  if (!needs_store && open_->messages.empty() && open_->tasks.empty()) return;
   open_->data.records = std::move(changes);
+  open_->closed = std::chrono::steady_clock::now();
   writing_ = std::exchange(open_, std::make_unique<Batch>());
-  if (writing_->data.records.empty() && writing_->readings.empty()) return finish();
-  write();
-}
-
-void Journal::write() {
+  if (!needs_store) return finish();
   thread_.run(
       [&batch = *writing_](store::Store& store) {
         if (!batch.data.records.empty()) batch.result = store.commit(batch.data);
@@ -54,20 +53,37 @@ void Journal::write() {
 }
 
 void Journal::finish() {
-  if (!writing_->result) {
-    if (!fault_)
-      spdlog::error("{}; no new work is taken until it works", writing_->result.error().message);
-    fault_ = writing_->result.error();
-    retry_ = loop_.after(kRetryDelay, [this] { write(); });
-    return;
-  }
-  if (std::exchange(fault_, std::nullopt)) spdlog::info("the store can be written again");
+  if (!writing_->result) return give_up(writing_->result.error());
   const std::unique_ptr<Batch> batch = std::move(writing_);
   for (const auto& [reference, frame] : batch->messages) {
     if (const std::shared_ptr<Session> session = reference.lock()) session->channel->send(frame);
   }
+  for (const wire::Task& task : batch->tasks) task();
   for (const Reading& reading : batch->readings) reading.then();
-  on_stored_(batch->data.records);
+  handlers_.on_stored(batch->data.records, std::chrono::ceil<Duration>(
+                                               std::chrono::steady_clock::now() - batch->closed));
+}
+
+void Journal::give_up(const Error& error) {
+  spdlog::error("{}; no request is taken until the store can be written again", error.message);
+  fault_ = {compose("the controller cannot store anything ({}), so it did not take this request; "
+                    "running jobs go on, and it resumes by itself once that is mended",
+                    error.message),
+            ErrorKind::System};
+  for (const Batch* batch : {writing_.get(), open_.get()}) {
+    for (const ReturnAddress& caller : batch->callers) reply_now(caller, *fault_);
+  }
+  probe_later();
+}
+
+void Journal::probe_later() {
+  probe_timer_ = loop_.after(kProbeInterval, [this] {
+    thread_.run(
+        [this](store::Store& store) {
+          if (const Result<Epoch> epoch = store.next_epoch()) probed_ = *epoch;
+        },
+        [this] { probed_ ? handlers_.on_mended(*probed_) : probe_later(); });
+  });
 }
 
 }  // namespace rota::controller

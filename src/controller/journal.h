@@ -1,11 +1,11 @@
 // Journal: group commit. Messages wait here until the changes made before them are on disk.
 //
-// One batch is written at a time while the next gathers. A batch that cannot be written is tried
-// again until it can; nothing behind it leaves meanwhile.
+// One batch is written at a time while the next gathers. If a batch cannot be written, memory is
+// ahead of the store for good: its messages never leave, its callers are refused, and once the
+// store takes writes again the controller starts afresh from it, as after a crash.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,46 +17,59 @@ namespace rota::controller {
 
 class Journal {
  public:
+  struct Handlers {
+    // After each batch, once its messages have left, with how long they were held back.
+    std::function<void(const Records&, Duration delay)> on_stored;
+    // After a fault, when the store has taken this new epoch.
+    std::function<void(Epoch)> on_mended;
+  };
+
   // A look at the store as it is after a batch: `read` on the store's thread, `then` on the loop.
   struct Reading {
     StoreThread::Work read;
     wire::Task then;
   };
 
-  // `on_stored` runs after each batch, once its messages have left.
-  Journal(wire::EventLoop& loop, store::Store writer,
-          std::function<void(const Records&)> on_stored);
+  Journal(wire::EventLoop& loop, store::Store& writer, Handlers handlers);
 
   void send(const SessionRef& session, std::string frame);
+  void after_storing(wire::Task task) { open_->tasks.push_back(std::move(task)); }
+  // This call is refused if the open batch is never stored.
+  void add_caller(const ReturnAddress& caller) { open_->callers.push_back(caller); }
   void add_payload(JobId job, Payload payload);
   void add_reading(Reading reading) { open_->readings.push_back(std::move(reading)); }
   // A payload that is not on disk yet.
   std::shared_ptr<const Payload> find_payload(JobId job) const;
 
   bool busy() const { return writing_ != nullptr; }
-  // Why the batch in hand could not be written.
+  // What to tell callers, once a batch has failed.
   const std::optional<Error>& fault() const { return fault_; }
   // Closes the open batch with `changes`. Only when not busy().
   void commit(Records changes);
 
  private:
   struct Batch {
+    std::chrono::steady_clock::time_point closed;
     store::Batch data;
     std::vector<std::pair<SessionRef, std::string>> messages;
+    std::vector<wire::Task> tasks;
+    std::vector<ReturnAddress> callers;
     std::vector<Reading> readings;
     Result<void> result;
   };
 
-  void write();
   void finish();
+  void give_up(const Error& error);
+  void probe_later();
 
   wire::EventLoop& loop_;
-  std::function<void(const Records&)> on_stored_;
+  Handlers handlers_;
   std::unique_ptr<Batch> open_ = std::make_unique<Batch>();
   std::unique_ptr<Batch> writing_;
   std::optional<Error> fault_;
-  wire::Subscription retry_;
-  StoreThread thread_;  // Last, so that it stops before the batch that it writes is destroyed.
+  std::optional<Epoch> probed_;
+  wire::Subscription probe_timer_;
+  StoreThread thread_;  // Last, so that it stops before what it writes to is destroyed.
 };
 
 }  // namespace rota::controller

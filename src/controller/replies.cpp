@@ -40,13 +40,18 @@ void send_page(const ReturnAddress& address, wire::JobPage page) {
 
 }  // namespace
 
+std::string reply_frame(const ReturnAddress& address, const wire::Response& response) {
+  return frame_for(address, wire::encode(response), false);
+}
+
 void reply_when_stored(Journal& journal, const ReturnAddress& address,
                        const wire::Response& response) {
-  journal.send(address.session, frame_for(address, wire::encode(response), false));
+  journal.add_caller(address);
+  journal.send(address.session, reply_frame(address, response));
 }
 
 void reply_now(const ReturnAddress& address, const wire::Response& response) {
-  send(address, frame_for(address, wire::encode(response), false));
+  send(address, reply_frame(address, response));
 }
 
 void reply_in_pages(const ReturnAddress& address, std::vector<JobView> views) {

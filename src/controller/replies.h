@@ -8,6 +8,7 @@
 
 namespace rota::controller {
 
+std::string reply_frame(const ReturnAddress& address, const wire::Response& response);
 void reply_when_stored(Journal& journal, const ReturnAddress& address,
                        const wire::Response& response);
 

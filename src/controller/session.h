@@ -13,6 +13,7 @@ struct Session {
   wire::ChannelPtr channel;
   wire::Identity identity;
   bool greeted = false;
+  std::string address;         // Where other agents reach it.
   std::optional<NodeId> node;  // Empty for a host that runs no jobs.
 };
 

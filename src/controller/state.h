@@ -1,10 +1,15 @@
 // What the controller's parts share. Only the event loop's thread touches it.
 #pragma once
 
-#include <vector>
+#include <map>
+#include <string>
+#include <unordered_map>
 
+#include "controller/enrolment.h"
 #include "controller/journal.h"
+#include "controller/notifier.h"
 #include "core/cluster.h"
+#include "wire/requests.h"
 
 namespace rota::controller {
 
@@ -12,9 +17,32 @@ struct State {
   core::Cluster& cluster;
   store::Store& reader;
   Journal& journal;
+  Notifier& notifier;
+  Enrolment* enrolment = nullptr;  // A personal cluster has none.
   Epoch epoch{};
   std::optional<UserId> only_user;
-  std::vector<SessionRef> sessions;  // By node id.
+  std::string config_file;
+  std::unordered_map<std::string, SessionRef> hosts;  // Those that are connected and have greeted.
+  std::map<std::string, std::string> refusals;        // Why a node's last greeting was turned away.
+  bool configuration_changed = false;                 // The agents have yet to hear of it.
+  std::optional<Duration> clock_offset;               // The wall clock less the monotonic one.
+
+  std::shared_ptr<Session> session_of(const std::string& host) const;
+  // The time for an event. It tells the cluster first if the clock has been stepped forward.
+  Time now();
 };
+
+// Who made a call, and where its answer goes.
+struct Origin {
+  ReturnAddress address;
+  policy::Caller caller;
+};
+
+// Empty if the answer comes later.
+using Answer = Result<std::optional<wire::Response>>;
+
+// Reads the file, or with no name takes the defaults, and fills in what depends on the kind of
+// cluster.
+Result<Settings> load_settings(const std::string& file, bool personal);
 
 }  // namespace rota::controller

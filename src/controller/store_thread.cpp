@@ -4,8 +4,8 @@
 
 namespace rota::controller {
 
-StoreThread::StoreThread(wire::EventLoop& loop, store::Store store)
-    : loop_(loop), store_(std::move(store)), thread_([this] { serve(); }) {}
+StoreThread::StoreThread(wire::EventLoop& loop, store::Store& store)
+    : loop_(loop), store_(store), thread_([this] { serve(); }) {}
 
 StoreThread::~StoreThread() {
   {

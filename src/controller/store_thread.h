@@ -16,7 +16,7 @@ class StoreThread {
  public:
   using Work = std::function<void(store::Store&)>;
 
-  StoreThread(wire::EventLoop& loop, store::Store store);
+  StoreThread(wire::EventLoop& loop, store::Store& store);
   StoreThread(const StoreThread&) = delete;
   StoreThread& operator=(const StoreThread&) = delete;
   // Finishes the work in hand.
@@ -29,7 +29,7 @@ class StoreThread {
   void serve();
 
   wire::EventLoop& loop_;
-  store::Store store_;
+  store::Store& store_;
   std::mutex mutex_;
   std::condition_variable changed_;
   Work work_;

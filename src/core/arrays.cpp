@@ -66,7 +66,10 @@ Job task_record(const Job& array, std::uint32_t index) {
           .submitted = array.submitted,
           .changes = {{array.submitted, JobState::Pending}},
           .not_before = array.not_before,
-          .task = ArrayTask{array.id, index}};
+          .task = ArrayTask{array.id, index},
+          .submit_node = array.submit_node,
+          .kill_grace = array.kill_grace,
+          .overhead = array.overhead};
 }
 
 Job& bring_forth(Cluster& cluster, Job& array, std::uint32_t index) {

@@ -1,9 +1,13 @@
 #include "core/cluster.h"
 
+#include <algorithm>
+
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
+#include "core/reconfigure.h"
+#include "core/run_clocks.h"
 
 namespace rota::core {
 namespace {
@@ -25,14 +29,22 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
   plan::Request request = plan_request(cluster, job);
   const Time start = job.start.value_or(cluster.now);
   const Interval slot = booking ? booking->slot : Interval{start, start + request.demand.length};
-  cluster.planner.restore_running(std::move(request), job.nodes, slot);
+  std::vector<NodeShare> shares = job.nodes;
+  std::erase_if(shares, [&job](const NodeShare& share) {
+    return !std::ranges::binary_search(job.unreported, share.node);
+  });
+  cluster.planner.restore_running(std::move(request), std::move(shares), slot);
+  wind_clock(cluster, job, *job.spec->limit);
+  if (job.state == JobState::Completing) expect_cleanup(cluster, job);
   for (const NodeId node : job.unreported) cluster.node(node).jobs.push_back(job.id);
 }
 
 }  // namespace
 
 Records Cluster::take_changes() {
-  Records changes{.bookings = planner.take_bookings(), .last_job = jobs.last_id()};
+  Records changes{.bookings = planner.take_bookings(),
+                  .last_job = jobs.last_id(),
+                  .audit = std::exchange(unsaved_audit, {})};
   for (const JobId id : jobs.take_unsaved()) changes.jobs.push_back(jobs.at(id));
   for (const NodeId id : std::exchange(unsaved_nodes, {})) changes.nodes.push_back(node(id).record);
   return changes;
@@ -41,9 +53,9 @@ Records Cluster::take_changes() {
 void recover(Cluster& cluster, Records stored, Time now) {
   cluster.advance(now);
   cluster.jobs.reserve_ids_through(stored.last_job);
-  for (const Counted& license : cluster.settings.licenses) {
-    cluster.planner.set_counter(license.name, license.count, PromiseCause::AdminChange);
-  }
+  // The clock may have been set back, and a running job cannot lie in the future.
+  for (const Job& job : stored.jobs) cluster.advance(job.start.value_or(now));
+  set_counters(cluster);
   for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
   if (awaits_nodes(cluster)) cluster.recovering_until = now + kRecoveryTime;
 

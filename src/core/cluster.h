@@ -1,8 +1,9 @@
 // Cluster: all that the controller knows, as plain state. It has no clock, disk, socket or thread.
 //
 // An event is a free function in a file named for its subject (submit.h, control.h, runs.h,
-// nodes.h, tick.h). It takes the cluster and the time, changes records and appends effects. The
-// driver then stores take_changes() and, only after that, carries out the effects.
+// nodes.h, marks.h, tick.h and others). It takes the cluster and the time, changes records and
+// appends effects. The driver then stores take_changes() and, only after that, carries out the
+// effects.
 #pragma once
 
 #include <deque>
@@ -17,6 +18,7 @@
 #include "model/records.h"
 #include "model/settings.h"
 #include "plan/planner.h"
+#include "policy/rights.h"
 
 namespace rota::core {
 
@@ -28,6 +30,14 @@ struct NodeStatus {
   std::vector<JobId> jobs;    // Those whose report it owes.
   std::vector<JobId> unsent;  // Of those, the ones that started while its agent was away.
   std::set<RunKey> strays;    // Runs that were given up for dead but live. It takes no work.
+  std::set<JobId> stuck;      // Jobs that have outlived their cleanup here. Likewise.
+};
+
+// When a run must be over. These are not stored: they count on the controller's clock having run
+// evenly since the launch, which it cannot know across a restart.
+struct RunClock {
+  Time dead_by{};   // The supervisors have killed it by then, whatever the network does.
+  Time clean_by{};  // A node that has not reported by then is stuck.
 };
 
 // How many of a live array's tasks are jobs that have not ended.
@@ -54,13 +64,18 @@ struct Cluster {
   std::map<std::pair<UserId, std::string>, std::set<JobId>> namesakes;  // Live jobs, for singleton.
   std::deque<JobId> to_review;  // Waiting jobs that may have become eligible, or hopeless.
 
+  std::unordered_map<JobId, RunClock> run_clocks;  // Of the jobs that hold nodes.
+  std::set<std::pair<Time, JobId>> cleanup_deadlines;
+
   std::vector<NodeStatus> nodes;  // By id.
   std::map<std::string, NodeId> node_ids;
-  std::set<NodeId> absent_nodes;  // Not connected.
+  std::set<NodeId> absent_nodes;   // Not connected.
+  std::set<NodeId> suspect_nodes;  // Ill, but not yet for long.
   std::set<NodeId> unsaved_nodes;
   std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
 
   Effects effects;
+  std::vector<AuditEntry> unsaved_audit;
 
   NodeStatus& node(NodeId id) { return nodes[number(id)]; }
   const NodeStatus& node(NodeId id) const { return nodes[number(id)]; }
@@ -68,6 +83,9 @@ struct Cluster {
   void advance(Time time) { now = std::max(now, time); }
   Effects take_effects() { return std::exchange(effects, {}); }
   Records take_changes();
+  void audit(const policy::Caller& admin, std::string action) {
+    unsaved_audit.push_back({now, admin.user.name, admin.host, std::move(action)});
+  }
 };
 
 // Takes up what load() of the store gave. Comes before any other event, also on a first start.

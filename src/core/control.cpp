@@ -1,6 +1,7 @@
 #include "core/control.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/arrays.h"
 #include "core/lifecycle.h"
@@ -33,7 +34,10 @@ class Order {
     if (Result<void> allowed = policy::may_control(caller_, job); !allowed) return allowed;
     if (is_repeat(job)) return Result<void>{};
     Result<void> result = apply(job);
-    if (result) remember(job);
+    if (!result) return result;
+    remember(job);
+    // An array that is acted on as a whole speaks for its tasks.
+    if (!job.task || !is_repeat(cluster_.jobs.at(job.task->array))) audit(job, job_label(job));
     return result;
   }
 
@@ -78,6 +82,14 @@ class Order {
     cluster_.jobs.mark_unsaved(job);
   }
 
+  void audit(const Job& job, const std::string& label) {
+    constexpr std::array<std::string_view, 5> kVerbs{"cancel", "hold", "release", "requeue",
+                                                     "signal"};
+    if (policy::acts_as_owner(caller_, job)) return;
+    cluster_.audit(caller_, compose("{} job {} of {}", kVerbs.at(number(control_.action)), label,
+                                    job.owner.name));
+  }
+
   std::string by_whom(std::string_view verb) const {
     return compose("{} by {}", verb, caller_.user.name);
   }
@@ -91,6 +103,7 @@ class Order {
     if (control_.action == Action::Cancel) {
       drop_tasks(cluster_, array, unborn, by_whom("cancelled"));
       remember(array);
+      audit(array, format_job_ref(ref));
       return Result<void>{};
     }
     if (control_.action != Action::Hold && control_.action != Action::Release) {

@@ -20,6 +20,13 @@ constexpr Dimension kGpus{
     .set = [](Shape& shape,
               std::int64_t value) { shape.gpus_per_node = static_cast<std::uint32_t>(value); }};
 
+constexpr Dimension kScratch{
+    .option = "--tmp",
+    .is_memory = true,
+    .least = 0,
+    .get = [](const Shape& shape) { return shape.scratch_per_node; },
+    .set = [](Shape& shape, std::int64_t value) { shape.scratch_per_node = value; }};
+
 constexpr Dimension kNodes{
     .option = "-N",
     .get = [](const Shape& shape) -> std::int64_t { return shape.min_nodes.value_or(0); },
@@ -34,6 +41,7 @@ constexpr std::array kDimensions{
     optional_member<&Shape::cpus_per_task>("-c"),
     optional_member<&Shape::memory_per_node>("--mem", true),
     optional_member<&Shape::memory_per_cpu>("--mem-per-cpu", true),
+    kScratch,
     optional_member<&Shape::tasks_per_node>("--ntasks-per-node"),
     kNodes,
     optional_member<&Shape::tasks>("-n"),

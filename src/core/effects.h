@@ -40,7 +40,14 @@ struct ForgetRun {
   RunKey run;
 };
 
-using Effect = std::variant<LaunchRun, StopRun, SignalRun, LimitRun, ForgetRun>;
+// Rota has taken a node out of service, or put it back, and the admins should know.
+struct NotifyAdmins {
+  std::string node;
+  std::string state;  // "suspect", "down", "drained" or "up".
+  std::string reason;
+};
+
+using Effect = std::variant<LaunchRun, StopRun, SignalRun, LimitRun, ForgetRun, NotifyAdmins>;
 using Effects = std::vector<Effect>;
 
 }  // namespace rota::core

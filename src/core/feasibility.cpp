@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dimensions.h"
+#include "core/nodes.h"
 #include "model/host_list.h"
 #include "model/natural_order.h"
 #include "model/text.h"
@@ -21,8 +22,7 @@ std::string nearest_or_list(const std::string& word, const std::vector<std::stri
 Result<void> check_node_names(const Cluster& cluster, const Shape& shape) {
   for (const std::vector<std::string>* names : {&shape.named_nodes, &shape.excluded_nodes}) {
     for (const std::string& name : *names) {
-      const auto id = cluster.node_ids.find(name);
-      if (id != cluster.node_ids.end() && !cluster.node(id->second).record.removed) continue;
+      if (find_node(cluster, name)) continue;
       std::vector<std::string> known;
       for (const NodeStatus& node : cluster.nodes) {
         if (!node.record.removed) known.push_back(node.record.name);
@@ -38,7 +38,7 @@ Result<void> check_node_names(const Cluster& cluster, const Shape& shape) {
 Result<void> check_features(const Cluster& cluster, const Shape& shape) {
   std::set<std::string> known;
   for (const NodeStatus& node : cluster.nodes) {
-    known.insert(node.planned.features.begin(), node.planned.features.end());
+    for (std::string& feature : configured_features(node)) known.insert(std::move(feature));
   }
   const auto is_known = [&known](const std::string& name) { return known.contains(name); };
   for (const std::vector<std::string>& choices : shape.features) {
@@ -48,6 +48,17 @@ Result<void> check_features(const Cluster& cluster, const Shape& shape) {
                 nearest_or_list(name, {known.begin(), known.end()}, "-C", "features"));
   }
   return {};
+}
+
+Result<void> check_network(const Cluster& cluster, const Shape& shape) {
+  if (shape.network.empty()) return {};
+  std::vector<std::string> names;
+  for (const Network& network : cluster.settings.site.networks) {
+    if (network.name == shape.network) return {};
+    names.push_back(network.name);
+  }
+  return fail("there is no network '{}'; {}", printable(shape.network),
+              nearest_or_list(shape.network, names, "--network", "networks"));
 }
 
 Result<void> check_licenses(const Cluster& cluster, const Shape& shape) {
@@ -101,7 +112,9 @@ Failure nearest_request(const Cluster& cluster, const Shape& asked, Mebibytes me
       return fail("no node has the default of {} for a CPU; ask for less with --mem",
                   format_memory(memory_per_cpu));
     }
-    return fail("no node meets all of -C, -w and -x at once; drop one (`rota nodes` lists them)");
+    return fail(
+        "no node meets all of -C, -w, -x and --network at once; drop one (`rota nodes` lists "
+        "them)");
   }
 
   std::vector<std::string> too_much;
@@ -131,6 +144,7 @@ Failure nearest_request(const Cluster& cluster, const Shape& asked, Mebibytes me
 Result<void> check_feasible(const Cluster& cluster, const Shape& shape, Mebibytes memory_per_cpu) {
   if (cluster.nodes.empty()) return fail("the cluster has no nodes yet; start an agent first");
   return check_node_names(cluster, shape)
+      .and_then([&] { return check_network(cluster, shape); })
       .and_then([&] { return check_licenses(cluster, shape); })
       .and_then([&]() -> Result<void> {
         if (cluster.planner.could_ever_run(plan::make_demand(shape, memory_per_cpu))) return {};

@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/control.h"
 #include "core/dependencies.h"
+#include "core/reconfigure.h"
 #include "model/host_list.h"
 #include "model/text.h"
 
@@ -35,7 +36,9 @@ WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::St
   if (job.not_before > cluster.now) return WaitReason::BeginTime;
   if (const auto counter = cluster.planner.blocking_counter(job.id, cluster.now)) {
     const bool throttled = job.task && *counter == throttle_counter(job.task->array);
-    return throttled ? WaitReason::ArrayLimit : WaitReason::Licenses;
+    if (throttled) return WaitReason::ArrayLimit;
+    return *counter == queue_counter(job.spec->queue) ? WaitReason::QueueLimit
+                                                      : WaitReason::Licenses;
   }
   if (standing.stage == plan::Stage::Planned) return WaitReason::Resources;
   if (cluster.settings.planner.policy == Policy::Promise) return WaitReason::Budget;
@@ -193,6 +196,20 @@ Result<JobView> view_of(const Cluster& cluster, const JobRef& ref) {
   const std::optional<JobId> task = cluster.jobs.find_task({ref.id, index});
   return task ? view_of(cluster, cluster.jobs.at(*task), true)
               : view_of_unborn(cluster, *job, index, true);
+}
+
+void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& view) {
+  Job& job = view.job;
+  if (policy::may_see_requirements(caller, job, cluster.settings.site.public_jobs)) return;
+  view.redacted = true;
+  JobSpec visible{.name = job.spec->name, .queue = job.spec->queue, .array = job.spec->array};
+  job.spec = std::make_shared<const JobSpec>(std::move(visible));
+  job.unmet.clear();
+  job.not_before.reset();
+  job.default_memory_per_cpu = 0;
+  for (StateChange& change : job.changes) change.note.clear();
+  view.explanation.clear();
+  if (job.nodes.empty()) view.node_count = view.cpu_count = 0;
 }
 
 std::optional<JobState> state_of(const Cluster& cluster, const JobRef& ref) {

@@ -15,6 +15,9 @@ JobView view_of_unborn(const Cluster& cluster, const Job& array, std::uint32_t i
 // The view of the one job, array or task that `ref` names. Ended ones must have been recalled.
 Result<JobView> view_of(const Cluster& cluster, const JobRef& ref);
 
+// Takes out what the site does not let `caller` see.
+void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& view);
+
 // Its state alone, which is cheaper.
 std::optional<JobState> state_of(const Cluster& cluster, const JobRef& ref);
 

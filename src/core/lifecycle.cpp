@@ -1,8 +1,12 @@
 #include "core/lifecycle.h"
 
+#include <algorithm>
+
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/reconfigure.h"
 #include "core/runs.h"
+#include "policy/queues.h"
 
 namespace rota::core {
 namespace {
@@ -41,6 +45,17 @@ void take_promise(Cluster& cluster, Job& job, Time promise) {
   if (!job.task) return;
   Job& array = cluster.jobs.at(job.task->array);
   if (!array.start && !array.promised) take_promise(cluster, array, promise);
+}
+
+// A job whose number of nodes is open must keep to its queue's limits however it is placed.
+void limit_size(const QueueSettings& queue, plan::Demand& demand) {
+  if (queue.max_nodes) {
+    demand.max_nodes = std::clamp(*queue.max_nodes, demand.min_nodes, demand.max_nodes);
+  }
+  if (queue.max_memory && demand.per_task.memory > 0) {
+    demand.max_tasks_per_node = static_cast<std::int32_t>(std::clamp<std::int64_t>(
+        *queue.max_memory / demand.per_task.memory, 1, demand.max_tasks_per_node));
+  }
 }
 
 // Returns whether there were any.
@@ -103,15 +118,20 @@ plan::Request plan_request(const Cluster& cluster, const Job& job) {
   const JobSpec& spec = *job.spec;
   plan::Request request{.job = job.id,
                         .user = job.owner.uid,
+                        .priority = spec.priority,
                         .eligible = job.eligible.value_or(cluster.now),
                         .limit = spec.limit.value_or(Duration::zero()),
                         .demand = plan::make_demand(spec.shape, job.default_memory_per_cpu)};
   plan::Demand& demand = request.demand;
-  demand.length = request.limit + cluster.settings.kill_grace + cluster.settings.cleanup_time;
+  demand.length = request.limit + job.overhead;
   if (job.not_before) demand.not_before = *job.not_before;
   if (job.task && spec.array->max_running > 0) {
     demand.counters.push_back({throttle_counter(job.task->array), 1});
   }
+  const QueueSettings* queue = policy::find_queue(cluster.settings, spec.queue);
+  if (queue == nullptr) return request;
+  if (queue->max_running) demand.counters.push_back({queue_counter(queue->name), 1});
+  limit_size(*queue, demand);
   return request;
 }
 

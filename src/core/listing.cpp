@@ -4,8 +4,6 @@
 
 #include "core/job_views.h"
 #include "model/job_filter.h"
-#include "model/natural_order.h"
-#include "model/text.h"
 
 namespace rota::core {
 namespace {
@@ -85,33 +83,6 @@ std::set<JobId> covered_jobs(const Cluster& cluster, const std::vector<JobRef>& 
   return ids;
 }
 
-void describe_use(const Cluster& cluster, const NodeStatus& node, NodeView& view) {
-  std::vector<std::string> overdue;
-  for (const JobId id : node.jobs) {
-    const Job& job = cluster.jobs.at(id);
-    view.used =
-        view.used + std::ranges::find(job.nodes, node.record.id, &NodeShare::node)->resources;
-    view.jobs.push_back(job_label(job));
-    const Duration allowed = cluster.settings.kill_grace + cluster.settings.cleanup_time;
-    const Time stop =
-        job.state == JobState::Completing ? job.changes.back().at : *job.start + *job.spec->limit;
-    if (cluster.now > stop + allowed) overdue.push_back(job_label(job));
-  }
-  for (const RunKey& run : node.strays) overdue.push_back(std::to_string(number(run.job)));
-  // Time-shared jobs each count the whole node.
-  view.used.cpus = std::min(view.used.cpus, view.total.cpus);
-
-  view.state = view.used.cpus == view.total.cpus ? NodeState::Allocated : NodeState::Mixed;
-  if (node.jobs.empty()) view.state = NodeState::Idle;
-  if (!node.connected) {
-    view.state = node.record.down ? NodeState::Down : NodeState::Unresponsive;
-    view.reason = "its agent does not answer";
-  } else if (!overdue.empty()) {
-    view.state = NodeState::Completing;
-    view.reason = compose("processes of job {} have not ended yet", join(overdue, ", "));
-  }
-}
-
 }  // namespace
 
 std::vector<JobView> list_live(Cluster& cluster, const JobQuery& query, UserId caller, Time now) {
@@ -136,28 +107,6 @@ void add_ended(const Cluster& cluster, const JobQuery& query, const std::vector<
     }
   }
   std::ranges::stable_sort(views, {}, [](const JobView& view) { return view.job.id; });
-}
-
-std::vector<NodeView> list_nodes(const Cluster& cluster) {
-  std::vector<NodeView> views;
-  for (const NodeStatus& node : cluster.nodes) {
-    if (node.record.removed) continue;
-    views.push_back({.name = node.record.name,
-                     .total = node.planned.resources,
-                     .share = node.planned.share,
-                     .features = node.planned.features});
-    describe_use(cluster, node, views.back());
-  }
-  std::set<std::string> unseen;
-  for (const NodeSettings& entry : cluster.settings.nodes) {
-    for (const std::string& name : entry.names) {
-      if (cluster.node_ids.contains(name) || !unseen.insert(name).second) continue;
-      views.push_back(
-          {.name = name, .state = NodeState::Down, .reason = "its agent has never connected"});
-    }
-  }
-  std::ranges::sort(views, naturally_before, &NodeView::name);
-  return views;
 }
 
 }  // namespace rota::core

@@ -1,4 +1,4 @@
-// Listings of jobs and nodes.
+// Listings of jobs.
 #pragma once
 
 #include <vector>
@@ -14,7 +14,5 @@ std::vector<JobView> list_live(Cluster& cluster, const JobQuery& query, UserId c
 // Adds the ended jobs from a store that holds exactly the changes up to list_live().
 void add_ended(const Cluster& cluster, const JobQuery& query, const std::vector<Job>& ended,
                std::vector<JobView>& views);
-
-std::vector<NodeView> list_nodes(const Cluster& cluster);
 
 }  // namespace rota::core

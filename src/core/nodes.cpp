@@ -3,35 +3,35 @@
 #include <algorithm>
 
 #include "core/lifecycle.h"
+#include "core/marks.h"
 #include "core/runs.h"
 
 namespace rota::core {
 namespace {
 
 plan::PlanNode configure(const Settings& settings, const Node& record) {
-  plan::PlanNode node{.id = record.id, .name = record.name, .resources = record.detected};
+  constexpr Mebibytes kMostReserved = 4096;
+  Resources has = record.detected;
+  const Mebibytes reserved =
+      settings.site.reserved_memory.value_or(std::min(kMostReserved, has.memory / 20));
+  has.memory = std::max<Mebibytes>(0, has.memory - reserved);
+  plan::PlanNode node{.id = record.id, .name = record.name, .resources = has};
   for (const NodeSettings& entry : settings.nodes) {
     if (std::ranges::find(entry.names, record.name) == entry.names.end()) continue;
-    if (entry.cpus) node.resources.cpus = std::min(record.detected.cpus, *entry.cpus);
-    if (entry.gpus) node.resources.gpus = std::min(record.detected.gpus, *entry.gpus);
-    if (entry.memory) node.resources.memory = std::min(record.detected.memory, *entry.memory);
+    if (entry.cpus) node.resources.cpus = std::min(has.cpus, *entry.cpus);
+    if (entry.gpus) node.resources.gpus = std::min(has.gpus, *entry.gpus);
+    if (entry.memory) node.resources.memory = std::min(has.memory, *entry.memory);
+    if (entry.scratch) node.resources.scratch = std::min(has.scratch, *entry.scratch);
     node.share = entry.share.value_or(node.share);
+    node.max_jobs = entry.max_jobs.value_or(node.max_jobs);
     node.features.insert(node.features.end(), entry.features.begin(), entry.features.end());
+  }
+  for (const NetworkAddress& link : record.networks) {
+    node.features.push_back(plan::network_feature(link.network));
   }
   std::ranges::sort(node.features);
   node.features.erase(std::unique(node.features.begin(), node.features.end()), node.features.end());
   return node;
-}
-
-void tell_planner(Cluster& cluster, NodeStatus& node) {
-  node.planned = configure(cluster.settings, node.record);
-  node.planned.up = !node.record.down && node.strays.empty();
-  cluster.least_memory_per_cpu.reset();
-  if (node.record.removed) {
-    node.planned = {};
-    return cluster.planner.remove_node(node.record.id, PromiseCause::AdminChange);
-  }
-  cluster.planner.set_node(node.planned, PromiseCause::NodeFailed);
 }
 
 NodeStatus& add_node(Cluster& cluster, Node record) {
@@ -63,7 +63,8 @@ void reconcile(Cluster& cluster, NodeStatus& node, const Arrival& arrival, bool 
       if (present) cluster.effects.emplace_back(StopRun{id, job.run()});
       if (!present) conclude(cluster, job, id, EndCause::Stopped, {});
     } else if (present) {
-      cluster.effects.emplace_back(LimitRun{id, job.run(), time_left(cluster, job)});
+      // Its limit can have changed only if something was noted since its start.
+      if (!job.changes.back().note.empty()) send_limit(cluster, job);
     } else if (rebooted && !never_sent) {
       conclude(cluster, job, id, EndCause::Lost, "the node restarted");
     } else {
@@ -78,9 +79,7 @@ void reconcile(Cluster& cluster, NodeStatus& node, const Arrival& arrival, bool 
 Time give_up_time(const Cluster& cluster, const Job& job) {
   const bool decided =
       job.state == JobState::Completing && (job.fate != JobState::Pending || job.fate_ordered);
-  if (decided) return cluster.now;
-  return *job.start + *job.spec->limit + cluster.settings.kill_grace +
-         cluster.settings.cleanup_time;
+  return decided ? cluster.now : cluster.run_clocks.at(job.id).dead_by;
 }
 
 void mark_down(Cluster& cluster, NodeStatus& node) {
@@ -88,7 +87,8 @@ void mark_down(Cluster& cluster, NodeStatus& node) {
   node.record.down = true;
   node.give_up_at = kNever;
   cluster.unsaved_nodes.insert(id);
-  tell_planner(cluster, node);
+  tell_planner(cluster, node, PromiseCause::NodeFailed);
+  cluster.effects.emplace_back(NotifyAdmins{node.record.name, "down", "its agent does not answer"});
   for (const JobId job_id : std::vector{node.unsent}) {
     Job& job = cluster.jobs.at(job_id);
     if (job.state == JobState::Running && job.nodes.front().node == id) {
@@ -104,10 +104,31 @@ void mark_down(Cluster& cluster, NodeStatus& node) {
 
 }  // namespace
 
+std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name) {
+  const auto known = cluster.node_ids.find(name);
+  if (known == cluster.node_ids.end() || cluster.node(known->second).record.removed)
+    return std::nullopt;
+  return known->second;
+}
+
+void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
+  const Node& record = node.record;
+  cluster.least_memory_per_cpu.reset();
+  if (record.removed) {
+    node.planned = {};
+    return cluster.planner.remove_node(record.id, cause);
+  }
+  node.planned = configure(cluster.settings, record);
+  node.planned.up = !record.down && !record.drain && !record.fault && !record.illness &&
+                    node.strays.empty() && node.stuck.empty();
+  cluster.planner.set_node(node.planned, cause);
+}
+
 void restore_node(Cluster& cluster, Node record) {
+  if (record.illness && !record.ill_for_long) cluster.suspect_nodes.insert(record.id);
   NodeStatus& node = add_node(cluster, std::move(record));
   mark_absent(cluster, node);
-  tell_planner(cluster, node);
+  tell_planner(cluster, node, PromiseCause::NodeFailed);
 }
 
 NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
@@ -119,7 +140,12 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
   if (known == cluster.node_ids.end()) add_node(cluster, {.id = id, .name = arrival.name});
   NodeStatus& node = cluster.node(id);
   const bool rebooted = node.record.incarnation != arrival.incarnation;
-  node.record = {id, arrival.name, arrival.detected, arrival.incarnation, arrival.address};
+  if (node.record.down && !node.record.removed) {
+    cluster.effects.emplace_back(NotifyAdmins{arrival.name, "up", "its agent answers again"});
+  }
+  node.record.incarnation = arrival.incarnation;
+  node.record.address = arrival.address;
+  node.record.down = node.record.removed = false;
   node.connected = true;
   node.give_up_at = kNever;
   cluster.absent_nodes.erase(id);
@@ -131,7 +157,7 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
     cluster.effects.emplace_back(ForgetRun{id, report.run});
   }
   reconcile(cluster, node, arrival, rebooted);
-  tell_planner(cluster, node);
+  take_findings(cluster, node, {arrival.detected, arrival.networks, arrival.failures});
   if (cluster.recovering_until && !awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);
   return id;
@@ -144,21 +170,23 @@ void on_node_disconnected(Cluster& cluster, NodeId id, Time now) {
 
 void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now) {
   NodeStatus& node = cluster.node(id);
-  if (node.strays.erase(report.run) > 0) tell_planner(cluster, node);
+  if (node.strays.erase(report.run) > 0) tell_planner(cluster, node, PromiseCause::NodeFailed);
   cluster.effects.emplace_back(ForgetRun{id, report.run});
   on_run_ended(cluster, {id}, report, now);
 }
 
-void on_node_removed(Cluster& cluster, NodeId id, Time now) {
+void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time now) {
   cluster.advance(now);
   NodeStatus& node = cluster.node(id);
   if (node.record.removed) return;
-  node.record.removed = node.record.down = true;
+  node.record = {.id = id, .name = node.record.name, .down = true, .removed = true};
+  node.strays.clear();
+  cluster.suspect_nodes.erase(id);
   mark_absent(cluster, node);
   cluster.unsaved_nodes.insert(id);
-  tell_planner(cluster, node);
+  tell_planner(cluster, node, PromiseCause::AdminChange);
   for (const JobId job : std::vector{node.jobs}) {
-    conclude(cluster, cluster.jobs.at(job), id, EndCause::Stopped, "the node was removed");
+    conclude(cluster, cluster.jobs.at(job), id, runs_ended_by, "the node was removed");
   }
   if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);
@@ -193,6 +221,14 @@ Time next_node_deadline(const Cluster& cluster) {
     }
   }
   return deadline;
+}
+
+std::vector<std::string> configured_features(const NodeStatus& node) {
+  std::vector<std::string> features = node.planned.features;
+  for (const NetworkAddress& link : node.record.networks) {
+    std::erase(features, plan::network_feature(link.network));
+  }
+  return features;
 }
 
 Mebibytes default_memory_per_cpu(Cluster& cluster) {

@@ -17,6 +17,8 @@ struct Arrival {
   std::string address;
   std::vector<RunKey> running;
   std::vector<RunReport> ended;
+  std::vector<NetworkAddress> networks;
+  std::vector<std::string> failures;  // Of its health checks.
 };
 
 // Events.
@@ -25,8 +27,12 @@ void on_node_disconnected(Cluster& cluster, NodeId id, Time now);
 void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now);
 
 // The node is gone, and so is whatever ran on it. It comes back if its agent connects.
-void on_node_removed(Cluster& cluster, NodeId id, Time now);
+void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time now);
 
+// Empty for a node that was removed, too.
+std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name);
+// After any change to what a node has or whether it takes work.
+void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause);
 void restore_node(Cluster& cluster, Node record);
 // Whether a node is away but not yet down.
 bool awaits_nodes(const Cluster& cluster);
@@ -34,6 +40,8 @@ bool awaits_nodes(const Cluster& cluster);
 void review_absent_nodes(Cluster& cluster);
 Time next_node_deadline(const Cluster& cluster);
 
+// Without those that stand for networks.
+std::vector<std::string> configured_features(const NodeStatus& node);
 Mebibytes default_memory_per_cpu(Cluster& cluster);
 
 }  // namespace rota::core

@@ -4,6 +4,10 @@
 
 #include "core/arrays.h"
 #include "core/lifecycle.h"
+#include "core/marks.h"
+#include "core/nodes.h"
+#include "core/run_clocks.h"
+#include "model/limits.h"
 
 namespace rota::core {
 namespace {
@@ -26,13 +30,20 @@ struct Fate {
   std::string note;
 };
 
-Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node) {
+std::string with_message(const std::string& note, const RunOutcome& outcome) {
+  if (outcome.message.empty() || note.size() > kMaxNameBytes || note.ends_with(outcome.message))
+    return note;
+  return note.empty() ? outcome.message : compose("{}; {}", note, outcome.message);
+}
+
+Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node, bool from_first) {
   const auto note = [&](std::string_view plain) {
     return compose("{}: {}", node, outcome.message.empty() ? plain : outcome.message);
   };
   switch (outcome.cause) {
     case EndCause::Exited: return {fate_of_exit(outcome.exit), outcome.message};
-    case EndCause::TimeLimit: return {JobState::Timeout, "it reached its time limit"};
+    case EndCause::TimeLimit:
+      return {JobState::Timeout, with_message("it reached its time limit", outcome)};
     case EndCause::NoStart: return {JobState::Failed, note("it could not be started")};
     case EndCause::Abandoned: return {JobState::Cancelled, "its client went away"};
     case EndCause::Stopped: return {JobState::Cancelled, note("its supervisor was stopped")};
@@ -40,25 +51,31 @@ Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node)
     case EndCause::HookFailed:
     case EndCause::Lost: break;
   }
-  const bool again =
-      job.spec->requeue && !job.spec->interactive && number(job.attempt) < kMaxAutomaticRequeues;
-  return {again ? JobState::Pending : JobState::NodeFail, note("the run was lost")};
+  const bool never_began = outcome.cause == EndCause::HookFailed && from_first;
+  const bool again = (job.spec->requeue || never_began) && !job.spec->interactive &&
+                     number(job.attempt) < kMaxAutomaticRequeues;
+  return {again ? JobState::Pending : JobState::NodeFail,
+          note(outcome.node_fault.empty() ? "the run was lost" : outcome.node_fault)};
 }
 
-// While the controller is away, the other nodes cannot learn that the script has ended, and may
-// reach the limit or fail afterwards. What the script did by itself then stands.
-bool overrules(const Job& job, const RunOutcome& from_first_node) {
-  return !job.fate_ordered && from_first_node.cause == EndCause::Exited &&
-         (job.fate == JobState::Timeout || from_first_node.exit == ExitStatus{});
+// Reports come in any order, and the first need not be the one that explains the end.
+bool overrules(const Job& job, const RunOutcome& outcome, bool from_first) {
+  if (outcome.cause == EndCause::OutOfMemory && job.fate == JobState::Failed) return true;
+  // While the controller is away, the other nodes cannot learn that the script has ended, and may
+  // reach the limit or fail afterwards. What the script did by itself then stands.
+  return from_first && !job.fate_ordered && outcome.cause == EndCause::Exited &&
+         (job.fate == JobState::Timeout || outcome.exit == ExitStatus{});
 }
 
 void begin_completing(Cluster& cluster, Job& job, Fate fate, Time at) {
   job.fate = fate.state;
   set_state(cluster, job, JobState::Completing, at, std::move(fate.note));
   for (const NodeId node : job.unreported) cluster.effects.emplace_back(StopRun{node, job.run()});
+  expect_cleanup(cluster, job);
 }
 
 void finish_run(Cluster& cluster, Job& job, Fate fate, Time at) {
+  stop_clock(cluster, job.id);
   if (fate.state == JobState::Pending) {
     return requeue(cluster, job, fate.note.empty() ? "requeued" : fate.note);
   }
@@ -74,8 +91,10 @@ bool strike_off(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes) {
   if (rest.size() == job.unreported.size()) return false;
   job.unreported = std::move(rest);
   for (const NodeId id : nodes) {
-    std::erase(cluster.node(id).jobs, job.id);
-    std::erase(cluster.node(id).unsent, job.id);
+    NodeStatus& node = cluster.node(id);
+    std::erase(node.jobs, job.id);
+    std::erase(node.unsent, job.id);
+    if (node.stuck.erase(job.id) > 0) tell_planner(cluster, node, PromiseCause::CleanupOverran);
   }
   cluster.jobs.mark_unsaved(job);
   return true;
@@ -87,6 +106,7 @@ void accumulate(Usage& total, const Usage& part) {
   total.user_cpu += part.user_cpu;
   total.system_cpu += part.system_cpu;
   total.peak_memory_kib = std::max(total.peak_memory_kib, part.peak_memory_kib);
+  total.scratch = std::max(total.scratch, part.scratch);
 }
 
 Duration time_left(const Cluster& cluster, const Job& job) {
@@ -108,7 +128,15 @@ void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
   if (!std::ranges::is_sorted(job.unreported)) std::ranges::sort(job.unreported);
   set_state(cluster, job, JobState::Running, cluster.now);
   if (job.task) on_task_started(cluster, job);
+  wind_clock(cluster, job, *job.spec->limit);
   cluster.effects.emplace_back(LaunchRun{.run = job.run(), .time_left = *job.spec->limit});
+}
+
+void on_launch_sent(Cluster& cluster, RunKey run, Time now) {
+  cluster.advance(now);
+  Job* job = cluster.jobs.find(run.job);
+  if (job == nullptr || job->run() != run || !job->promised || now <= *job->promised) return;
+  withdraw_promise(cluster, *job, PromiseCause::ControllerOutage);
 }
 
 void relaunch(Cluster& cluster, Job& job, NodeId node) {
@@ -124,10 +152,12 @@ void relaunch(Cluster& cluster, Job& job, NodeId node) {
     add_note(cluster, job, "the launch was sent again");
     send_limit(cluster, job);
   }
+  wind_clock(cluster, job, time_left(cluster, job));
   cluster.effects.emplace_back(LaunchRun{job.run(), node, time_left(cluster, job)});
 }
 
 void send_limit(Cluster& cluster, const Job& job) {
+  wind_clock(cluster, job, time_left(cluster, job));
   for (const NodeId node : job.unreported) {
     cluster.effects.emplace_back(LimitRun{node, job.run(), time_left(cluster, job)});
   }
@@ -150,17 +180,23 @@ void take_outcome(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes,
     if (outcome.exit) job.exit = outcome.exit;
   }
 
-  const bool decides = job.state == JobState::Running || (from_first && overrules(job, outcome));
-  Fate fate = decides ? fate_of(job, outcome, cluster.node(nodes.front()).record.name)
-                      : Fate{job.fate, job.changes.back().note};
+  const bool decides = job.state == JobState::Running || overrules(job, outcome, from_first);
+  Fate fate = decides ? fate_of(job, outcome, cluster.node(nodes.front()).record.name, from_first)
+                      : Fate{job.fate, with_message(job.changes.back().note, outcome)};
   if (job.unreported.empty()) return finish_run(cluster, job, std::move(fate), at);
-  if (decides) begin_completing(cluster, job, std::move(fate), at);
+  if (decides) return begin_completing(cluster, job, std::move(fate), at);
+  job.changes.back().note = std::move(fate.note);
 }
 
 void take_report(Cluster& cluster, const std::vector<NodeId>& nodes, const RunReport& report) {
   Job* job = cluster.jobs.find(report.run.job);
   // A node back from an outage may report a run that has been replaced.
   if (job == nullptr || !holds_nodes(*job) || job->attempt != report.run.attempt) return;
+  if (!report.outcome.node_fault.empty() &&
+      std::ranges::binary_search(job->unreported, nodes.front())) {
+    mark_fault(cluster, nodes.front(),
+               compose("job {}: {}", job_label(*job), report.outcome.node_fault));
+  }
   take_outcome(cluster, *job, nodes, report.outcome);
 }
 

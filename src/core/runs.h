@@ -17,6 +17,10 @@ void on_run_ended(Cluster& cluster, const std::vector<NodeId>& nodes, const RunR
 Result<void> on_client_finished(Cluster& cluster, const policy::Caller& caller, RunKey run,
                                 ExitStatus exit, Time now);
 
+// Event: a run's first launch has left. If the disk held it back past its promise, the record says
+// so.
+void on_launch_sent(Cluster& cluster, RunKey run, Time now);
+
 void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares);
 // Sends a launch again that `node` never got.
 void relaunch(Cluster& cluster, Job& job, NodeId node);

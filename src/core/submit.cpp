@@ -7,6 +7,7 @@
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "model/limits.h"
+#include "model/text.h"
 #include "policy/queues.h"
 #include "policy/validation.h"
 
@@ -26,14 +27,41 @@ Result<Draft> make_draft(Cluster& cluster, const User& owner, JobSpec spec) {
           .submitted = cluster.now,
           .changes = {{cluster.now, JobState::Pending}},
           .not_before = spec.begin};
-  Result<std::vector<std::string>> remarks = accept_spec(cluster, spec, job.default_memory_per_cpu);
+  Result<std::vector<std::string>> remarks = accept_spec(cluster, std::move(spec), job);
   if (!remarks) return pass_on(remarks);
-  Result<std::vector<Condition>> unmet = resolve_dependency(cluster, spec, job.id);
+  Result<std::vector<Condition>> unmet = resolve_dependency(cluster, *job.spec, job.id);
   if (!unmet) return pass_on(unmet);
   job.unmet = std::move(*unmet);
-  if (spec.array) job.array = new_array_progress(*spec.array);
-  job.spec = std::make_shared<const JobSpec>(std::move(spec));
+  if (job.spec->array) job.array = new_array_progress(*job.spec->array);
   return Draft{std::move(job), std::move(*remarks)};
+}
+
+Duration overhead_of(const Settings& settings, const JobSpec& spec) {
+  const HookSettings& hooks = settings.site.jobs.hooks;
+  Duration overhead = settings.kill_grace + settings.cleanup_time;
+  for (const std::string* hook :
+       {&hooks.before_job, &hooks.after_job, &spec.before_hook, &spec.after_hook}) {
+    if (!hook->empty()) overhead += hooks.timeout;
+  }
+  // A mount may hang as long as a hook.
+  if (!spec.binds.empty() || !settings.site.jobs.containment.binds.empty())
+    overhead += hooks.timeout;
+  return overhead;
+}
+
+Result<void> check_queue_size(const Cluster& cluster, const Job& job) {
+  const QueueSettings& queue = *policy::find_queue(cluster.settings, job.spec->queue);
+  if (!queue.max_nodes && !queue.max_tasks && !queue.max_memory) return {};
+  plan::Demand demand = plan_request(cluster, job).demand;
+  const std::int32_t fullest = (demand.tasks + demand.max_nodes - 1) / demand.max_nodes;
+  const Mebibytes memory =
+      job.spec->shape.memory_per_node == 0 ? kMaxMemoryMib : demand.on_node(fullest).memory;
+  Result<void> allowed = policy::check_size(queue, {demand.min_nodes, demand.tasks, memory});
+  demand.counters.clear();
+  if (!allowed || cluster.planner.could_ever_run(demand)) return allowed;
+  return fail(
+      "{} do not fit within the limits of the queue {}; ask for fewer, or use another queue",
+      counted(demand.tasks, "task"), queue.name);
 }
 
 WaitReason reason_for(const Cluster& cluster, const Job& draft, const plan::Standing& standing) {
@@ -59,20 +87,37 @@ Quote quote(Cluster& cluster, const Job& draft) {
 
 }  // namespace
 
-Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec& spec,
-                                             Mebibytes memory_per_cpu) {
-  return policy::validate(spec, cluster.now)
-      .and_then([&] { return check_feasible(cluster, spec.shape, memory_per_cpu); })
-      .and_then([&] { return policy::apply_queue(cluster.settings, spec); });
+Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job) {
+  const Settings& settings = cluster.settings;
+  Result<std::vector<std::string>> remarks =
+      policy::validate(spec, cluster.now)
+          .and_then([&] { return check_feasible(cluster, spec.shape, job.default_memory_per_cpu); })
+          .and_then([&] { return policy::apply_queue(settings, spec); });
+  if (!remarks) return remarks;
+  if (!settings.site.shared_files && !spec.interactive &&
+      !std::exchange(spec.no_shared_files, true) && !spec.input.empty() &&
+      spec.input != "/dev/null") {
+    return fail(ErrorKind::WrongState,
+                "the nodes of this cluster share no files, so the input file must travel with the "
+                "job; add --no-shared-files");
+  }
+  job.kill_grace = settings.kill_grace;
+  job.overhead = overhead_of(settings, spec);
+  job.spec = std::make_shared<const JobSpec>(std::move(spec));
+  return check_queue_size(cluster, job).map([&remarks] { return std::move(*remarks); });
 }
 
 Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   cluster.advance(now);
+  const policy::Caller& caller = submission.caller;
   if (submission.key.size() > kMaxNameBytes) return fail("the submission's key is too long");
-  if (const auto earlier = cluster.jobs.find_submission(submission.owner.uid, submission.key)) {
+  if (const auto earlier = cluster.jobs.find_submission(caller.user.uid, submission.key)) {
     return Receipt{.job = *earlier, .is_new = false};
   }
-  Result<Draft> draft = make_draft(cluster, submission.owner, std::move(submission.spec));
+  Result<Draft> draft =
+      policy::may_set_priority(caller.admin, 0, submission.spec.priority).and_then([&] {
+        return make_draft(cluster, caller.user, std::move(submission.spec));
+      });
   if (!draft) return pass_on(draft);
   Receipt receipt{.job = draft->job.id, .remarks = std::move(draft->remarks)};
   if (submission.advise && !submission.hold) {
@@ -80,6 +125,7 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   }
 
   draft->job.key = std::move(submission.key);
+  draft->job.submit_node = caller.host;
   draft->job.hold = submission.hold ? Hold::Owner : Hold::None;
   const Job& job = cluster.jobs.insert(std::move(draft->job));
   cluster.jobs.mark_unsaved(job);

@@ -10,7 +10,7 @@
 namespace rota::core {
 
 struct Submission {
-  User owner;
+  policy::Caller caller;
   std::string key;  // A second submission with the same owner and key is the same job.
   JobSpec spec;
   bool hold = false;
@@ -30,8 +30,8 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now);
 // Event: what on_submit would say. It makes no job.
 Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now);
 
-// Validates a spec, fills in its queue's defaults and checks that it could run. Returns remarks.
-Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec& spec,
-                                             Mebibytes memory_per_cpu);
+// Validates `spec`, fills in its defaults, checks that it could run, and makes it the spec of
+// `job`, which is in no table. Returns remarks for the user.
+Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job);
 
 }  // namespace rota::core

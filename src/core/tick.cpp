@@ -1,15 +1,20 @@
 #include "core/tick.h"
 
+#include <algorithm>
+
 #include "core/arrays.h"
 #include "core/lifecycle.h"
+#include "core/marks.h"
 #include "core/nodes.h"
+#include "core/run_clocks.h"
 
 namespace rota::core {
 
 Time next_deadline(const Cluster& cluster) {
   if (cluster.recovering_until) return *cluster.recovering_until;
   if (!cluster.to_review.empty() || arrays_run_low(cluster)) return Time::min();
-  return std::min(cluster.planner.next_deadline(), next_node_deadline(cluster));
+  return std::min({cluster.planner.next_deadline(), next_node_deadline(cluster),
+                   next_cleanup_deadline(cluster), next_health_deadline(cluster)});
 }
 
 void on_tick(Cluster& cluster, Time now) {
@@ -17,6 +22,8 @@ void on_tick(Cluster& cluster, Time now) {
   if (cluster.recovering_until > cluster.now) return;
   cluster.recovering_until.reset();
   review_absent_nodes(cluster);
+  review_suspect_nodes(cluster);
+  review_cleanups(cluster);
   settle(cluster);
   feed_arrays(cluster);
   cluster.planner.replan(cluster.now);

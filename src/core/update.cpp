@@ -45,8 +45,7 @@ Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) 
                 job_label(job));
   }
   const bool new_limit = spec->limit != job.spec->limit;
-  const Time end =
-      *job.start + *spec->limit + cluster.settings.kill_grace + cluster.settings.cleanup_time;
+  const Time end = *job.start + *spec->limit + job.overhead;
   if (new_limit && !cluster.planner.try_resize(job.id, end, cluster.now)) {
     return fail(ErrorKind::WrongState,
                 "job {} cannot have {}: its nodes are promised to other jobs by then; ask for less",
@@ -58,9 +57,12 @@ Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) 
 }
 
 // `unmet` is given if the dependency is new.
-void update_waiting(Cluster& cluster, Job& job, const SharedSpec& spec,
+void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
                     const std::optional<std::vector<Condition>>& unmet, PromiseCause cause) {
   const SharedSpec old = job.spec;
+  const SharedSpec& spec = wanted.spec;
+  const Duration old_overhead = std::exchange(job.overhead, wanted.overhead);
+  job.kill_grace = wanted.kill_grace;
   replace_spec(cluster, job, spec);
   if (spec->begin != old->begin) job.not_before = spec->begin;
   if (unmet) {
@@ -69,8 +71,9 @@ void update_waiting(Cluster& cluster, Job& job, const SharedSpec& spec,
     watch_dependency(cluster, job);
     if (is_blocked(cluster, job)) make_ineligible(cluster, job, cause);
   }
-  const bool moves =
-      spec->shape != old->shape || spec->limit != old->limit || spec->begin != old->begin;
+  const bool moves = spec->shape != old->shape || spec->limit != old->limit ||
+                     spec->begin != old->begin || spec->queue != old->queue ||
+                     spec->priority != old->priority || job.overhead != old_overhead;
   if (job.eligible && moves) {
     job.eligible = std::max(std::min(*job.eligible, cluster.now), job.not_before.value_or(Time{}));
     if (!job.array) cluster.planner.change(plan_request(cluster, job), cause, cluster.now);
@@ -78,7 +81,8 @@ void update_waiting(Cluster& cluster, Job& job, const SharedSpec& spec,
   cluster.to_review.push_back(job.id);
 }
 
-Result<void> apply(Cluster& cluster, Job& job, const SharedSpec& spec, PromiseCause cause) {
+Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, PromiseCause cause) {
+  const SharedSpec& spec = wanted.spec;
   if (job.state == JobState::Running && !job.array) return update_running(cluster, job, spec);
   std::optional<std::vector<Condition>> unmet;
   if (spec->dependency != job.spec->dependency) {
@@ -88,15 +92,28 @@ Result<void> apply(Cluster& cluster, Job& job, const SharedSpec& spec, PromiseCa
     if (!resolved) return pass_on(resolved);
     unmet = std::move(*resolved);
   }
-  update_waiting(cluster, job, spec, unmet, cause);
+  update_waiting(cluster, job, wanted, unmet, cause);
   if (!job.array) return {};
   for (const JobId id : cluster.jobs.tasks_of(job.id)) {
     Job& task = cluster.jobs.at(id);
     if (task.state != JobState::Pending) continue;
     if (unmet) unmet = task_conditions(cluster, job, task.task->index);
-    update_waiting(cluster, task, spec, unmet, cause);
+    update_waiting(cluster, task, wanted, unmet, cause);
   }
   return {};
+}
+
+// An admin may change what a job asks for, but not what it does in its owner's name.
+Result<void> check_rights(const policy::Caller& caller, const Job& job, const JobSpec& spec) {
+  const auto deeds = [](const JobSpec& of) {
+    return std::tie(of.directory, of.input, of.output, of.error, of.before_hook, of.after_hook,
+                    of.stage_out, of.binds);
+  };
+  if (!policy::acts_as_owner(caller, job) && deeds(spec) != deeds(*job.spec)) {
+    return fail(ErrorKind::Denied, "only {} can change the files and hooks of job {}",
+                job.owner.name, job_label(job));
+  }
+  return policy::may_set_priority(caller.admin, job.spec->priority, spec.priority);
 }
 
 Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
@@ -107,14 +124,18 @@ Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const Job
   if (spec.array != job.spec->array || spec.interactive != job.spec->interactive) {
     return fail("an array's tasks and its % limit cannot change; cancel tasks, or submit more");
   }
-  Result<std::vector<std::string>> remarks = accept_spec(cluster, spec, job.default_memory_per_cpu);
+  Job wanted = job;
+  Result<std::vector<std::string>> remarks = check_rights(caller, job, spec).and_then([&] {
+    return accept_spec(cluster, std::move(spec), wanted);
+  });
   if (!remarks) return pass_on(remarks);
-  if (spec != *job.spec) {
-    const Result<void> applied =
-        apply(cluster, job, std::make_shared<const JobSpec>(std::move(spec)),
-              policy::cause_of_change(caller, job));
+  if (*wanted.spec != *job.spec) {
+    const Result<void> applied = apply(cluster, job, wanted, policy::cause_of_change(caller, job));
     if (!applied) return pass_on(applied);
     add_note(cluster, job, "updated by " + caller.user.name);
+    if (!policy::acts_as_owner(caller, job)) {
+      cluster.audit(caller, compose("update job {} of {}", job_label(job), job.owner.name));
+    }
   }
   return Receipt{.job = job.id, .is_new = false, .remarks = std::move(*remarks)};
 }

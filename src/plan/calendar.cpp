@@ -19,9 +19,9 @@ std::optional<Time> lane_conflict(const NodeClass& node_class, const Demand& dem
   const auto lane = node_class.lanes.find(piece.lane);
   if (lane == node_class.lanes.end()) return std::nullopt;
   if (lane->second.time_shared != (demand.sharing == Sharing::TimeShared)) return slot.begin;
-  const Resources room = node_class.room_beside(demand, piece.tasks);
+  const Load room = node_class.room_beside(demand, piece.tasks);
   const auto step =
-      lane->second.used.obstacle(slot, [&](const Resources& use) { return use.fits_in(room); });
+      lane->second.used.obstacle(slot, [&](const Load& use) { return use.fits_in(room); });
   return step ? std::optional{step->begin} : std::nullopt;
 }
 
@@ -37,7 +37,7 @@ std::optional<Time> count_conflict(const NodeClass& node_class, const std::vecto
       throughout += piece.nodes;
       continue;
     }
-    lane->second.used.all_of(slot, [&](Interval step, const Resources& use) {
+    lane->second.used.all_of(slot, [&](Interval step, const Load& use) {
       if (!is_empty(use)) return true;
       if (!for_gaps) for_gaps.emplace();
       for_gaps->add({step.begin, std::min(step.end, slot.end)}, 1);

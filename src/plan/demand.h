@@ -37,6 +37,9 @@ struct Demand {
   std::optional<Time> last_start_until(Time time) const;
 };
 
+// The feature of the nodes on a network. No configured feature can have such a name.
+inline std::string network_feature(const std::string& network) { return '%' + network; }
+
 // Fills in what `shape` leaves open, as Slurm would. The time fields are left to the caller.
 Demand make_demand(const Shape& shape, Mebibytes default_memory_per_cpu);
 

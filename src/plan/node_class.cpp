@@ -15,30 +15,30 @@ ClassKey hash(const std::string& text) {
 }
 
 std::string describe(const PlanNode& node) {
-  return compose("{} {} {} {} {}", node.resources.cpus, node.resources.gpus, node.resources.memory,
-                 node.share, join(node.features, ","));
+  const Resources& has = node.resources;
+  return compose("{} {} {} {} {} {} {}", has.cpus, has.gpus, has.memory, has.scratch, node.share,
+                 node.max_jobs, join(node.features, ","));
 }
 
 bool contains(const std::vector<std::string>& words, const std::string& word) {
   return std::ranges::find(words, word) != words.end();
 }
 
-Resources lane_capacity(const PlanNode& node, const Demand& demand) {
-  Resources capacity = node.resources;
-  if (demand.sharing == Sharing::TimeShared) capacity.cpus = node.share;
-  return capacity;
+Load lane_capacity(const PlanNode& node, const Demand& demand) {
+  const bool time_shared = demand.sharing == Sharing::TimeShared;
+  return {node.resources, time_shared ? std::min(node.share, node.max_jobs) : node.max_jobs};
 }
 
-Resources lane_use(const Demand& demand, std::int32_t tasks) {
-  Resources use = demand.on_node(tasks);
-  if (demand.sharing == Sharing::TimeShared) use.cpus = 1;
+Load lane_use(const Demand& demand, std::int32_t tasks) {
+  Load use{demand.on_node(tasks), 1};
+  if (demand.sharing == Sharing::TimeShared) use.resources.cpus = 0;
   return use;
 }
 
 // Adds `nodes` to `class_use` wherever `lane` is empty within `slot`.
 void count_gaps(const Lane& lane, Interval slot, std::int32_t nodes,
                 Timeline<std::int32_t>& class_use) {
-  lane.used.all_of(slot, [&](Interval step, const Resources& use) {
+  lane.used.all_of(slot, [&](Interval step, const Load& use) {
     if (is_empty(use)) class_use.add(overlap(step, slot), nodes);
     return true;
   });
@@ -69,24 +69,23 @@ std::int32_t NodeClass::free_nodes(Interval slot) const {
 }
 
 std::int32_t NodeClass::tasks_in_lane(const Lane& lane, const Demand& demand, Interval slot) const {
-  const Resources limit = room_beside(demand, 1);
+  const Load limit = room_beside(demand, 1);
   Resources peak;
-  const bool has_room = lane.used.all_of(slot, [&](Interval /*step*/, const Resources& use) {
-    peak = most_of(peak, use);
+  const bool has_room = lane.used.all_of(slot, [&](Interval /*step*/, const Load& use) {
+    peak = most_of(peak, use.resources);
     return use.fits_in(limit);
   });
   if (!has_room || no_node_for(lane, slot)) return 0;
-  if (lane.time_shared) peak.cpus = 0;
   return demand.tasks_in(sample.resources - peak);
 }
 
-Resources NodeClass::room_beside(const Demand& demand, std::int32_t tasks) const {
-  return lane_capacity(sample, demand) - lane_use(demand, tasks);
+Load NodeClass::room_beside(const Demand& demand, std::int32_t tasks) const {
+  return lane_capacity(sample, demand) + -lane_use(demand, tasks);
 }
 
 std::optional<Interval> NodeClass::no_node_for(const Lane& lane, Interval slot) const {
   std::optional<Interval> found;
-  lane.used.all_of(slot, [&](Interval step, const Resources& use) {
+  lane.used.all_of(slot, [&](Interval step, const Load& use) {
     if (!is_empty(use)) return true;
     found = used.obstacle(overlap(step, slot), [this](std::int32_t n) { return n < size(); });
     if (found) found = overlap(*found, step);

@@ -5,6 +5,7 @@
 // whenever it holds any job.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct PlanNode {
   Resources resources;
   std::int32_t share = 1;
   std::vector<std::string> features;  // Sorted.
+  std::int32_t max_jobs = std::numeric_limits<std::int32_t>::max();
   bool up = true;
   bool operator==(const PlanNode&) const = default;
 };
@@ -31,10 +33,24 @@ struct PlanNode {
 ClassKey common_key(const PlanNode& node);
 ClassKey own_key(const PlanNode& node);
 
-// In a time-shared lane, the CPUs are not divided: `cpus` counts jobs instead.
+// What is in use in a lane. Time-shared jobs do not divide the CPUs, so they count none.
+struct Load {
+  Resources resources;
+  std::int32_t jobs = 0;
+
+  bool operator==(const Load&) const = default;
+  Load operator+(const Load& other) const {
+    return {resources + other.resources, jobs + other.jobs};
+  }
+  Load operator-() const { return {-resources, -jobs}; }
+  bool fits_in(const Load& room) const {
+    return jobs <= room.jobs && resources.fits_in(room.resources);
+  }
+};
+
 struct Lane {
   bool time_shared = false;
-  Timeline<Resources> used;
+  Timeline<Load> used;
 };
 
 struct NodeClass {
@@ -53,7 +69,7 @@ struct NodeClass {
   // How many tasks `lane` has room for throughout `slot`, if a node can be had for it.
   std::int32_t tasks_in_lane(const Lane& lane, const Demand& demand, Interval slot) const;
   // What may be in use in a lane beside `tasks` of the demand's tasks.
-  Resources room_beside(const Demand& demand, std::int32_t tasks) const;
+  Load room_beside(const Demand& demand, std::int32_t tasks) const;
   // A time within `slot` when `lane` is empty and every member is in use.
   std::optional<Interval> no_node_for(const Lane& lane, Interval slot) const;
 
@@ -61,11 +77,11 @@ struct NodeClass {
   void lift_lane(const Demand& demand, const Piece& piece, Interval slot);
 };
 
-inline bool is_empty(const Resources& lane_use) { return lane_use.cpus == 0; }
+inline bool is_empty(const Load& load) { return load.jobs == 0; }
 
 inline Resources most_of(const Resources& left, const Resources& right) {
   return {std::max(left.cpus, right.cpus), std::max(left.gpus, right.gpus),
-          std::max(left.memory, right.memory)};
+          std::max(left.memory, right.memory), std::max(left.scratch, right.scratch)};
 }
 
 inline Interval overlap(Interval left, Interval right) {

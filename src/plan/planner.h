@@ -72,6 +72,9 @@ class Planner {
   // No job may still use it.
   void remove_counter(const std::string& name);
 
+  // Promises that were made stay, unless the policy changes.
+  void reconfigure(const PlannerSettings& settings);
+
   // Take up a stored plan, before any other call about jobs.
   void restore_waiting(Request request, std::optional<Time> promise,
                        std::optional<Booking> booking);
@@ -84,6 +87,8 @@ class Planner {
   // Forgets a waiting job, or frees the nodes of a running one. Unknown jobs are ignored.
   void remove(JobId job);
   void record_run(UserId user, Duration runtime) { account(user).record_run(runtime); }
+  // Frees those of a running job's nodes that are not among `nodes`, which is sorted.
+  void shrink(JobId job, const std::vector<NodeId>& nodes);
   // Moves the end of a running job's slot, unless that would displace a planned job.
   bool try_resize(JobId job, Time end, Time now);
 

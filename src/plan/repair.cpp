@@ -43,6 +43,28 @@ void Planner::remove_counter(const std::string& name) {
   calendar_.remove_counter(name);
 }
 
+void Planner::reconfigure(const PlannerSettings& settings) {
+  if (settings.policy != settings_.policy) {
+    for (Entry* entry : first_planned(planned_.size())) {
+      leave(*entry);
+      mark_unsaved(*entry);
+      withdraw_promise(*entry, PromiseCause::AdminChange);
+    }
+    may_be_granted_.clear();
+    next_opening_ = kNever;
+  }
+  settings_ = settings;
+  invalidate(PromiseCause::AdminChange);
+}
+
+void Planner::shrink(JobId job, const std::vector<NodeId>& nodes) {
+  const auto is_freed = [&nodes](const NodeShare& share) {
+    return !std::ranges::binary_search(nodes, share.node);
+  };
+  if (std::erase_if(entries_.at(job).shares, is_freed) > 0)
+    invalidate(PromiseCause::CleanupOverran);
+}
+
 void Planner::restore_waiting(Request request, std::optional<Time> promise,
                               std::optional<Booking> booking) {
   stale_ = PromiseCause::ControllerOutage;

@@ -63,7 +63,7 @@ class Sweep {
 
   static Cover cover_of(const Lane& lane, Interval slot) {
     const bool has_gap =
-        lane.used.obstacle(slot, [](const Resources& use) { return !is_empty(use); }).has_value();
+        lane.used.obstacle(slot, [](const Load& use) { return !is_empty(use); }).has_value();
     if (!has_gap) return Cover::Wholly;
     return lane.used.obstacle(slot, is_empty) ? Cover::Partly : Cover::Not;
   }
@@ -93,10 +93,10 @@ class Sweep {
     }
     const std::int32_t wanted = std::max(source.amount + 1, claim_.least_tasks_per_node);
     if (wanted > source.host->tasks_per_node) return kNever;
-    const Resources room = node_class.room_beside(claim_.demand, wanted);
+    const Load room = node_class.room_beside(claim_.demand, wanted);
     while (starts.begin < starts.end) {
       const Time start = source.lane->used.earliest(
-          starts, length, [&](const Resources& use) { return use.fits_in(room); });
+          starts, length, [&](const Load& use) { return use.fits_in(room); });
       const auto full = node_class.no_node_for(*source.lane, {start, start + length});
       if (!full) return start;
       starts.begin = full->end;
@@ -157,7 +157,8 @@ class Sweep {
 
   bool fills_node(const Piece& piece) const {
     const NodeClass& node_class = *calendar_.find_class(piece.node_class);
-    return node_class.room_beside(claim_.demand, piece.tasks).cpus == 0;
+    const Load room = node_class.room_beside(claim_.demand, piece.tasks);
+    return room.jobs == 0 || room.resources.cpus == 0;
   }
 
   const Calendar& calendar_;

@@ -30,8 +30,8 @@ Failure too_long(const Settings& settings, const QueueSettings& queue, Duration 
 
 Result<std::vector<std::string>> apply_queue(const Settings& settings, JobSpec& spec) {
   if (spec.queue.empty()) spec.queue = settings.default_queue;
-  const auto queue = std::ranges::find(settings.queues, spec.queue, &QueueSettings::name);
-  if (queue == settings.queues.end()) return no_such_queue(settings, spec.queue);
+  const QueueSettings* queue = find_queue(settings, spec.queue);
+  if (queue == nullptr) return no_such_queue(settings, spec.queue);
 
   std::vector<std::string> remarks;
   if (!spec.limit) {
@@ -45,6 +45,28 @@ Result<std::vector<std::string>> apply_queue(const Settings& settings, JobSpec& 
     return too_long(settings, *queue, *spec.limit);
   }
   return remarks;
+}
+
+const QueueSettings* find_queue(const Settings& settings, const std::string& name) {
+  const auto queue = std::ranges::find(settings.queues, name, &QueueSettings::name);
+  return queue == settings.queues.end() ? nullptr : &*queue;
+}
+
+Result<void> check_size(const QueueSettings& queue, const JobSize& size) {
+  if (queue.max_nodes && size.nodes > *queue.max_nodes) {
+    return fail("the queue {0} allows a job {1}; use -N {2}, or another queue", queue.name,
+                counted(*queue.max_nodes, "node"), *queue.max_nodes);
+  }
+  if (queue.max_tasks && size.tasks > *queue.max_tasks) {
+    return fail("the queue {0} allows a job {1}; use -n {2}, or another queue", queue.name,
+                counted(*queue.max_tasks, "task"), *queue.max_tasks);
+  }
+  if (queue.max_memory && size.memory_per_node > *queue.max_memory) {
+    return fail(
+        "the queue {0} allows a job {1} of memory on a node; use --mem {1}, or another queue",
+        queue.name, format_memory(*queue.max_memory));
+  }
+  return {};
 }
 
 }  // namespace rota::policy

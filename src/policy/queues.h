@@ -12,4 +12,14 @@ namespace rota::policy {
 // told about the defaults that applied.
 Result<std::vector<std::string>> apply_queue(const Settings& settings, JobSpec& spec);
 
+const QueueSettings* find_queue(const Settings& settings, const std::string& name);
+
+// What a job asks for once its defaults are filled in.
+struct JobSize {
+  std::int64_t nodes = 0;
+  std::int64_t tasks = 0;
+  Mebibytes memory_per_node = 0;  // On its fullest node.
+};
+Result<void> check_size(const QueueSettings& queue, const JobSize& size);
+
 }  // namespace rota::policy

@@ -8,7 +8,18 @@ namespace rota::policy {
 struct Caller {
   User user;
   bool admin = false;
+  std::string host;
+  // False if that host may not speak for this user, who then sees only what anyone may.
+  bool vouched_for = true;
 };
+
+// Whether the site's admins include a user with these groups. Root is always one.
+bool is_admin(const std::vector<std::string>& admins, const User& user,
+              const std::vector<std::string>& groups);
+Result<void> require_admin(const Caller& caller, std::string_view to_do);
+// `current` is the priority that the job has; a new job has 0.
+Result<void> may_set_priority(bool admin, std::int32_t current, std::int32_t wanted);
+bool may_see_requirements(const Caller& caller, const Job& job, bool public_jobs);
 
 Result<void> may_control(const Caller& caller, const Job& job);
 // An owner cannot lift an admin's hold.

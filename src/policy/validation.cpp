@@ -10,6 +10,7 @@ namespace rota::policy {
 namespace {
 
 constexpr std::int32_t kHighestSignal = 64;
+constexpr std::int32_t kMaxPriority = 1'000'000'000;
 constexpr std::size_t kMaxListItems = 1000;                     // Features, licences or warnings.
 constexpr std::size_t kMaxNoteBytes = std::size_t{256} << 10U;  // The command and warnings.
 
@@ -46,9 +47,10 @@ Result<void> validate_counts(const Shape& shape) {
     return fail("-w names {0} nodes, but -n gives only {1} a task; use -n {0}, or name fewer",
                 shape.named_nodes.size(), *shape.tasks);
   }
-  for (const std::optional<Mebibytes>& memory : {shape.memory_per_node, shape.memory_per_cpu}) {
+  for (const std::optional<Mebibytes>& memory :
+       {shape.memory_per_node, shape.memory_per_cpu, std::optional{shape.scratch_per_node}}) {
     if (memory && (*memory < 0 || *memory > kMaxMemoryMib)) {
-      return fail("memory must be between 0 and {}", format_memory(kMaxMemoryMib));
+      return fail("memory and scratch must be between 0 and {}", format_memory(kMaxMemoryMib));
     }
   }
   return {};
@@ -101,11 +103,20 @@ Result<void> validate_texts(const JobSpec& spec) {
     return fail("a job's name and comment may have {} bytes each; shorten them", kMaxNameBytes);
   }
   for (const std::string* path :
-       {&spec.directory, &spec.input, &spec.output, &spec.error, &spec.submit_directory}) {
+       {&spec.directory, &spec.input, &spec.output, &spec.error, &spec.submit_directory,
+        &spec.before_hook, &spec.after_hook, &spec.shape.network}) {
     if (path->size() > kMaxPathBytes) return fail("a path may have {} bytes", kMaxPathBytes);
   }
-  if (spec.command.size() + total_size(spec.warnings) > kMaxNoteBytes) {
-    return fail("a job's command line and warnings may have {} bytes; use a script", kMaxNoteBytes);
+  std::size_t notes = spec.command.size() + total_size(spec.warnings) + total_size(spec.stage_in) +
+                      total_size(spec.stage_out);
+  for (const BindMount& bind : spec.binds) notes += bind.source.size() + bind.target.size() + 1;
+  for (const auto& choices : spec.shape.features) notes += total_size(choices);
+  if (notes > kMaxNoteBytes) {
+    return fail("a job's command line, warnings and lists of paths may have {} bytes; use a script",
+                kMaxNoteBytes);
+  }
+  if (spec.priority > kMaxPriority || spec.priority < -kMaxPriority) {
+    return fail("a priority must be between -{0} and {0}", kMaxPriority);
   }
   return {};
 }
@@ -133,6 +144,12 @@ Result<void> validate(const JobSpec& spec, Time now) {
 Result<void> validate(const Payload& payload) {
   if (payload.script.size() > kMaxScriptBytes) {
     return fail("a script may have {} bytes; move its data to a file", kMaxScriptBytes);
+  }
+  std::size_t staged = payload.script.size();
+  for (const StagedFile& file : payload.files) staged += file.name.size() + file.content.size();
+  if (!payload.files.empty() && staged > kMaxStageInBytes) {
+    return fail("the script and the staged files may have {} bytes; use --bind for big data",
+                kMaxStageInBytes);
   }
   if (total_size(payload.environment) + total_size(payload.arguments) > kMaxEnvironmentBytes) {
     return fail("the environment and arguments may have {} bytes; use --export to send less",

@@ -68,7 +68,8 @@ class Replay {
   }
 
   void submit(const TraceJob& job) {
-    core::Submission submission{.owner = {.uid = UserId{job.user}}, .spec = {.limit = job.limit}};
+    core::Submission submission{.caller = {.user = {.uid = UserId{job.user}}},
+                                .spec = {.limit = job.limit}};
     Shape& shape = submission.spec.shape;
     shape.min_nodes = shape.max_nodes = job.nodes;
     shape.sharing = job.time_shared ? Sharing::TimeShared : Sharing::Exclusive;

@@ -91,10 +91,10 @@ void Database::leave_untouched_on_close() {
 }
 
 Failure Database::damaged(std::string_view detail) const {
-  return fail(
-      ErrorKind::System,
-      "the store {} is damaged ({}); restore a backup, or move it away to start with no jobs",
-      path_, detail);
+  return fail(ErrorKind::System,
+              "the store {} is damaged ({}); nothing was changed. Restore it with `rota backup "
+              "--restore FILE`",
+              path_, detail);
 }
 
 Result<sqlite3_stmt*> Database::prepared(const char* sql) {

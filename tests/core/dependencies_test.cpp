@@ -61,7 +61,7 @@ TEST_CASE("singletons of one name and owner run one at a time, in order") {
   const JobId first = cluster.submit(dependent("singleton"));
   const JobId second = cluster.submit(dependent("singleton"));
   cluster.submit(dependent("singleton"));
-  const JobId others = cluster.try_submit({user(2).user, {}, dependent("singleton")})->job;
+  const JobId others = cluster.try_submit({user(2), {}, dependent("singleton")})->job;
   cluster.end(first, 1);
   CHECK(cluster.in_state(JobState::Running) == std::vector{second, others});
 }
@@ -76,8 +76,7 @@ TEST_CASE("a failure cancels a long chain") {
 
 TEST_CASE("an update cannot close a circle of dependencies") {
   TestCluster cluster{{kNode}};
-  const JobId held =
-      cluster.try_submit({.owner = user(1).user, .spec = spec_of(), .hold = true})->job;
+  const JobId held = cluster.try_submit({.caller = user(1), .spec = spec_of(), .hold = true})->job;
   cluster.submit(dependent("afterok:1"));
   const auto receipt =
       on_update(*cluster.core, user(1), {held}, dependent("afterany:2"), cluster.now);

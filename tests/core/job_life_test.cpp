@@ -45,7 +45,7 @@ TEST_CASE("nodes go to the next job only when every one has reported") {
 
 TEST_CASE("a submission that is sent again makes no second job") {
   TestCluster cluster{{kNode}};
-  const Submission submission{.owner = user(1).user, .key = "k", .spec = spec_of()};
+  const Submission submission{.caller = user(1), .key = "k", .spec = spec_of()};
   const JobId id = cluster.try_submit(submission)->job;
   cluster.restart();
   cluster.connect(1, {{id}});

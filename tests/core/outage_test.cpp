@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "core/listing.h"
+#include "core/node_views.h"
 #include "core/test_cluster.h"
 
 namespace rota::core {
@@ -47,7 +47,7 @@ TEST_CASE("a job on a silent node is run again only once its limit has passed, i
     CHECK(list_nodes(*cluster.core).at(0).state == NodeState::Down);
     CHECK(cluster.job(id).run() == RunKey{id, Attempt{0}});
     CHECK(cluster.state(id) == JobState::Running);
-    cluster.pass(15s);
+    cluster.pass(30s);
     CHECK(cluster.state(id) == (requeue ? JobState::Running : JobState::NodeFail));
     CHECK(cluster.job(id).nodes.at(0).node == NodeId{requeue ? 1U : 0U});
   }

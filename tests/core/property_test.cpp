@@ -3,12 +3,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <random>
 
 #include "core/test_cluster.h"
 #include "core/tick.h"
 #include "core/update.h"
+#include "seeds.h"
 
 namespace rota::core {
 namespace {
@@ -90,12 +90,8 @@ std::string story_of(const Job& job) {
 
 class Trial {
  public:
-  Trial(unsigned seed, bool with_faults)
-      : dice_(seed),
-        site_(random_site(dice_)),
-        cluster_(site_.nodes, site_.settings),
-        with_faults_(with_faults),
-        away_(site_.nodes.size() + 1) {}
+  explicit Trial(unsigned seed)
+      : dice_(seed), site_(random_site(dice_)), cluster_(site_.nodes, site_.settings) {}
 
   void run() {
     for (int event = 0; event < 150; ++event) {
@@ -103,7 +99,6 @@ class Trial {
       observe();
       if (dice_.one_in(2)) advance(dice_.seconds(120));
     }
-    for (std::size_t node = 1; node < away_.size(); ++node) reconnect(node);
     for (const auto& [id, job] : std::map{cluster_.jobs}) {
       if (job.hold != Hold::None) cluster_.control(Action::Release, label(id), user(0, true));
     }
@@ -128,7 +123,7 @@ class Trial {
   }
 
   void act() {
-    const std::uint32_t roll = dice_.roll(1, with_faults_ ? 22 : 20);
+    const std::uint32_t roll = dice_.roll(1, 20);
     if (roll <= 11) return submit();
     if (roll <= 16) return meddle();
     if (roll == 17) return update();
@@ -136,11 +131,7 @@ class Trial {
       if (has_idle_work(*cluster_.core)) on_idle(*cluster_.core, cluster_.now);
       return cluster_.commit();
     }
-    if (roll == 20) return restart();
-    const std::size_t node = dice_.roll(1, node_count());
-    if (away_[node]) return reconnect(node);
-    cluster_.disconnect(node);
-    away_[node] = true;
+    restart();
   }
 
   void submit() {
@@ -153,7 +144,7 @@ class Trial {
       spec = dependent(dice_.one_in(8) ? "singleton" : kind + ':' + label(any_job()), spec);
     }
     // Many of these can never run, and are refused.
-    (void)cluster_.try_submit({.owner = user(dice_.roll(1, 3)).user,
+    (void)cluster_.try_submit({.caller = user(dice_.roll(1, 3)),
                                .spec = spec,
                                .hold = dice_.one_in(15),
                                .advise = dice_.one_in(10)});
@@ -177,14 +168,11 @@ class Trial {
   }
 
   void restart() {
-    cluster_.restart(with_faults_ ? dice_.seconds(300) : 0s);
-    away_.assign(away_.size(), true);
-    for (std::size_t node = 1; node < away_.size(); ++node) reconnect(node);
+    cluster_.restart();
+    for (std::size_t node = 1; node <= node_count(); ++node) reconnect(node);
   }
 
   void reconnect(std::size_t node) {
-    if (!away_[node]) return;
-    away_[node] = false;
     std::vector<RunKey> running;
     std::vector<RunReport> ended;
     for (const auto& [key, run] : runs_[node]) {
@@ -203,7 +191,7 @@ class Trial {
     do {
       Time next = std::min(goal, next_deadline(*cluster_.core));
       for (const auto& [node, runs] : runs_) {
-        for (const auto& [key, run] : runs) next = away_[node] ? next : std::min(next, run.end);
+        for (const auto& [key, run] : runs) next = std::min(next, run.end);
       }
       cluster_.now = std::max(cluster_.now, next);
       report_ends();
@@ -215,7 +203,7 @@ class Trial {
   void report_ends() {
     for (auto& [node, runs] : runs_) {
       for (const auto& [key, run] : std::map{runs}) {
-        if (away_[node] || run.end > cluster_.now) continue;
+        if (run.end > cluster_.now) continue;
         runs.erase(key);
         cluster_.report(node, key, EndCause::Exited, exit_of(key));
         observe();
@@ -228,7 +216,7 @@ class Trial {
     for (const Effect& effect : std::exchange(cluster_.effects, {})) {
       if (const auto* launch = std::get_if<LaunchRun>(&effect)) start(*launch);
       const auto* stop = std::get_if<StopRun>(&effect);
-      if (stop == nullptr || away_[number(stop->node) + 1]) continue;
+      if (stop == nullptr) continue;
       const auto run = runs_[number(stop->node) + 1].find(stop->run);
       if (run == runs_[number(stop->node) + 1].end()) continue;
       run->second.end = std::min(run->second.end, cluster_.now + dice_.seconds(10));
@@ -246,12 +234,12 @@ class Trial {
                                                      : launch.time_left * dice_.roll(0, 99) / 100);
     for (const NodeShare& share : job.nodes) {
       const std::size_t node = number(share.node) + 1;
-      if (away_[node] || launch.only_node.value_or(share.node) != share.node) continue;
+      if (launch.only_node.value_or(share.node) != share.node) continue;
       REQUIRE(launched_.insert({launch.run, node}).second);
       runs_[node][launch.run] = {job, end};
       check_node(node);
     }
-    if (!with_faults_) check_counted_resources();
+    check_counted_resources();
   }
 
   void check_request_is_met(const Job& job) const {
@@ -325,7 +313,6 @@ class Trial {
     if (promise && job.withdrawn_promises.size() == withdrawals) REQUIRE(job.promised == promise);
     promise = job.promised;
     withdrawals = job.withdrawn_promises.size();
-    if (with_faults_) return;
     if (job.start && site_.settings.planner.policy == Policy::Promise) REQUIRE(job.promised);
     for (const WithdrawnPromise& withdrawn : job.withdrawn_promises) {
       REQUIRE(withdrawn.cause == PromiseCause::AdminChange);
@@ -335,30 +322,18 @@ class Trial {
   Dice dice_;
   Site site_;
   TestCluster cluster_;
-  bool with_faults_;
-  std::vector<bool> away_;
   std::map<std::size_t, std::map<RunKey, Run>> runs_;
   std::set<std::pair<RunKey, std::size_t>> launched_;
   std::map<RunKey, std::pair<std::optional<Time>, std::size_t>> promises_;
 };
 
-// ROTA_SEEDS=FIRST-LAST replays other seeds.
-void run_seeds(bool with_faults) {
-  const char* chosen = std::getenv("ROTA_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  IndexSet::parse(chosen != nullptr ? chosen : "1-150").value().for_each([=](std::uint32_t seed) {
-    CAPTURE(seed);
-    Trial{seed, with_faults}.run();
-  });
-}
-
 }  // namespace
 
 TEST_CASE("nothing is oversubscribed, and only an order moves a promise, whatever users do") {
-  run_seeds(false);
-}
-
-TEST_CASE("outages start no run twice, lose no job, and withdraw no promise without a cause") {
-  run_seeds(true);
+  seeds("1-150").for_each([](std::uint32_t seed) {
+    CAPTURE(seed);
+    Trial{seed}.run();
+  });
 }
 
 }  // namespace rota::core

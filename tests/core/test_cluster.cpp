@@ -35,6 +35,7 @@ policy::Caller user(std::uint32_t uid, bool admin) {
 
 TestCluster::TestCluster(std::vector<Resources> nodes, Settings settings)
     : core(std::make_unique<Cluster>(std::move(settings))), resources_(std::move(nodes)) {
+  core->settings.site.reserved_memory = 0;
   recover(*core, {}, now);
   for (std::size_t node = 1; node <= resources_.size(); ++node) connect(node);
 }

@@ -26,9 +26,7 @@ class TestCluster {
   explicit TestCluster(std::vector<Resources> nodes, Settings settings = {});
 
   Result<Receipt> try_submit(Submission submission);
-  Result<Receipt> try_submit(JobSpec spec) {
-    return try_submit({user(1).user, {}, std::move(spec)});
-  }
+  Result<Receipt> try_submit(JobSpec spec) { return try_submit({user(1), {}, std::move(spec)}); }
   JobId submit(JobSpec spec = spec_of()) { return try_submit(std::move(spec)).value().job; }
   // The error, or an empty text.
   std::string control(Action action, const std::string& ref, const policy::Caller& caller = user(1),

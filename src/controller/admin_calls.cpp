@@ -1,0 +1,143 @@
+#include "controller/admin_calls.h"
+
+#include <algorithm>
+
+#include "controller/replies.h"
+#include "core/marks.h"
+#include "core/nodes.h"
+#include "core/reconfigure.h"
+#include "model/host_list.h"
+#include "model/limits.h"
+#include "model/text.h"
+#include "wire/node_messages.h"
+
+namespace rota::controller {
+namespace {
+
+constexpr std::uint32_t kMostAuditEntries = 10'000;
+
+Failure needs_installation() {
+  return fail(ErrorKind::WrongState,
+              "a personal cluster's nodes are fixed; use `rota down`, then `rota up --nodes N`");
+}
+
+Result<wire::NodeReport> add(State& state, const policy::Caller& admin,
+                             const wire::NodeRequest& request) {
+  if (state.enrolment == nullptr) return needs_installation();
+  std::vector<wire::Identity> hosts;
+  hosts.reserve(request.names.size());
+  for (const std::string& name : request.names) {
+    hosts.push_back(
+        {.name = name, .compute = request.compute, .login = request.login, .admin = request.admin});
+  }
+  const Result<std::vector<std::string>> lines =
+      state.enrolment->invite(hosts, request.token_lifetime);
+  if (!lines) return pass_on(lines);
+  state.cluster.audit(
+      admin, compose("add {}{}{}", format_host_list(request.names), request.login ? " --login" : "",
+                     request.admin ? " --admin" : ""));
+  wire::NodeReport report;
+  for (std::size_t i = 0; i < hosts.size(); ++i)
+    report.results.push_back({.name = hosts[i].name, .join_line = lines->at(i)});
+  return report;
+}
+
+Result<void> remove(State& state, const policy::Caller& admin, const std::string& name,
+                    bool force) {
+  if (state.enrolment == nullptr) return needs_installation();
+  if (name == admin.host)
+    return fail("{} is the host that you are on; remove it from another", name);
+  core::Cluster& cluster = state.cluster;
+  const std::optional<NodeId> node = core::find_node(cluster, name);
+  if (node && !force && !cluster.node(*node).jobs.empty()) {
+    return fail(ErrorKind::WrongState,
+                "{0} has {1}; drain it and wait, or if it is off for good use --force, which gives "
+                "them up as lost",
+                name, counted(std::ssize(cluster.node(*node).jobs), "running job"));
+  }
+  Result<void> revoked = state.enrolment->revoke(name);
+  if (!revoked && revoked.error().kind != ErrorKind::NotFound) return revoked;
+  // A node that is known but gone was removed before, perhaps by this very request.
+  if (!revoked && !node)
+    return cluster.node_ids.contains(name) ? Result<void>{} : core::no_such_node(name);
+
+  state.configuration_changed = true;
+  cluster.audit(admin, compose("remove {}{}", name, force ? " --force" : ""));
+  if (!node) return {};
+  // The agent still hears this, and nothing after it.
+  if (const std::shared_ptr<Session> session = state.session_of(name)) {
+    for (const JobId job : cluster.node(*node).jobs) {
+      session->channel->send(wire::encode(wire::ToAgent{wire::Stop{cluster.jobs.at(job).run()}}));
+    }
+    session->node.reset();
+  }
+  core::on_node_removed(cluster, *node, EndCause::Lost, cluster.now);
+  return {};
+}
+
+Result<void> change(State& state, const policy::Caller& admin, const wire::NodeRequest& request,
+                    const std::string& name) {
+  core::Cluster& cluster = state.cluster;
+  switch (request.action) {
+    case wire::NodeAction::Remove: return remove(state, admin, name, request.force);
+    case wire::NodeAction::Drain:
+      return core::on_drain(cluster, admin, name, request.reason, cluster.now);
+    case wire::NodeAction::Resume: return core::on_resume(cluster, admin, name, cluster.now);
+    default: return fail("this controller does not know that action");
+  }
+}
+
+}  // namespace
+
+Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest& request) {
+  const Result<void> allowed = policy::require_admin(origin.caller, "change nodes");
+  if (!allowed) return pass_on(allowed);
+  state.cluster.advance(state.now());
+  if (request.action == wire::NodeAction::Add) return add(state, origin.caller, request);
+  wire::NodeReport report;
+  for (const std::string& name : request.names) {
+    const Result<void> result = change(state, origin.caller, request, name);
+    report.results.push_back({name, result ? std::nullopt : std::optional{result.error()}});
+  }
+  return report;
+}
+
+Answer handle_admin(State& state, const Origin& origin, const wire::ReloadRequest& /*request*/) {
+  return policy::require_admin(origin.caller, "reload the configuration")
+      .and_then([&] { return load_settings(state.config_file, state.only_user.has_value()); })
+      .and_then([&](Settings settings) {
+        return core::on_reconfigure(state.cluster, std::move(settings), state.now());
+      })
+      .map([&] {
+        state.cluster.audit(origin.caller, "reload the configuration");
+        state.configuration_changed = true;
+        return wire::Done{};
+      });
+}
+
+Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request) {
+  const Result<void> allowed = policy::require_admin(origin.caller, "read the audit log");
+  if (!allowed) return pass_on(allowed);
+  const std::uint32_t count =
+      request.newest == 0 ? kMostAuditEntries : std::min(request.newest, kMostAuditEntries);
+  const auto found = std::make_shared<Result<std::vector<AuditEntry>>>();
+  state.journal.add_caller(origin.address);
+  state.journal.add_reading(
+      {.read = [found, count](store::Store& store) { *found = store.find_audit(count); },
+       .then =
+           [found, address = origin.address] {
+             if (!*found) return reply_now(address, found->error());
+             reply_now(address, wire::AuditList{std::move(**found)});
+           }});
+  return std::nullopt;
+}
+
+Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request) {
+  return policy::require_admin(origin.caller, "write to the audit log").map([&] {
+    state.cluster.advance(state.now());
+    state.cluster.audit(origin.caller, request.action.substr(0, kMaxNameBytes));
+    return wire::Done{};
+  });
+}
+
+}  // namespace rota::controller

@@ -1,0 +1,13 @@
+// The requests that only admins may make. Each change goes into the audit log.
+#pragma once
+
+#include "controller/state.h"
+
+namespace rota::controller {
+
+Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest& request);
+Answer handle_admin(State& state, const Origin& origin, const wire::ReloadRequest& request);
+Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request);
+Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request);
+
+}  // namespace rota::controller

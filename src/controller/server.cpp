@@ -1,0 +1,163 @@
+#include "controller/server.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "controller/dispatch.h"
+#include "core/control.h"
+#include "core/nodes.h"
+#include "core/reconfigure.h"
+#include "core/run_clocks.h"
+#include "core/tick.h"
+
+namespace rota::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Idle work starts after so long without an event, and then pauses so long between its pieces.
+constexpr Duration kQuietTime = 50ms;
+constexpr Duration kIdlePause = 1ms;
+// Timers are monotonic and deadlines are UTC, so look again now and then in case the clock stepped.
+constexpr Duration kLongestSleep = 10s;
+constexpr Duration kPruneInterval = 1h;
+
+}  // namespace
+
+Server::Server(const Setting& setting, Settings settings, Epoch epoch,
+               std::function<void(Epoch)> on_mended)
+    : setting_(setting),
+      cluster_(std::move(settings)),
+      journal_(
+          setting.loop, setting.writer,
+          {.on_stored = [this](const Records& stored, Duration delay) { on_stored(stored, delay); },
+           .on_mended = std::move(on_mended)}),
+      state_{cluster_,
+             setting.reader,
+             journal_,
+             setting.notifier,
+             setting.enrolment,
+             epoch,
+             setting.options.only_user,
+             setting.options.config_file} {}
+
+Result<void> Server::start() {
+  Result<Records> stored = setting_.writer.load();
+  if (!stored) return pass_on(stored);
+  spdlog::info("epoch {}: {} unfinished jobs, {} nodes", number(state_.epoch), stored->jobs.size(),
+               stored->nodes.size());
+  core::recover(cluster_, std::move(*stored), state_.now());
+  note_restore();
+  const std::vector<std::string>& only_nodes = setting_.options.only_nodes;
+  for (const auto& [name, id] : cluster_.node_ids) {
+    if (only_nodes.empty() || std::ranges::find(only_nodes, name) != only_nodes.end()) continue;
+    core::on_node_removed(cluster_, id, EndCause::Stopped, state_.now());
+  }
+  state_.configuration_changed = true;
+  if (state_.enrolment != nullptr) {
+    state_.enrolment->on_revocation([this] {
+      state_.configuration_changed = true;
+      schedule_turn();
+    });
+  }
+  prune_payloads();
+  return {};
+}
+
+// `rota backup --restore` leaves a marker, which stays until its consequences are stored.
+void Server::note_restore() {
+  const std::string marker = setting_.options.directory + "/restored";
+  if (::access(marker.c_str(), F_OK) != 0) return;
+  spdlog::warn("the store was restored from a backup, so its waiting jobs are held");
+  core::on_restored(cluster_, state_.now());
+  journal_.after_storing([marker] { ::unlink(marker.c_str()); });
+}
+
+void Server::on_event() {
+  last_event_ = std::chrono::steady_clock::now();
+  schedule_turn();
+}
+
+// A turn comes after every event that is ready now, so that they share a pass and a commit.
+void Server::schedule_turn() {
+  if (std::exchange(turn_scheduled_, true)) return;
+  setting_.loop.post([this, alive = std::weak_ptr{alive_}] {
+    if (!alive.expired()) turn();
+  });
+}
+
+void Server::turn() {
+  turn_scheduled_ = false;
+  if (std::exchange(state_.configuration_changed, false)) {
+    if (state_.enrolment != nullptr) {
+      state_.enrolment->set_certificate_lifetime(cluster_.settings.site.certificate_lifetime);
+    }
+    agents_.spread_configuration();
+  }
+  // The end of the commit brings the next turn. A pass now could not start anything sooner.
+  if (journal_.busy()) return;
+  // A submission's answer does not wait for the pass, which then runs while the disk syncs.
+  if (calls_.take_has_answers()) {
+    commit();
+    tick();
+    return schedule_turn();
+  }
+  tick();
+  agents_.resume_calls();
+  commit();
+  set_timer();
+}
+
+void Server::tick() {
+  const Time now = state_.now();
+  if (core::next_deadline(cluster_) <= std::max(now, cluster_.now)) {
+    core::on_tick(cluster_, now);
+  } else if (core::has_idle_work(cluster_) && quiet_time() >= kQuietTime) {
+    core::on_idle(cluster_, now);
+  }
+  dispatch_effects(state_);
+}
+
+void Server::commit() {
+  Records changes = cluster_.take_changes();
+  calls_.before_commit(changes);
+  journal_.commit(std::move(changes));
+}
+
+void Server::on_stored(const Records& stored, Duration delay) {
+  if (delay > cluster_.settings.planner.launch_margin) {
+    spdlog::warn("a commit took {} ms, so launches may have been late", delay.count());
+    core::on_lapse(cluster_, delay);
+  }
+  for (const Job& job : stored.jobs) cluster_.jobs.forget(job.id);
+  schedule_turn();
+}
+
+Duration Server::quiet_time() const {
+  return std::chrono::floor<Duration>(std::chrono::steady_clock::now() - last_event_);
+}
+
+void Server::set_timer() {
+  const Time now = state_.now();
+  Duration delay = std::clamp(core::next_deadline(cluster_), now, now + kLongestSleep) - now;
+  if (core::has_idle_work(cluster_)) {
+    delay = std::min(delay, std::max(kIdlePause, kQuietTime - quiet_time()));
+  }
+  timer_ = setting_.loop.after(delay, [this] { schedule_turn(); });
+}
+
+void Server::prune_payloads() {
+  const Time before = state_.now() - core::kPayloadLifetime;
+  journal_.add_reading({.read =
+                            [before](store::Store& store) {
+                              const Result<void> result = store.drop_payloads_before(before);
+                              if (!result) spdlog::warn("{}", result.error().message);
+                            },
+                        .then = [] {}});
+  prune_timer_ = setting_.loop.after(kPruneInterval, [this] { prune_payloads(); });
+  schedule_turn();
+}
+
+}  // namespace rota::controller

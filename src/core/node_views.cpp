@@ -1,0 +1,86 @@
+#include "core/node_views.h"
+
+#include <algorithm>
+
+#include "core/nodes.h"
+#include "model/natural_order.h"
+#include "model/text.h"
+
+namespace rota::core {
+namespace {
+
+std::vector<std::string> lingering_jobs(const Cluster& cluster, const NodeStatus& node) {
+  std::vector<std::string> labels;
+  for (const JobId id : node.stuck) labels.push_back(job_label(cluster.jobs.at(id)));
+  for (const RunKey& run : node.strays) labels.push_back(std::to_string(number(run.job)));
+  return labels;
+}
+
+// The gravest that applies.
+NodeState state_of(const NodeStatus& node, const NodeView& view) {
+  const Node& record = node.record;
+  if (record.down) return NodeState::Down;
+  if (record.drain || record.fault)
+    return node.jobs.empty() ? NodeState::Drained : NodeState::Draining;
+  if (record.illness) return record.ill_for_long ? NodeState::Down : NodeState::Suspect;
+  if (!node.connected) return NodeState::Unresponsive;
+  if (!node.planned.up) return NodeState::Completing;
+  if (node.jobs.empty()) return NodeState::Idle;
+  return view.used.cpus == view.total.cpus ? NodeState::Allocated : NodeState::Mixed;
+}
+
+// All that apply.
+std::string reason_of(const Cluster& cluster, const NodeStatus& node) {
+  std::vector<std::string> reasons;
+  for (const auto* mark : {&node.record.drain, &node.record.fault, &node.record.illness}) {
+    if (*mark) reasons.push_back((*mark)->reason);
+  }
+  if (!node.connected) reasons.emplace_back("its agent does not answer");
+  if (const std::vector<std::string> jobs = lingering_jobs(cluster, node); !jobs.empty()) {
+    reasons.push_back(compose("processes of job {} have not ended yet", join(jobs, ", ")));
+  }
+  return join(reasons, "; ");
+}
+
+NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
+  const Node& record = node.record;
+  NodeView view{.name = record.name,
+                .reason = reason_of(cluster, node),
+                .total = node.planned.resources,
+                .share = node.planned.share,
+                .features = configured_features(node),
+                .drain = record.drain,
+                .fault = record.fault,
+                .illness = record.illness,
+                .networks = record.networks};
+  for (const JobId id : node.jobs) {
+    const Job& job = cluster.jobs.at(id);
+    view.used = view.used + std::ranges::find(job.nodes, record.id, &NodeShare::node)->resources;
+    view.jobs.push_back(job_label(job));
+  }
+  // Time-shared jobs each count the whole node.
+  view.used.cpus = std::min(view.used.cpus, view.total.cpus);
+  view.state = state_of(node, view);
+  return view;
+}
+
+}  // namespace
+
+std::vector<NodeView> list_nodes(const Cluster& cluster) {
+  std::vector<NodeView> views;
+  for (const NodeStatus& node : cluster.nodes) {
+    if (!node.record.removed) views.push_back(view_of(cluster, node));
+  }
+  std::set<std::string> unseen;
+  for (const NodeSettings& entry : cluster.settings.nodes) {
+    for (const std::string& name : entry.names) {
+      if (cluster.node_ids.contains(name) || !unseen.insert(name).second) continue;
+      views.push_back(
+          {.name = name, .state = NodeState::Down, .reason = "its agent has never connected"});
+    }
+  }
+  std::ranges::sort(views, naturally_before, &NodeView::name);
+  return views;
+}
+
+}  // namespace rota::core

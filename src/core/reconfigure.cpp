@@ -1,0 +1,84 @@
+#include "core/reconfigure.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/lifecycle.h"
+#include "core/nodes.h"
+#include "policy/queues.h"
+
+namespace rota::core {
+namespace {
+
+Result<void> check_still_possible(const Settings& settings, const Job& job) {
+  if (policy::find_queue(settings, job.spec->queue) == nullptr) {
+    return fail(
+        ErrorKind::WrongState,
+        "job {} is in the queue {}, which the new file lacks; keep the queue until it is empty",
+        job_label(job), job.spec->queue);
+  }
+  for (const Counted& license : job.spec->shape.licenses) {
+    const auto known = std::ranges::find(settings.licenses, license.name, &Counted::name);
+    if (known != settings.licenses.end() && known->count >= license.count) continue;
+    return fail(
+        ErrorKind::WrongState,
+        "job {} has {} of the licence {}, more than the new file gives; let it end, or cancel it",
+        job_label(job), license.count, license.name);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string queue_counter(const std::string& queue) { return "%queue " + queue; }
+
+void set_counters(Cluster& cluster) {
+  for (const Counted& license : cluster.settings.licenses) {
+    cluster.planner.set_counter(license.name, license.count, PromiseCause::AdminChange);
+  }
+  for (const QueueSettings& queue : cluster.settings.queues) {
+    // Jobs may still count against a limit that has been lifted.
+    const std::int32_t limit =
+        queue.max_running.value_or(std::numeric_limits<std::int32_t>::max() / 2);
+    cluster.planner.set_counter(queue_counter(queue.name), limit, PromiseCause::AdminChange);
+  }
+}
+
+Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now) {
+  cluster.advance(now);
+  for (const auto& [id, job] : cluster.jobs.all()) {
+    if (has_ended(job.state)) continue;
+    if (Result<void> possible = check_still_possible(settings, job); !possible) return possible;
+  }
+  cluster.settings = std::move(settings);
+  cluster.planner.reconfigure(cluster.settings.planner);
+  set_counters(cluster);
+  for (NodeStatus& node : cluster.nodes) tell_planner(cluster, node, PromiseCause::AdminChange);
+  settle(cluster);
+  return {};
+}
+
+void on_restored(Cluster& cluster, Time now) {
+  cluster.advance(now);
+  for (NodeStatus& node : cluster.nodes) {
+    node.record.incarnation.clear();
+    cluster.unsaved_nodes.insert(node.record.id);
+  }
+  for (const auto& entry : cluster.jobs.all()) {
+    Job& job = cluster.jobs.at(entry.first);
+    if (job.state == JobState::Pending || job.array) {
+      job.hold = Hold::Admin;
+      make_ineligible(cluster, job, PromiseCause::ControllerOutage);
+      add_note(cluster, job, "held after a restore, because it may have run since the backup");
+      continue;
+    }
+    JobSpec spec = *job.spec;
+    spec.requeue = false;
+    replace_spec(cluster, job, std::make_shared<const JobSpec>(std::move(spec)));
+    if (job.state == JobState::Completing && job.fate == JobState::Pending)
+      job.fate = JobState::NodeFail;
+  }
+  cluster.audit({.user = {.name = "root"}}, "restore from a backup");
+}
+
+}  // namespace rota::core

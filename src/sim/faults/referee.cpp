@@ -1,0 +1,84 @@
+#include "sim/faults/referee.h"
+
+namespace rota::sim {
+
+void Referee::on_started(const Job& job, const NodeShare& share, const Resources& capacity) {
+  ++world_.tally.runs;
+  if (!started_.insert({job.run(), share.node}).second) {
+    world_.violate(compose("one attempt of job {} was started twice", job_label(job)));
+  }
+  for (const auto& [node, runs] : running_) {
+    for (const auto& [run, use] : runs) {
+      if (run.job != job.id || run == job.run() || impatient_.contains(job.id)) continue;
+      world_.violate(compose("job {} runs twice at once", job_label(job)));
+    }
+  }
+  running_[share.node][job.run()] = {share, job.spec->shape.sharing};
+  check_room(share.node, capacity);
+}
+
+void Referee::on_gone(RunKey run, NodeId node) { running_[node].erase(run); }
+
+void Referee::check_room(NodeId node, const Resources& capacity) {
+  const std::map<RunKey, Use>& runs = running_[node];
+  Resources used;
+  std::set<std::uint32_t> gpus;
+  std::int64_t time_shared = 0;
+  bool fits = true;
+  for (const auto& [run, use] : runs) {
+    used = used + use.share.resources;
+    for (const std::uint32_t gpu : use.share.gpu_indices) fits = gpus.insert(gpu).second && fits;
+    if (use.sharing == Sharing::TimeShared) ++time_shared;
+  }
+  if (time_shared > 0) {
+    fits = fits && time_shared == std::ssize(runs) && time_shared <= kTimeSharers;
+    used.cpus = 0;
+  }
+  if (!fits || !used.fits_in(capacity)) {
+    world_.violate(compose("node {} is oversubscribed", number(node)));
+  }
+}
+
+void Referee::on_stored(const Job& job) {
+  Promise& known =
+      promises_.try_emplace(job.run(), Promise{{}, job.withdrawn_promises.size()}).first->second;
+  const bool explained = job.withdrawn_promises.size() > known.withdrawals;
+  if (explained) ++world_.tally.withdrawn_promises;
+  if (known.time && job.promised != known.time && !explained) {
+    world_.violate(compose("the promise of job {} moved with no cause", job_label(job)));
+  }
+  known = {job.promised, job.withdrawn_promises.size()};
+  if (job.promised && job.start > job.promised) {
+    world_.violate(compose("job {} missed its promise with no cause", job_label(job)));
+  }
+}
+
+void Referee::on_acknowledged(std::uint32_t submission, JobId job) {
+  acknowledged_[submission] = job;
+}
+
+void Referee::check_end(const std::map<JobId, Job>& stored) {
+  std::set<std::string> names;
+  for (const auto& [id, job] : stored) {
+    ++world_.tally.jobs;
+    if (!has_ended(job.state)) world_.violate(compose("job {} never ended", job_label(job)));
+    if (!job.task && !names.insert(job.spec->name).second) {
+      world_.violate(compose("submission {} made two jobs", job.spec->name));
+    }
+    const bool claims_a_run = job.state == JobState::Completed && !job.array;
+    if (claims_a_run && !started_.contains({job.run(), job.nodes.front().node})) {
+      world_.violate(compose("job {} completed without running", job_label(job)));
+    }
+  }
+  for (const auto& [submission, id] : acknowledged_) {
+    const auto job = stored.find(id);
+    if (job == stored.end() || job->second.spec->name != std::to_string(submission)) {
+      world_.violate(compose("job {} was acknowledged and is lost", number(id)));
+    }
+  }
+  for (const auto& [node, runs] : running_) {
+    if (!runs.empty()) world_.violate(compose("node {} still runs something", number(node)));
+  }
+}
+
+}  // namespace rota::sim
