@@ -4,6 +4,7 @@
 
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/personal/folder.h"
 #include "cli/settings_json.h"
 #include "client/connection.h"
 #include "client/installed.h"
@@ -28,6 +29,13 @@ int check(const std::optional<std::string>& named, bool json) {
   return settings ? 0 : report(settings.error());
 }
 
+// Whoever edits the file that they gave to `rota up` would otherwise wonder why nothing changed.
+void remark_on_copy(const std::string& socket) {
+  const std::string copy = personal::Folder{socket.substr(0, socket.rfind('/'))}.config_file();
+  if (::access(copy.c_str(), F_OK) != 0) return;
+  remark(compose("rota: a personal cluster reads its own copy of the file, {}", copy));
+}
+
 int reload(bool json) {
   Result<client::Connection> cluster = client::Connection::open();
   const Result<void> reloaded = cluster ? cluster->reload() : pass_on(cluster);
@@ -35,6 +43,7 @@ int reload(bool json) {
     print_line(outcome_json(reloaded));
   } else if (reloaded) {
     print_line("The configuration is reloaded.");
+    remark_on_copy(cluster->socket_path());
   }
   return reloaded ? 0 : report(reloaded.error());
 }

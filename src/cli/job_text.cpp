@@ -26,7 +26,7 @@ std::tm local_fields(Time time) {
 
 std::string row_tasks(const JobView& view) {
   const std::optional<ArraySpec>& array = view.job.spec->array;
-  if (!array) return view.waiting_tasks.text();
+  if (!array) return {};
   const bool ended = has_ended(view.job.state);
   const std::string tasks =
       (view.waiting_tasks.empty() ? array->indices : view.waiting_tasks).text();
@@ -35,8 +35,7 @@ std::string row_tasks(const JobView& view) {
 
 std::string row_label(const JobView& view) {
   if (!view.job.array) return job_label(view.job);
-  const std::string tasks = row_tasks(view);
-  return compose("{}_[{}]", number(view.job.id), tasks.empty() ? "*" : tasks);
+  return compose("{}_[{}]", number(view.job.id), row_tasks(view));
 }
 
 std::string local_timestamp(Time time, char separator) {

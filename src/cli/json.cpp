@@ -131,9 +131,9 @@ void add_setup(Json& json, const JobSpec& spec) {
 
 // A redacted view holds defaults in place of these, which are not the job's values.
 void blank_private_fields(Json& json) {
-  for (const char* field :
-       {"request", "command", "directory", "priority", "shared_files", "stage_in", "stage_out",
-        "binds", "warnings", "cpu_seconds", "peak_memory_bytes", "scratch_used_mib"}) {
+  for (const char* field : {"request", "command", "directory", "priority", "shared_files",
+                            "stage_in", "stage_out", "binds", "warnings", "cpu_seconds",
+                            "peak_memory_bytes", "memory_limit_bytes", "scratch_used_mib"}) {
     json[field] = nullptr;
   }
   for (const char* field : {"node_count", "cpu_count"}) {

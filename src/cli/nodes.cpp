@@ -26,19 +26,21 @@ Result<void> keep_named(std::vector<NodeView>& views, const std::vector<std::str
               *missing.begin());
 }
 
-// "drained by ann at 14:02:11: bad disk; failing checks since 14:05:00: /home is not mounted".
+// "drained by ann at 14:02:11: bad disk; failing since 14:05:00: /home is not mounted".
 std::string reason_cell(const NodeView& node, Time now) {
   std::vector<std::string> parts;
-  bool reason_is_told = false;
+  std::string_view rest = node.reason;  // It opens with the marks' reasons.
   const auto add = [&](const std::optional<NodeMark>& mark, const std::string& what) {
     if (!mark) return;
     parts.push_back(compose("{} {}: {}", what, time_cell(mark->at, now), mark->reason));
-    reason_is_told = reason_is_told || node.reason.find(mark->reason) != std::string::npos;
+    if (!rest.starts_with(mark->reason)) return;
+    rest.remove_prefix(mark->reason.size());
+    if (rest.starts_with("; ")) rest.remove_prefix(2);
   };
   add(node.drain, compose("drained by {} at", node.drain ? node.drain->by : ""));
   add(node.fault, "marked at");
   add(node.illness, "failing since");
-  if (!reason_is_told && !node.reason.empty()) parts.insert(parts.begin(), node.reason);
+  if (!rest.empty()) parts.emplace_back(rest);
   return join(parts, "; ");
 }
 

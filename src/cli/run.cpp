@@ -69,11 +69,26 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive)};
 }
 
+// A step lives in what its job was given when it started.
+std::vector<std::string> options_of_whole_jobs(const JobSpec& spec) {
+  std::vector<std::string> names;
+  if (!spec.binds.empty()) names.emplace_back("--bind");
+  if (!spec.before_hook.empty()) names.emplace_back("--before-job");
+  if (!spec.after_hook.empty()) names.emplace_back("--after-job");
+  if (spec.shape.scratch_per_node != 0) names.emplace_back("--tmp");
+  if (!spec.shape.network.empty()) names.emplace_back("--network");
+  return names;
+}
+
 int run_inside(StepWork work, client::Connection connection, const RunOptions& options,
                const RunWording& wording) {
   const Result<JobRef> job =
       options.target ? *options.target : parse_job_ref(variable("ROTA_JOB_ID"));
   if (!job) return complain(wording.error("ROTA_JOB_ID: " + job.error().message));
+  if (const auto unused = options_of_whole_jobs(work.spec); !unused.empty() && !options.quiet) {
+    remark(wording.note(compose("warning: inside a job, the job's own {} applies, not this one",
+                                join(unused, " and "))));
+  }
   const Result<wire::TunnelCall> first_node = find_first_node(connection, *job, !options.target);
   Result<launch::Reservation> reservation =
       first_node ? launch::reserve_step(work.agent_socket, *first_node,

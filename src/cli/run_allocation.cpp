@@ -52,13 +52,17 @@ void Allocation::cancel() {
   (void)calls_.control({.action = Action::Cancel, .filter = {.refs = {{view_.job.id}}}});
 }
 
-tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
-                                                   const RunWording& wording,
-                                                   os::SignalReader& signals) {
+void Allocation::tell_of_wait(const RunWording& wording) {
+  if (view_.job.state != JobState::Pending) return;
+  for (const std::string& line : wording.waiting(accepted_)) remark(line);
+  told_of_wait_ = true;
+}
+
+int Allocation::wait_in_queue(const RunOptions& options, const RunWording& wording,
+                              os::SignalReader& signals) {
   const os::Instant began = os::Clock::now();
   // A job that is about to start is not worth a sentence.
   constexpr Duration kMoment{200};
-  bool told = false;
   bool expired = false;
   int signal = 0;
   os::PollSet events;
@@ -69,20 +73,22 @@ tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
     });
     if (options.immediate)
       events.at(began + std::max(*options.immediate, kMoment), [&] { expired = true; });
-    if (!told && !options.quiet && options.immediate != Duration::zero()) {
+    if (!told_of_wait_ && !options.quiet && options.immediate != Duration::zero()) {
       const bool soon = view_.expected && *view_.expected <= wall_clock() + kMoment;
-      events.at(soon ? began + kMoment : began, [&] {
-        if (view_.job.state != JobState::Pending) return;
-        for (const std::string& line : wording.waiting(accepted_)) remark(line);
-        told = true;
-      });
+      events.at(soon ? began + kMoment : began, [&] { tell_of_wait(wording); });
     }
     events.wait();
   }
+  return signal;
+}
 
+tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
+                                                   const RunWording& wording,
+                                                   os::SignalReader& signals) {
+  const int signal = wait_in_queue(options, wording, signals);
   const Job& job = view_.job;
   if (job.state == JobState::Running && signal == 0) {
-    if (told) remark(wording.started(view_));
+    if (told_of_wait_) remark(wording.started(view_));
     return view_;
   }
   if (job.state != JobState::Pending && signal == 0) {

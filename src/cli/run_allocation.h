@@ -27,6 +27,10 @@ class Allocation {
   Result<void> finish(ExitStatus exit);
 
  private:
+  // Until the job no longer waits, the caller's patience ends, or a signal comes, which it returns.
+  int wait_in_queue(const RunOptions& options, const RunWording& wording,
+                    os::SignalReader& signals);
+  void tell_of_wait(const RunWording& wording);
   void await(wire::Milestone milestone);
   void continue_waiting();
   void cancel();
@@ -37,6 +41,7 @@ class Allocation {
   JobView view_;
   std::optional<wire::Milestone> awaited_;
   std::optional<Error> failure_;
+  bool told_of_wait_ = false;
 };
 
 }  // namespace rota::cli

@@ -162,10 +162,9 @@ Result<std::int32_t> parse_priority(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::optional<std::uint64_t> size =
       parse_unsigned(text.substr(negative || text.starts_with('+') ? 1 : 0));
-  if (!size || *size > kMaxPriority) {
-    return fail("{0} is not a whole number from -{1} to {1}", in_quotes(text), kMaxPriority);
-  }
-  return static_cast<std::int32_t>(*size) * (negative ? -1 : 1);
+  if (!size) return fail("{} is not a whole number, such as 10 or -10", in_quotes(text));
+  const auto held = static_cast<std::int32_t>(std::min<std::uint64_t>(*size, kMaxPriority));
+  return negative ? -held : held;
 }
 
 Result<std::int32_t> parse_signal(std::string_view text) {

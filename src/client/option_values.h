@@ -29,8 +29,9 @@ Result<std::uint32_t> parse_gres(std::string_view text);
 // matlab,ansys:4.
 Result<std::vector<Counted>> parse_licenses(std::string_view text);
 std::string format_licenses(const std::vector<Counted>& licenses);
-// A whole number, with or without a sign, of at most kMaxPriority either way.
-inline constexpr std::int32_t kMaxPriority = 2'147'483'645;  // As for Slurm's --nice.
+// A whole number, with or without a sign, held within kMaxPriority either way: Slurm's
+// range is wider, and its ends only mean first and last.
+inline constexpr std::int32_t kMaxPriority = 1'000'000'000;
 Result<std::int32_t> parse_priority(std::string_view text);
 // 10, USR1, SIGUSR1 or usr1.
 Result<std::int32_t> parse_signal(std::string_view text);

@@ -103,7 +103,9 @@ Result<std::vector<std::string>> read_command(const Value& value) {
   if (words && value.is_string()) words = split_command(words->front());
   if (!words) return words;
   if (words->empty()) return fail(R"(it is empty; write a list such as ["/bin/df", "-h"])");
-  if (const auto program = parse_path(words->front()); !program) return pass_on(program);
+  const std::string& program = words->front();
+  if (!program.empty() && program[0] != '-' && is_made_of(program, "_-.+")) return words;
+  if (const auto path = parse_path(program); !path) return pass_on(path);
   return words;
 }
 

@@ -9,6 +9,7 @@ namespace rota::config {
 // Absolute. An empty text is none.
 Result<std::string> read_path(const Value& value);
 // A program and its arguments: a list, or a text that is split at spaces and has no shell syntax.
+// The program is an absolute path, or a bare name for the nodes to find on PATH.
 Result<std::vector<std::string>> read_command(const Value& value);
 Result<std::string> read_description(const Value& value);
 // 10.1.0.0/16 or fd00:1::/64.

@@ -30,7 +30,7 @@ Result<BindMount> parse_bind(std::string_view text) {
   const bool read_only = has_mode && parts.back() == "ro";
   if (has_mode) parts.pop_back();
   if (parts.size() > 2 || std::ranges::any_of(parts, &std::string_view::empty)) {
-    return fail("{} is not a mount; write SOURCE[:TARGET][:ro], such as /data/sets:/sets:ro",
+    return fail("{} is not a mount; write SOURCE[:TARGET][:ro], such as /data/sets:sets:ro",
                 in_quotes(text));
   }
   if (!parts.front().starts_with('/')) {

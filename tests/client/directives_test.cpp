@@ -170,7 +170,26 @@ TEST_CASE("a directive that cannot be meant is refused by line") {
   CHECK(has(refusal(directive("-J my job")), "in quotes"));
   CHECK(has(refusal(directive("-J bob's")), "not closed"));
   CHECK(has(refusal(directive("--wrap=true")), "command line"));
-  CHECK(has(refusal(directive("-o $SCRATCH/out")), "not expanded"));
+}
+
+TEST_CASE("a path with a variable is accepted in a directive, and its warning foretells the end") {
+  CHECK(spec_of("-o $HOME/x").output == "$HOME/x");
+  for (const char* option : {"-o $HOME/x", "-e ~/logs/%j", "-D ${WORK}", "--before-job=$HOME/x"}) {
+    CAPTURE(option);
+    const std::string warnings = join(spec_of(option).warnings, "\n");
+    CHECK(has(warnings, "job.sh:2: $ and ~ are not expanded"));
+    CHECK(has(warnings, "the job will fail"));
+  }
+  CHECK(has(refusal(directive("-o absent/x")), "mkdir -p"));
+  CHECK(has(refusal(prepare({"-o", "$HOME/y", "job.sh"}, "#SBATCH -o $HOME/x\ntrue\n")),
+            "not expanded"));
+}
+
+TEST_CASE("the options of an installed cluster work in directives") {
+  const JobSpec spec = spec_of("--tmp=2G --network ib --nice=5 --bind=/data:d:ro --stage-out=r");
+  CHECK(spec.shape == Shape{.scratch_per_node = 2048, .network = "ib"});
+  CHECK((spec.priority == -5 && spec.no_shared_files && spec.binds.size() == 1));
+  CHECK(accepted(prepare({"--priority=3", "job.sh"}, "#ROTA --nice\ntrue\n")).spec.priority == 3);
 }
 
 TEST_CASE("what is not a script is refused") {

@@ -32,6 +32,63 @@ TEST_CASE("options fill in the shape") {
   CHECK(shape("-N 4 -n 2").max_nodes == 2);
 }
 
+TEST_CASE("scratch has two names") {
+  CHECK(shape("--tmp=20G").scratch_per_node == 20480);
+  CHECK(shape("--scratch 500").scratch_per_node == 500);
+  CHECK(has(refusal(with("--tmp=lots")), "--tmp"));
+}
+
+TEST_CASE("--nice lowers the priority that --priority sets") {
+  const auto priority = [](std::string_view options) {
+    return accepted(with(options)).spec.priority;
+  };
+  CHECK(priority("--priority -7") == -7);
+  CHECK(priority("--priority=+7") == 7);
+  CHECK(priority("--priority=top") == kMaxPriority);
+  CHECK(priority("--nice") == -100);
+  CHECK(priority("--nice=-3") == 3);
+  CHECK(priority("--nice=2147483645") == -kMaxPriority);
+  CHECK(has(refusal(with("--priority=high")), "whole number"));
+  CHECK(has(refusal(with("--priority=1 --nice=1")), "contradicts --priority"));
+}
+
+TEST_CASE("binds add up, and the last on a target wins") {
+  const auto binds = [](std::string_view options) { return accepted(with(options)).spec.binds; };
+  using Binds = std::vector<BindMount>;
+  CHECK(binds("--bind /a:ro,/b//c/:./d --bind=/e:d:rw") ==
+        Binds{{"/a", "/a", true}, {"/e", "d", false}});
+  CHECK(binds("--bind /a --bind=").empty());
+  CHECK(has(refusal(with("--bind data")), "relative"));
+  CHECK(has(refusal(with("--bind /a:../b")), "'..'"));
+  CHECK(has(refusal(with("--bind /a:.")), "hide everything"));
+  CHECK(has(refusal(with("--bind /a:b:c")), "SOURCE[:TARGET][:ro]"));
+  CHECK(has(refusal(with("--bind /a::ro")), "SOURCE[:TARGET][:ro]"));
+}
+
+TEST_CASE("staging implies that no files are shared") {
+  const wire::SubmitRequest staged = accepted(with("--stage-in job.sh"));
+  CHECK((staged.spec.no_shared_files && staged.payload.files.size() == 1));
+  CHECK(accepted(with("--stage-out a,b --stage-out c")).spec.stage_out ==
+        std::vector<std::string>{"a", "b", "c"});
+  CHECK(accepted(with("--no-shared-files")).spec.no_shared_files);
+}
+
+TEST_CASE("a hook must be a program, unless it may be on the nodes alone") {
+  CHECK(accepted(with("--before-job /bin/sh")).spec.warnings.empty());
+  CHECK(has(accepted(with("--after-job /no/such/hook")).spec.warnings.at(0), "not on this host"));
+  CHECK(has(refusal(with("--before-job absent")), "No such file"));
+  CHECK(has(refusal(with("--before-job job.sh")), "chmod +x"));
+  CHECK(has(refusal(with("--after-job /")), "not a file"));
+}
+
+TEST_CASE("an update checks only the paths that it changes") {
+  const JobSpec earlier{.directory = "/no/such/folder", .output = "out", .before_hook = "/no/hook"};
+  JobRequest request{.spec = earlier, .earlier = &earlier};
+  CHECK(finish_spec(request).value().warnings.empty());
+  request.spec.output = "other";
+  CHECK_FALSE(finish_spec(request));
+}
+
 TEST_CASE("GPUs are spread evenly or refused") {
   CHECK(shape("--gres=gpu").gpus_per_node == 1);
   CHECK(shape("--gres=gpu:2") == Shape{.gpus_per_node = 2});
