@@ -6,6 +6,7 @@
 
 #include "cli/config.h"
 #include "cli/down.h"
+#include "cli/installed/commands.h"
 #include "cli/output.h"
 #include "cli/simulate.h"
 #include "cli/up.h"
@@ -17,10 +18,15 @@ struct Subcommand {
   int (*run)(const std::vector<std::string>& arguments);
 };
 
-constexpr std::array<Subcommand, 4> kSubcommands{{{"config", rota::cli::config},
-                                                  {"down", rota::cli::down},
-                                                  {"simulate", rota::cli::simulate},
-                                                  {"up", rota::cli::up}}};
+constexpr auto kSubcommands = std::to_array<Subcommand>({
+    {"backup", rota::cli::installed::backup},
+    {"config", rota::cli::config},
+    {"down", rota::cli::down},
+    {"init", rota::cli::installed::init},
+    {"join", rota::cli::installed::join},
+    {"simulate", rota::cli::simulate},
+    {"up", rota::cli::up},
+});
 
 }  // namespace
 

@@ -1,20 +1,23 @@
-// rotad: the controller or an agent. It stays in the foreground and logs to stderr.
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+// rotad: the controller or an agent. Without --dir it is a daemon of the installed cluster.
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 #include <string>
 #include <vector>
 
+#include "apps/daemon_process.h"
+#include "client/installed.h"
+#include "client/locate.h"
 #include "client/option_parser.h"
 #include "controller/controller.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/version.h"
 #include "node/agent.h"
-#include "os/descriptor.h"
-#include "os/processes.h"
+#include "store/backup.h"
+#include "wire/frame_socket.h"
+#include "wire/roster.h"
 
 namespace rota {
 namespace {
@@ -26,7 +29,7 @@ using Words = std::vector<std::string>;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 constexpr std::string_view kUsage =
-    "usage: rotad controller|agent OPTIONS\n\n"
+    "usage: rotad controller|agent [OPTIONS]\n\n"
     "Rota's daemon; `rotad controller --help` and `rotad agent --help` list the options.\n"
     "To try Rota on one machine, run `rota up` instead.\n";
 
@@ -54,40 +57,89 @@ auto count_from(std::uint32_t least) {
   };
 }
 
-void prepare_process() {
-  os::fill_standard_descriptors();
-  os::raise_open_file_limit();
-  // Not SIG_IGN, which children would inherit. The failing write reports both as errors.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) (void)std::signal(signal, [](int /*signal*/) {});
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("rotad"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
-}
+bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
-struct Required {
+// An option that the installed cluster has a default for, and any other must give.
+struct Place {
   std::string_view option;
-  const std::string& value;
+  std::string& value;
+  std::string installed;
+  bool optional = false;
 };
 
-int serve(const client::Command& command, const Words& words, const std::vector<Required>& required,
-          const std::function<Result<void>()>& run) {
+// The first of `places` is the daemon's folder.
+int serve(client::Command command, const Words& words, const std::vector<Place>& places,
+          apps::Daemon daemon) {
+  command.options.push_back({"daemon", 0, "", "detach, and log to files in /var/log/rota",
+                             client::set_flag(daemon.detach)});
   const Result<client::Arguments> line = client::apply_arguments(command, words);
   if (!line) return report(line.error().message, kBadUsage);
   if (line->help) return print(client::help_text(command));
-  for (const Required& entry : required) {
-    if (!entry.value.empty()) continue;
-    return report(compose("{} is missing; see {} --help", entry.option, command.name), kBadUsage);
+  daemon.installed = places.front().value.empty();
+  for (const Place& place : places) {
+    if (place.value.empty() && daemon.installed) place.value = place.installed;
+    if (!place.value.empty() || place.optional) continue;
+    return report(compose("{} is missing; see {} --help", place.option, command.name), kBadUsage);
   }
-  prepare_process();
-  const Result<void> served = run();
+  if (daemon.detach && !daemon.installed) {
+    return report("--daemon is for the installed cluster; leave out --dir", kBadUsage);
+  }
+  if (daemon.installed && ::geteuid() != 0) {
+    return report("the installed cluster's daemons need root; `rota up` starts one of your own",
+                  kFailure);
+  }
+  const Result<void> served = apps::run_daemon(daemon);
   return served ? 0 : report(served.error().message, kFailure);
+}
+
+// `rota init` makes an installed cluster's store, so one that is not there has been lost.
+Result<void> check_head(const std::string& directory, bool new_store) {
+  const bool has_authority = exists(directory + wire::kAuthorityFolder);
+  if (!has_authority && directory == client::kControllerDirectory) {
+    return fail(ErrorKind::NotFound,
+                "{} holds no cluster; make one with `rota init`, or bring one back with `rota "
+                "backup --restore FILE`",
+                directory);
+  }
+  const std::string path = directory + "/rota.db";
+  struct stat status {};
+  const bool has_store = ::stat(path.c_str(), &status) == 0 && status.st_size > 0;
+  if (new_store && has_store) return fail("{} exists; move it away, or drop --new-store", path);
+  if (new_store) return store::make_successor(path, wall_clock());
+  if (has_store || !has_authority) return {};
+  return fail(ErrorKind::System,
+              "the store {} is missing or empty; bring it back with `rota backup --restore FILE`, "
+              "or start once with --new-store to go on with no jobs and no history",
+              path);
+}
+
+// The head's agent carries the admins' commands, so nobody could make it a token if its
+// certificate ran out while the head was off. It has the authority at hand instead.
+Result<void> check_host(const std::string& directory) {
+  if (directory != client::kAgentDirectory) return {};
+  if (!exists(directory + "/tls/certificate.pem")) {
+    return fail(ErrorKind::NotFound,
+                "this host has not joined a cluster; run the `rota join` line that `rota node add "
+                "NAME` prints on the head");
+  }
+  const std::string folder = compose("{}{}", client::kControllerDirectory, wire::kAuthorityFolder);
+  if (!exists(folder)) return {};
+  const Result<wire::Credentials> credentials = wire::Credentials::load(directory + "/tls");
+  if (!credentials) return pass_on(credentials);
+  const Interval valid = credentials->identity().valid;
+  const Duration life = valid.end - valid.begin;
+  if (wall_clock() < wire::renewal_time(credentials->identity(), life)) return {};
+  return wire::Authority::load(folder).and_then(
+      [&](const wire::Authority& authority) { return authority.renew(*credentials, life); });
 }
 
 int serve_as_controller(const Words& words) {
   controller::Options options;
+  bool new_store = false;
   const client::Command command{
       "rotad controller",
-      "--dir DIR --listen ADDRESS [OPTIONS]",
-      "Keeps the cluster's jobs and plans them.",
+      "[OPTIONS]",
+      "Keeps the cluster's jobs and plans them. After `rota init` it needs no options.",
       {{"dir", 0, "DIR", "holds the store, and the credentials in tls/",
         set_text(options.directory)},
        {"listen", 0, "ADDRESS", "HOST:PORT; DIR/address gets the real one",
@@ -95,18 +147,33 @@ int serve_as_controller(const Words& words) {
        {"config", 0, "FILE", "the configuration", set_text(options.config_file)},
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)},
        {"only-nodes", 0, "LIST", "forget stored nodes that are not in this list",
-        set_parsed(options.only_nodes, parse_host_list)}},
+        set_parsed(options.only_nodes, parse_host_list)},
+       {"new-store", 0, "", "go on without a store that is lost", client::set_flag(new_store)}},
       client::Operands::None};
-  return serve(command, words, {{"--dir", options.directory}, {"--listen", options.address}},
-               [&options] { return controller::run(options); });
+  const auto address_file = [&options] { return options.directory + "/address"; };
+  return serve(command, words,
+               {{"--dir", options.directory, client::kControllerDirectory},
+                {"--listen", options.address, compose("[::]:{}", client::kControllerPort)},
+                {"--config", options.config_file, client::kConfigFile, true}},
+               {.name = "controller",
+                .prepare =
+                    [&] {
+                      if (options.directory == client::kControllerDirectory) {
+                        ::unlink(address_file().c_str());
+                      }
+                      return check_head(options.directory, new_store);
+                    },
+                .serve = [&options] { return controller::run(options); },
+                .is_serving = [&] { return exists(address_file()); }});
 }
 
 int serve_as_agent(const Words& words) {
   node::AgentOptions options;
   const client::Command command{
       "rotad agent",
-      "--dir DIR --controller ADDRESS --listen ADDRESS --socket PATH [OPTIONS]",
-      "Runs this host's jobs and serves its users. The node's name is its certificate's.",
+      "[OPTIONS]",
+      "Runs this host's jobs and serves its users. The node's name is its certificate's.\n"
+      "After `rota init` or `rota join` it needs no options.",
       {{"dir", 0, "DIR", "holds the spool, and the credentials in tls/",
         set_text(options.directory)},
        {"controller", 0, "ADDRESS", "HOST:PORT, or the absolute path of a file that holds it",
@@ -120,11 +187,15 @@ int serve_as_agent(const Words& words) {
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)}},
       client::Operands::None};
   return serve(command, words,
-               {{"--dir", options.directory},
-                {"--controller", options.controller},
-                {"--listen", options.listen},
-                {"--socket", options.socket}},
-               [&options] { return node::run_agent(options); });
+               {{"--dir", options.directory, client::kAgentDirectory},
+                {"--controller", options.controller, client::kControllerAddressFile},
+                {"--listen", options.listen, compose("[::]:{}", client::kAgentPort)},
+                {"--socket", options.socket, std::string{client::kSystemSocket}}},
+               {.name = "agent",
+                .prepare = [&options] { return check_host(options.directory); },
+                .serve = [&options] { return node::run_agent(options); },
+                .is_serving =
+                    [&options] { return wire::FrameSocket::connect(options.socket).has_value(); }});
 }
 
 int dispatch(std::string_view role, const Words& words) {

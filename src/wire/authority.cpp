@@ -1,22 +1,24 @@
 #include "wire/authority.h"
 
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
-#include <sys/stat.h>
-
-#include <cerrno>
 
 #include "model/text.h"
 #include "wire/certificate.h"
 #include "wire/private_file.h"
 
 namespace rota::wire {
+
+struct Authority::Signer {
+  Key key;
+  Certificate certificate;
+};
+
 namespace {
 
-struct KeyPair {
-  Owned<EVP_PKEY, EVP_PKEY_free> key;
-  Owned<X509, X509_free> certificate;
-};
+// From 1970 to the end of 9999, which RFC 5280 takes as "no expiry".
+constexpr Interval kAlways{Time{}, Time{std::chrono::seconds{253402300799}}};
+
+Interval from_now(Duration lifetime) { return {wall_clock(), wall_clock() + lifetime}; }
 
 bool set_random_serial(X509* certificate) {
   constexpr int kSerialBits = 127;
@@ -25,10 +27,9 @@ bool set_random_serial(X509* certificate) {
          BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate)) != nullptr;
 }
 
-// A node that boots with a wrong clock must still be let in, and nothing renews certificates.
-bool set_valid_always(X509* certificate) {
-  return ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate), "19700101000000Z") == 1 &&
-         ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate), "99991231235959Z") == 1;
+bool set_time(ASN1_TIME* field, Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(std::min(time, kAlways.end));
+  return ASN1_TIME_set(field, seconds.time_since_epoch().count()) != nullptr;
 }
 
 bool add_extension(X509* certificate, int field, const char* value) {
@@ -45,70 +46,101 @@ bool set_purpose(X509* certificate, bool authority) {
 }
 
 // Without an issuer, the result is an authority that signs itself.
-Result<KeyPair> make_key_pair(const Identity& identity, const KeyPair* issuer) {
-  KeyPair made;
-  made.key.reset(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
-  made.certificate.reset(X509_new());
-  X509* certificate = made.certificate.get();
-  const KeyPair& signer = issuer != nullptr ? *issuer : made;
+Result<Certificate> certify(const Identity& identity, EVP_PKEY* key, Interval valid,
+                            const X509* issuer, EVP_PKEY* issuer_key) {
+  Certificate made{X509_new()};
+  X509* certificate = made.get();
+  const X509* signer = issuer != nullptr ? issuer : certificate;
   const bool done =
-      made.key && certificate != nullptr && X509_set_version(certificate, X509_VERSION_3) == 1 &&
-      set_random_serial(certificate) && set_valid_always(certificate) &&
+      key != nullptr && made && X509_set_version(certificate, X509_VERSION_3) == 1 &&
+      set_random_serial(certificate) && set_time(X509_getm_notBefore(certificate), valid.begin) &&
+      set_time(X509_getm_notAfter(certificate), valid.end) &&
       write_identity(certificate, identity) && set_purpose(certificate, issuer == nullptr) &&
-      X509_set_pubkey(certificate, made.key.get()) == 1 &&
-      X509_set_issuer_name(certificate, X509_get_subject_name(signer.certificate.get())) == 1 &&
-      X509_sign(certificate, signer.key.get(), EVP_sha256()) > 0;
-  if (!done) {
-    return fail_openssl(compose("cannot make a certificate for '{}'", printable(identity.name)));
-  }
+      X509_set_pubkey(certificate, key) == 1 &&
+      X509_set_issuer_name(certificate, X509_get_subject_name(signer)) == 1 &&
+      X509_sign(certificate, issuer_key, EVP_sha256()) > 0;
+  if (!done) return fail_openssl("cannot make a certificate for " + in_quotes(identity.name));
   return made;
 }
 
-template <typename Write>
-Result<void> write_pem(const std::string& path, Write write) {
-  const Owned<BIO, BIO_free> memory{BIO_new(BIO_s_secmem())};
-  if (!memory || write(memory.get()) != 1) return fail_openssl("cannot write " + path);
-  char* text = nullptr;
-  const auto size = static_cast<std::size_t>(BIO_get_mem_data(memory.get(), &text));
-  return write_private_file(path, {text, size});
-}
-
-Result<void> write_certificate(const std::string& path, const KeyPair& pair) {
-  return write_pem(path,
-                   [&pair](BIO* out) { return PEM_write_bio_X509(out, pair.certificate.get()); });
-}
-
-Result<void> write_key(const std::string& path, const KeyPair& pair) {
-  return write_pem(path, [&pair](BIO* out) {
-    return PEM_write_bio_PrivateKey(out, pair.key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-  });
+Result<Key> requested_key(const std::string& signing_request) {
+  if (Key key = parse_signing_request(signing_request)) return key;
+  return fail("the signing request is damaged, or its own key did not sign it");
 }
 
 }  // namespace
 
-struct Authority::Signer {
-  KeyPair pair;
-};
-
 Result<Authority> Authority::create() {
-  Result<KeyPair> pair = make_key_pair({.name = "Rota authority"}, nullptr);
-  if (!pair) return pass_on(pair);
+  Key key = make_key();
+  Result<Certificate> own =
+      certify({.name = "Rota authority"}, key.get(), kAlways, nullptr, key.get());
+  if (!own) return pass_on(own);
   Authority authority;
-  authority.signer_ = std::make_shared<const Signer>(Signer{std::move(*pair)});
+  authority.signer_ = std::make_shared<const Signer>(Signer{std::move(key), std::move(*own)});
   return authority;
 }
 
-Result<void> Authority::issue(const Identity& identity, const std::string& directory) const {
-  const Result<KeyPair> pair = make_key_pair(identity, &signer_->pair);
-  if (!pair) return pass_on(pair);
-  if (::mkdir(directory.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    return fail_errno("cannot make the folder " + directory);
+Result<Authority> Authority::load(const std::string& directory) {
+  Result<Key> key = read_key(directory + kKeyFile);
+  if (!key) return pass_on(key);
+  Result<Certificate> own = read_certificate(directory + kAuthorityFile);
+  if (!own) return pass_on(own);
+  if (X509_check_private_key(own->get(), key->get()) != 1) {
+    return fail_openssl("cannot use the authority's key " + directory + kKeyFile);
   }
-  if (auto written = write_key(directory + kKeyFile, *pair); !written) return written;
-  if (auto written = write_certificate(directory + kCertificateFile, *pair); !written) {
-    return written;
-  }
-  return write_certificate(directory + kAuthorityFile, signer_->pair);
+  Authority authority;
+  authority.signer_ = std::make_shared<const Signer>(Signer{std::move(*key), std::move(*own)});
+  return authority;
+}
+
+Result<void> Authority::save(const std::string& directory) const {
+  return make_private_folder(directory)
+      .and_then(
+          [&] { return store_private_file(directory + kKeyFile, to_pem(signer_->key.get())); })
+      .and_then([&] {
+        return store_private_file(directory + kAuthorityFile, to_pem(signer_->certificate.get()));
+      });
+}
+
+std::string Authority::fingerprint() const { return wire::fingerprint(signer_->key.get()); }
+
+Result<Signed> Authority::sign(const Identity& identity, const std::string& signing_request,
+                               Interval valid) const {
+  const Result<Key> key = requested_key(signing_request);
+  if (!key) return pass_on(key);
+  const Result<Certificate> made =
+      certify(identity, key->get(), valid, signer_->certificate.get(), signer_->key.get());
+  if (!made) return pass_on(made);
+  return read_identity(made->get()).map([&made](Identity certified) {
+    return Signed{to_pem(made->get()), std::move(certified)};
+  });
+}
+
+Result<void> Authority::issue(const Identity& identity, const std::string& directory,
+                              std::optional<Duration> lifetime) const {
+  const Key key = make_key();
+  const Result<Certificate> made =
+      certify(identity, key.get(), lifetime ? from_now(*lifetime) : kAlways,
+              signer_->certificate.get(), signer_->key.get());
+  if (!made) return pass_on(made);
+  const auto write = lifetime ? store_private_file : write_private_file;
+  return make_private_folder(directory)
+      .and_then([&] { return write(directory + kKeyFile, to_pem(key.get())); })
+      .and_then(
+          [&] { return write(directory + kAuthorityFile, to_pem(signer_->certificate.get())); })
+      .and_then([&] { return write(directory + kCertificateFile, to_pem(made->get())); });
+}
+
+Result<void> Authority::renew(const Credentials& credentials, Duration lifetime) const {
+  return credentials.signing_request()
+      .and_then([&](const std::string& request) {
+        return sign(credentials.identity(), request, from_now(lifetime));
+      })
+      .and_then([&](const Signed& fresh) { return credentials.renew(fresh.certificate); });
+}
+
+Result<std::string> requester_fingerprint(const std::string& signing_request) {
+  return requested_key(signing_request).map([](const Key& key) { return fingerprint(key.get()); });
 }
 
 }  // namespace rota::wire

@@ -1,9 +1,13 @@
 #include "wire/certificate.h"
 
 #include <openssl/err.h>
+#include <openssl/pem.h>
 
 #include <array>
 #include <system_error>
+
+#include "wire/digest.h"
+#include "wire/private_file.h"
 
 namespace rota::wire {
 namespace {
@@ -24,7 +28,100 @@ bool add_entry(X509_NAME* subject, int field, std::string_view text) {
                                     static_cast<int>(text.size()), -1, 0) == 1;
 }
 
+template <typename Write>
+std::string written(Write write) {
+  const Owned<BIO, BIO_free> memory{BIO_new(BIO_s_secmem())};
+  if (!memory || write(memory.get()) != 1) return "";
+  char* text = nullptr;
+  const auto size = static_cast<std::size_t>(BIO_get_mem_data(memory.get(), &text));
+  return {text, size};
+}
+
+template <typename T>
+T* parse_pem(std::string_view pem, T* (*read)(BIO*, T**, pem_password_cb*, void*)) {
+  constexpr std::size_t kLongest = 16384;
+  if (pem.empty() || pem.size() > kLongest) return nullptr;
+  const Owned<BIO, BIO_free> memory{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
+  // The default would ask on the terminal.
+  const auto no_password = [](char* /*out*/, int /*size*/, int /*writing*/, void* /*data*/) {
+    return -1;
+  };
+  T* const parsed = memory ? read(memory.get(), nullptr, no_password, nullptr) : nullptr;
+  ERR_clear_error();
+  return parsed;
+}
+
+Time time_of(const ASN1_TIME* time) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(time, &parts) != 1) return {};
+  return Time{std::chrono::seconds{::timegm(&parts)}};
+}
+
+std::string serial_of(const X509* certificate) {
+  const ASN1_INTEGER* serial = X509_get0_serialNumber(certificate);
+  const unsigned char* bytes = ASN1_STRING_get0_data(serial);
+  std::string text;
+  for (int i = 0; i < ASN1_STRING_length(serial); ++i) text += compose("{:02X}", bytes[i]);
+  return text;
+}
+
 }  // namespace
+
+// P-256 signs and verifies about 1.7 times as fast as Ed25519.
+Key make_key() { return Key{EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")}; }
+
+Key parse_key(std::string_view pem) { return Key{parse_pem(pem, PEM_read_bio_PrivateKey)}; }
+
+Certificate parse_certificate(std::string_view pem) {
+  return Certificate{parse_pem(pem, PEM_read_bio_X509)};
+}
+
+Key parse_signing_request(std::string_view pem) {
+  const Owned<X509_REQ, X509_REQ_free> request{parse_pem(pem, PEM_read_bio_X509_REQ)};
+  Key key{request ? X509_REQ_get_pubkey(request.get()) : nullptr};
+  if (key && X509_REQ_verify(request.get(), key.get()) == 1) return key;
+  ERR_clear_error();
+  return nullptr;
+}
+
+std::string to_pem(const EVP_PKEY* key) {
+  return written([key](BIO* out) {
+    return PEM_write_bio_PrivateKey(out, key, nullptr, nullptr, 0, nullptr, nullptr);
+  });
+}
+
+std::string to_pem(const X509* certificate) {
+  return written([certificate](BIO* out) { return PEM_write_bio_X509(out, certificate); });
+}
+
+std::string make_signing_request(EVP_PKEY* key) {
+  const Owned<X509_REQ, X509_REQ_free> request{X509_REQ_new()};
+  if (!request || X509_REQ_set_pubkey(request.get(), key) != 1 ||
+      X509_REQ_sign(request.get(), key, EVP_sha256()) <= 0) {
+    return "";
+  }
+  return written([&request](BIO* out) { return PEM_write_bio_X509_REQ(out, request.get()); });
+}
+
+std::string fingerprint(const EVP_PKEY* key) {
+  if (key == nullptr) return "";
+  const std::string bytes = written([key](BIO* out) { return i2d_PUBKEY_bio(out, key); });
+  return bytes.empty() ? "" : digest_of(bytes);
+}
+
+Result<Key> read_key(const std::string& path) {
+  const Result<std::string> pem = read_private_file(path);
+  if (!pem) return pass_on(pem);
+  if (Key key = parse_key(*pem)) return key;
+  return fail(ErrorKind::System, "{} is damaged: it holds no key", path);
+}
+
+Result<Certificate> read_certificate(const std::string& path) {
+  const Result<std::string> pem = read_private_file(path);
+  if (!pem) return pass_on(pem);
+  if (Certificate certificate = parse_certificate(*pem)) return certificate;
+  return fail(ErrorKind::System, "{} is damaged: it holds no certificate", path);
+}
 
 bool write_identity(X509* certificate, const Identity& identity) {
   X509_NAME* subject = X509_get_subject_name(certificate);
@@ -52,6 +149,9 @@ Result<Identity> read_identity(const X509* certificate) {
     }
   }
   if (identity.name.empty()) return fail(ErrorKind::Denied, "the certificate names no host");
+  identity.serial = serial_of(certificate);
+  identity.valid = {time_of(X509_get0_notBefore(certificate)),
+                    time_of(X509_get0_notAfter(certificate))};
   return identity;
 }
 
@@ -65,38 +165,5 @@ Failure fail_openssl(const std::string& what) {
   const char* reason = ERR_reason_error_string(code);
   return fail(ErrorKind::System, "{}: {}", what, reason != nullptr ? reason : "OpenSSL refused");
 }
-
-Result<Credentials> Credentials::load(const std::string& directory) {
-  auto context = std::make_shared<Context>();
-  context->tls.reset(SSL_CTX_new(TLS_method()));
-  SSL_CTX* tls = context->tls.get();
-  if (tls == nullptr) return fail_openssl("cannot set up TLS");
-  SSL_CTX_set_min_proto_version(tls, TLS1_3_VERSION);
-  SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-  SSL_CTX_set_num_tickets(tls, 0);                // No session is ever resumed.
-  SSL_CTX_set_mode(tls, SSL_MODE_NO_AUTO_CHAIN);  // The peer has the authority's certificate.
-
-  const std::string authority = directory + kAuthorityFile;
-  const std::string certificate = directory + kCertificateFile;
-  const std::string key = directory + kKeyFile;
-  if (SSL_CTX_load_verify_file(tls, authority.c_str()) != 1) {
-    return fail_openssl("cannot read the authority's certificate " + authority);
-  }
-  if (SSL_CTX_use_certificate_file(tls, certificate.c_str(), SSL_FILETYPE_PEM) != 1) {
-    return fail_openssl("cannot read the certificate " + certificate);
-  }
-  if (SSL_CTX_use_PrivateKey_file(tls, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(tls) != 1) {
-    return fail_openssl("cannot use the key " + key);
-  }
-  Result<Identity> identity = read_identity(SSL_CTX_get0_certificate(tls));
-  if (!identity) return fail("{}: {}", certificate, identity.error().message);
-  context->identity = std::move(*identity);
-  Credentials credentials;
-  credentials.context_ = std::move(context);
-  return credentials;
-}
-
-const Identity& Credentials::identity() const { return context_->identity; }
 
 }  // namespace rota::wire

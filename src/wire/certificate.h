@@ -28,10 +28,29 @@ struct FreeWith {
 template <typename T, auto Free>
 using Owned = std::unique_ptr<T, FreeWith<Free>>;
 
+using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
+using Certificate = Owned<X509, X509_free>;
+
 struct Credentials::Context {
   Owned<SSL_CTX, SSL_CTX_free> tls;
   Identity identity;
+  std::string directory;
 };
+
+// Each of these gives null or an empty text on failure.
+Key make_key();
+Key parse_key(std::string_view pem);
+Certificate parse_certificate(std::string_view pem);
+// The public key in a signing request that its private key has signed.
+Key parse_signing_request(std::string_view pem);
+std::string to_pem(const EVP_PKEY* key);
+std::string to_pem(const X509* certificate);
+std::string make_signing_request(EVP_PKEY* key);
+// Of the public part.
+std::string fingerprint(const EVP_PKEY* key);
+
+Result<Key> read_key(const std::string& path);
+Result<Certificate> read_certificate(const std::string& path);
 
 bool write_identity(X509* certificate, const Identity& identity);
 // Roles that this release does not know are ignored.

@@ -6,6 +6,7 @@
 
 #include "wire/acceptor.h"
 #include "wire/certificate.h"
+#include "wire/newcomers.h"
 #include "wire/stream_channel.h"
 #include "wire/tcp_socket.h"
 
@@ -21,6 +22,12 @@ struct TlsTransport {
   static constexpr bool kLinger = true;
   // Frames carry their lengths, so an end without TLS's closing alert hides nothing.
   static std::string describe(const std::error_code& error) {
+    if (error.category() == asio::error::get_ssl_category() &&
+        ERR_GET_REASON(static_cast<unsigned>(error.value())) ==
+            SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED) {
+      return "this host's certificate has expired; get a token with `rota node add`, and run its "
+             "`rota join` line with --force";
+    }
     return error == asio::error::eof || error == asio::ssl::error::stream_truncated
                ? "the other side closed the connection"
                : error.message();
@@ -43,7 +50,8 @@ class Setup : public std::enable_shared_from_this<Setup> {
     channel_ = std::make_shared<StreamChannel<TlsTransport>>(loop, borrowed);
   }
 
-  void accept(Descriptor accepted) {
+  void accept(Descriptor accepted, Newcomers& newcomers) {
+    place_ = newcomers.add(remote_host(accepted.get()), [this] { cancel(); });
     if (adopt(std::move(accepted), Tcp::v4())) shake_hands(asio::ssl::stream_base::server);
   }
 
@@ -61,6 +69,7 @@ class Setup : public std::enable_shared_from_this<Setup> {
   void cancel() {
     on_done_ = nullptr;
     deadline_.reset();
+    place_.reset();
     resolver_.cancel();
     std::error_code ignored;
     if (channel_) socket().close(ignored);
@@ -108,6 +117,9 @@ class Setup : public std::enable_shared_from_this<Setup> {
   void shaken(const std::error_code& error) {
     if (!on_done_) return;
     const SSL* session = channel_->stream().native_handle();
+    if (SSL_get_verify_result(session) == X509_V_ERR_CERT_HAS_EXPIRED) {
+      return give_up("its certificate has expired, or this host's clock is far ahead");
+    }
     if (SSL_get_verify_result(session) != X509_V_OK) {
       return give_up("its certificate is not from this cluster's authority");
     }
@@ -116,7 +128,8 @@ class Setup : public std::enable_shared_from_this<Setup> {
     if (!peer) return give_up(peer.error().message);
     // Between agents, a slow reader of a task's output may hold the window shut for any time.
     if (is_controller_ || peer->controller) limit_unacknowledged_time(socket().native_handle());
-    finish(SecureChannel{std::exchange(channel_, nullptr), std::move(*peer)});
+    std::string own_end = local_host(socket().native_handle());
+    finish(SecureChannel{std::exchange(channel_, nullptr), std::move(*peer), std::move(own_end)});
   }
 
   void give_up(const std::string& reason) {
@@ -136,10 +149,12 @@ class Setup : public std::enable_shared_from_this<Setup> {
   bool is_controller_;
   OnDone on_done_;  // Empty once it is done or cancelled.
   Subscription deadline_;
+  Subscription place_;  // Among the listener's newcomers.
 };
 
 struct Listening {
   std::function<void(SecureChannel)> on_accept;
+  Newcomers newcomers;
   Subscription acceptor;
 };
 
@@ -156,8 +171,9 @@ Result<SecureListener> listen_secure(EventLoop& loop, const Credentials& credent
     if (const auto alive = weak.lock(); alive && result) alive->on_accept(std::move(*result));
   };
   listening->acceptor = accept_connections(
-      loop, std::move(listener->socket), [&loop, credentials, on_done](Descriptor socket) {
-        std::make_shared<Setup>(loop, credentials, on_done)->accept(std::move(socket));
+      loop, std::move(listener->socket),
+      [&loop, &newcomers = listening->newcomers, credentials, on_done](Descriptor socket) {
+        std::make_shared<Setup>(loop, credentials, on_done)->accept(std::move(socket), newcomers);
       });
   return SecureListener{std::move(listening), format_address(listener->address)};
 }
