@@ -12,8 +12,10 @@ namespace rota::launch {
 class Containment {
  public:
   virtual ~Containment() = default;
-  // As fork(). The child is inside the fence and leads a process group of its own.
+  // As fork(). The child leads a process group of its own, and will be ended with the job.
   virtual Result<pid_t> fork_inside() = 0;
+  // The child's first act, which puts it under the job's limits and into its view of the files.
+  virtual Result<void> enter() = 0;
   // Reaches the groups that `leaders` lead or once led, and the descendants of their members.
   virtual void signal_groups(const std::vector<pid_t>& leaders, int signal) = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "model/host_list.h"
 #include "model/text.h"
@@ -82,8 +83,8 @@ void describe_identity(const JobSite& site, Variables& out) {
   if (number(job.attempt) > 0) out.set({"SLURM_RESTART_COUNT"}, number(job.attempt));
   out.set({"ROTA_SOCKET"}, site.agent_socket);
   out.set({"SLURM_CLUSTER_NAME"}, site.launch.cluster_name);
-  out.set({"SLURM_JOB_USER"}, job.owner.name);
-  out.set({"SLURM_JOB_UID"}, number(job.owner.uid));
+  out.set({"ROTA_JOB_USER", "SLURM_JOB_USER"}, job.owner.name);
+  out.set({"ROTA_JOB_UID", "SLURM_JOB_UID"}, number(job.owner.uid));
   out.set({"SLURM_JOB_GID"}, job.owner.gid);
   out.set({"SLURM_PRIO_PROCESS"}, 0);
   if (!job.spec->dependency.conditions.empty()) {
@@ -118,11 +119,16 @@ void describe_resources(const JobSite& site, Variables& out) {
   out.set({"SLURM_TOPOLOGY_ADDR_PATTERN"}, "node");
   out.set({"SLURM_JOB_NUM_NODES"}, job.nodes.size());
   out.set({"SLURM_JOB_CPUS_PER_NODE"}, compress_counts(cpus));
+  if (!site.scratch.empty()) out.set({"ROTA_JOB_SCRATCH", "SCRATCHDIR", "TMPDIR"}, site.scratch);
   if (shape.tasks_per_node) out.set({"SLURM_NTASKS_PER_NODE"}, *shape.tasks_per_node);
   if (shape.memory_per_node) out.set({"SLURM_MEM_PER_NODE"}, share.resources.memory);
   if (shape.memory_per_cpu) out.set({"SLURM_MEM_PER_CPU"}, *shape.memory_per_cpu);
   if (!share.gpu_indices.empty()) {
-    out.set({"CUDA_VISIBLE_DEVICES", "SLURM_JOB_GPUS"}, comma_list(share.gpu_indices));
+    // CUDA numbers the devices that it can open.
+    std::vector<std::uint32_t> visible = share.gpu_indices;
+    if (site.sees_own_gpus_only) std::iota(visible.begin(), visible.end(), 0);
+    out.set({"CUDA_VISIBLE_DEVICES"}, comma_list(visible));
+    out.set({"SLURM_JOB_GPUS"}, comma_list(share.gpu_indices));
     out.set({"SLURM_GPUS_ON_NODE"}, share.gpu_indices.size());
   }
 }
@@ -191,11 +197,17 @@ Environment task_variables(std::uint32_t rank, std::uint32_t local_rank) {
 }
 
 Environment without_job_variables(Environment inherited) {
-  const bool had_gpus = std::any_of(inherited.begin(), inherited.end(), [](std::string_view entry) {
-    return entry.starts_with("SLURM_JOB_GPUS=");
-  });
-  std::erase_if(inherited, [had_gpus](std::string_view entry) {
+  bool had_gpus = false;
+  std::string scratch;
+  for (const std::string_view entry : inherited) {
+    had_gpus = had_gpus || entry.starts_with("SLURM_JOB_GPUS=");
+    if (entry.starts_with("ROTA_JOB_SCRATCH=")) scratch = entry.substr(entry.find('='));
+  }
+  std::erase_if(inherited, [had_gpus, &scratch](std::string_view entry) {
     if (entry.starts_with("CUDA_VISIBLE_DEVICES=")) return had_gpus;
+    if (entry.starts_with("TMPDIR=") || entry.starts_with("SCRATCHDIR=")) {
+      return entry.substr(entry.find('=')) == scratch;
+    }
     if (!entry.starts_with("ROTA_") && !entry.starts_with("SLURM")) return false;
     return std::any_of(kJobVariables.begin(), kJobVariables.end(),
                        [entry](std::string_view start) { return entry.starts_with(start); });

@@ -15,6 +15,10 @@ struct JobSite {
   std::string agent_socket;
   std::string node_file;
   std::string scratch_directory;  // For files that only the supervisor uses.
+  std::string scratch;            // The job's SCRATCHDIR, if it has one.
+  bool private_tmp = false;
+  bool unlimited_locking = false;
+  bool sees_own_gpus_only = false;
 
   const Job& job() const { return launch.job; }
   const std::string& node_name() const { return launch.node_names[launch.node_index]; }

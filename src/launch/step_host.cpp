@@ -36,7 +36,9 @@ StepHost::Session* StepHost::session_of(const Client& client) {
 }
 
 Error StepHost::ending_error() const {
-  return {compose("job {} is ending", job_label(site_.job())), ErrorKind::WrongState};
+  const std::string_view colon = ending_reason_.empty() ? "" : ": ";
+  return {compose("job {} is ending{}{}", job_label(site_.job()), colon, ending_reason_),
+          ErrorKind::WrongState};
 }
 
 void StepHost::close(Client& client) {
@@ -217,7 +219,14 @@ void StepHost::signal_tasks(int signal) {
   }
 }
 
-void StepHost::on_job_ending(EndCause cause) {
+void StepHost::remark(const std::string& text) {
+  for (auto& [id, session] : sessions_) {
+    if (session.tasks && !session.tasks->ended()) session.stream.send(encode_news(Remark{text}));
+  }
+}
+
+void StepHost::on_job_ending(EndCause cause, std::string reason) {
+  ending_reason_ = std::move(reason);
   job_ending_ = true;
   may_grant_ = !clients_.empty();
   for (auto& [id, session] : sessions_) {

@@ -28,8 +28,10 @@ class StepHost {
   void watch(os::PollSet& events);
   void on_exit(pid_t process, ExitStatus exit);
   void signal_tasks(int signal);
-  // Tells the clients why, and starts no more steps.
-  void on_job_ending(EndCause cause);
+  // Tells the clients why, and starts no more steps. `reason`, if any, is for those turned away.
+  void on_job_ending(EndCause cause, std::string reason);
+  // For the stderr of every running step.
+  void remark(const std::string& text);
 
   // Every step has ended and its client has had all of its news.
   bool delivered() const;
@@ -72,6 +74,7 @@ class StepHost {
   StepId next_step_;
   bool may_grant_ = false;  // A request has come, or CPUs have been given back.
   bool job_ending_ = false;
+  std::string ending_reason_;
 };
 
 }  // namespace rota::launch

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <csignal>
 
+#include "launch/working_folder.h"
+
 namespace rota::launch {
 namespace {
 
@@ -46,9 +48,10 @@ Result<StartedTask> StepTasks::start_one(const Start& order, std::uint32_t rank,
                      .context = order.context,
                      .command = order.context.arguments,
                      .noun = "program",
-                     .directory = order.directory,
+                     .directory = working_folder(site_.job(), site_.scratch, order.directory),
                      .streams = StandardDescriptors{in->get(), out->get(), err->get()},
-                     .variables = std::move(variables)});
+                     .variables = std::move(variables),
+                     .unlimited_locking = site_.unlimited_locking});
 }
 
 void StepTasks::start(const Start& order) {

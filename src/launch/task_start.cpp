@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <csignal>
 
@@ -20,16 +21,17 @@ namespace rota::launch {
 namespace {
 
 constexpr int kComplaint = 3;  // The child's end of the pipe, which a successful exec closes.
-
-Result<void> open_as(int target, const std::string& path, int flags, std::string_view what) {
-  const Result<os::Descriptor> file = os::open_file(path, flags);
-  if (!file) return fail_errno(compose("cannot open the {} file {}", what, path));
-  ::dup2(file->get(), target);
-  return {};
-}
+constexpr int kNodeRoot = 4;   // See StandardFiles::private_tmp.
 
 // Appending keeps the writes of several processes, and the supervisor's note, from overlapping.
 Result<void> open_files(const StandardFiles& files) {
+  const auto open_as = [&files](int target, const std::string& path, int flags,
+                                std::string_view what) -> Result<void> {
+    const auto file = open_standard_file(files.private_tmp ? kNodeRoot : -1, path, flags);
+    if (!file) return fail_errno(compose("cannot open the {} file {}", what, path));
+    ::dup2(file->get(), target);
+    return {};
+  };
   const int flags = O_WRONLY | O_CREAT | O_APPEND | (files.append ? 0 : O_TRUNC);
   if (auto out = open_as(STDOUT_FILENO, files.output, flags, "output"); !out) return out;
   ::dup2(STDOUT_FILENO, STDERR_FILENO);
@@ -39,18 +41,20 @@ Result<void> open_files(const StandardFiles& files) {
   return open_as(STDIN_FILENO, files.input, O_RDONLY, "input");
 }
 
-void arrange_descriptors(const TaskPlan& plan, int complaint) {
+void arrange_descriptors(const TaskPlan& plan, int complaint, int node_root) {
   if (const auto* sources = std::get_if<StandardDescriptors>(&plan.streams)) {
     int target = 0;
     for (const int source : *sources)
       ::dup2(source >= 0 ? source : ::open("/dev/null", O_RDWR), target++);
   }
   if (complaint != kComplaint) ::dup3(complaint, kComplaint, O_CLOEXEC);
-  os::close_from(kComplaint + 1);
+  if (node_root >= 0 && node_root != kNodeRoot) ::dup3(node_root, kNodeRoot, O_CLOEXEC);
+  os::close_from(node_root >= 0 ? kNodeRoot + 1 : kNodeRoot);
 }
 
-void apply_limits(const std::vector<ResourceLimit>& limits) {
-  for (const ResourceLimit& wanted : limits) {
+void apply_limits(const TaskPlan& plan) {
+  for (const ResourceLimit& wanted : plan.context.limits) {
+    if (wanted.resource == RLIMIT_MEMLOCK && plan.unlimited_locking) continue;
     rlimit limit{};
     if (::getrlimit(wanted.resource, &limit) != 0) continue;
     const rlim_t soft = std::min<rlim_t>(wanted.soft, limit.rlim_max);
@@ -87,30 +91,49 @@ Result<void> become_task(const TaskPlan& plan) {
   std::vector<char*> entries = os::c_strings(*environment);
   const std::vector<char*> arguments = os::c_strings(plan.command);
   const std::string attempt = compose("cannot run the {} {}", plan.noun, plan.command.front());
-  apply_limits(plan.context.limits);  // Last, because they may be too tight for the work above.
-  environ = entries.data();           // execvp() takes PATH from there.
+  apply_limits(plan);        // Last, because they may be too tight for the work above.
+  environ = entries.data();  // execvp() takes PATH from there.
   ::execvp(arguments.front(), arguments.data());
   environ = nullptr;
   return fail_errno(attempt);
 }
 
-[[noreturn]] void run_child(const TaskPlan& plan, int complaint) {
-  arrange_descriptors(plan, complaint);
+[[noreturn]] void run_child(Containment& containment, const TaskPlan& plan, int complaint) {
+  const auto* files = std::get_if<StandardFiles>(&plan.streams);
+  const bool two_views = files != nullptr && files->private_tmp;
+  const int node_root = two_views ? ::open("/", O_PATH | O_CLOEXEC) : -1;
+  const Result<void> entered = containment.enter();
+  arrange_descriptors(plan, complaint, node_root);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 
-  Error failure = become_task(plan).error();
+  Error failure = entered ? become_task(plan).error() : entered.error();
   // Nobody reads the pipe before this process ends, so the complaint must fit in it.
   failure.message.resize(std::min<std::size_t>(failure.message.size(), PIPE_BUF / 2));
   (void)os::write_all(kComplaint, codec::encode(failure));
-  if (std::holds_alternative<StandardFiles>(plan.streams)) {
+  if (files != nullptr) {
     (void)os::write_all(STDERR_FILENO, compose("rota: {}\n", printable(failure.message)));
   }
   ::_exit(start_failure_code(failure));
 }
 
 }  // namespace
+
+bool in_temporary_folder(std::string_view path) {
+  while (path.ends_with('/') || path.ends_with("/.")) path.remove_suffix(1);
+  return path.starts_with("/tmp/") || path.starts_with("/var/tmp/") ||
+         path.starts_with("/dev/shm/");
+}
+
+Result<os::Descriptor> open_standard_file(int node_root, const std::string& path, int flags) {
+  if (node_root >= 0 && in_temporary_folder(path)) {
+    os::Descriptor file{::openat(node_root, &path[1], flags | O_CLOEXEC | O_NOCTTY, 0666)};
+    if (file) return file;
+    if (errno != ENOENT) return fail_errno("cannot open " + path);
+  }
+  return os::open_file(path, flags);
+}
 
 std::optional<Error> StartedTask::start_failure() const {
   os::set_nonblocking(complaint.get());
@@ -124,7 +147,7 @@ Result<StartedTask> start_task(Containment& containment, const TaskPlan& plan) {
   if (!complaint) return pass_on(complaint);
   const Result<pid_t> child = containment.fork_inside();
   if (!child) return pass_on(child);
-  if (*child == 0) run_child(plan, complaint->write_end.get());
+  if (*child == 0) run_child(containment, plan, complaint->write_end.get());
   return StartedTask{*child, std::move(complaint->read_end)};
 }
 

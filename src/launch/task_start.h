@@ -21,7 +21,15 @@ struct StandardFiles {
   std::string output;
   std::string error;
   bool append = false;
+  // The job has temporary folders of its own. Paths in those still mean the node's, since the files
+  // are to outlive the job.
+  bool private_tmp = false;
 };
+
+// Below /tmp, /var/tmp or /dev/shm.
+bool in_temporary_folder(std::string_view path);
+// `node_root` is the node's "/" if the job has private temporary folders, and else -1.
+Result<os::Descriptor> open_standard_file(int node_root, const std::string& path, int flags);
 
 // All above 2; -1 is /dev/null.
 using StandardDescriptors = std::array<int, 3>;
@@ -30,10 +38,11 @@ struct TaskPlan {
   const User& owner;
   const Payload& context;            // For its environment, umask and limits.
   std::vector<std::string> command;  // Its first word is looked up in the task's own PATH.
-  std::string_view noun;             // What errors call that word: "program" or "interpreter".
+  std::string_view noun;             // What errors call that word: "program", "hook".
   std::string directory;
   std::variant<StandardFiles, StandardDescriptors> streams;
-  Environment variables;  // They win over the context's.
+  Environment variables;           // They win over the context's.
+  bool unlimited_locking = false;  // The context's limit on locked memory does not apply.
 };
 
 struct StartedTask {

@@ -4,8 +4,10 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "launch/working_folder.h"
 #include "model/file_pattern.h"
 #include "model/text.h"
+#include "node/staging.h"
 #include "os/files.h"
 #include "os/spawn.h"
 #include "os/users.h"
@@ -26,6 +28,9 @@ Result<void> write_for_owner(const User& owner, const std::string& path, std::st
 
 launch::StandardFiles standard_files(const launch::JobSite& site) {
   const Job& job = site.job();
+  if (job.spec->no_shared_files) {
+    return staged_streams(site.launch, os::parent_path(site.node_file), site.scratch);
+  }
   const auto expand = [&](const std::string& pattern) -> std::string {
     if (pattern.empty()) return "/dev/null";
     return expand_file_pattern(pattern, job, {.node = site.node_name()});
@@ -34,7 +39,8 @@ launch::StandardFiles standard_files(const launch::JobSite& site) {
   return {.input = expand(spec.input),
           .output = expand(spec.output),
           .error = expand(spec.error.empty() ? spec.output : spec.error),
-          .append = spec.append || number(job.attempt) > 0};
+          .append = spec.append || number(job.attempt) > 0,
+          .private_tmp = site.private_tmp};
 }
 
 // A child's peak memory starts at what its parent held when it forked.
@@ -48,9 +54,12 @@ void release(std::string& script) {
 }  // namespace
 
 Result<void> write_node_file(const launch::JobSite& site) {
+  const wire::Launch& launch = site.launch;
+  const bool by_network = launch.network_names.size() == launch.node_names.size();
+  const std::vector<std::string>& names = by_network ? launch.network_names : launch.node_names;
   std::string lines;
   for (std::size_t index = 0; index < site.job().nodes.size(); ++index) {
-    const std::string line = site.launch.node_names[index] + '\n';
+    const std::string line = names[index] + '\n';
     for (std::uint32_t task = 0; task < site.job().nodes[index].tasks; ++task) lines += line;
   }
   return write_for_owner(site.job().owner, site.node_file, lines, 0400);
@@ -66,6 +75,19 @@ std::vector<std::string> script_interpreter(std::string_view script) {
   return words;
 }
 
+launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::string> command,
+                                  std::string_view noun) {
+  const Job& job = site.job();
+  return {.owner = job.owner,
+          .context = site.launch.payload,
+          .command = std::move(command),
+          .noun = noun,
+          .directory = launch::working_folder(job, site.scratch, job.spec->directory),
+          .streams = standard_files(site),
+          .variables = launch::script_variables(site),
+          .unlimited_locking = site.unlimited_locking};
+}
+
 Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& files,
                                          launch::Containment& containment) {
   Payload& payload = site.launch.payload;
@@ -77,27 +99,29 @@ Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& 
   command.push_back(files.script());
   command.insert(command.end(), payload.arguments.begin(), payload.arguments.end());
   release(payload.script);
-  return launch::start_task(containment, {.owner = owner,
-                                          .context = payload,
-                                          .command = std::move(command),
-                                          .noun = "interpreter",
-                                          .directory = site.job().spec->directory,
-                                          .streams = standard_files(site),
-                                          .variables = launch::script_variables(site)});
+  launch::TaskPlan plan = plan_like_script(site, std::move(command), "interpreter");
+  // The user's hook has emptied the files already, and may have written to them.
+  if (!site.job().spec->before_hook.empty()) {
+    std::get<launch::StandardFiles>(plan.streams).append = true;
+  }
+  return launch::start_task(containment, plan);
 }
 
-void note_in_error_file(const launch::JobSite& site, launch::Containment& containment,
-                        std::string_view text) {
-  const Result<pid_t> writer = containment.fork_inside();
+// From outside the limits, since the job may have no memory or processes to spare.
+void note_in_error_file(const launch::JobSite& site, Fence& fence, std::string_view text) {
+  const Result<pid_t> writer = fence.tree().fork_member();
   if (!writer) return;
   if (*writer != 0) {
     os::wait_for(*writer, std::chrono::seconds{1});
     return;
   }
+  const int node_root = site.private_tmp ? ::dup2(::open("/", O_PATH), STDIN_FILENO) : -1;
+  const bool entered = fence.enter_mounts().has_value();
   os::close_from(STDERR_FILENO + 1);
-  if (os::become(site.job().owner)) {
-    const auto file = os::open_file(standard_files(site).error, O_WRONLY | O_APPEND | O_NONBLOCK);
-    if (file) (void)os::write_all(file->get(), compose("rota: {}\n", text));
+  if (entered && os::become(site.job().owner)) {
+    const auto file = launch::open_standard_file(node_root, standard_files(site).error,
+                                                 O_WRONLY | O_APPEND | O_NONBLOCK);
+    if (file) (void)os::write_all(file->get(), compose("rota: {}\n", printable(text)));
   }
   ::_exit(0);
 }

@@ -6,12 +6,17 @@
 #include <vector>
 
 #include "launch/task_start.h"
+#include "node/fence.h"
 #include "node/run_record.h"
 
 namespace rota::node {
 
 // One line for each task.
 Result<void> write_node_file(const launch::JobSite& site);
+
+// With the script's owner, folder, environment and files.
+launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::string> command,
+                                  std::string_view noun);
 
 // Takes the script's text out of `site`, so that the job does not start out with its weight.
 Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& files,
@@ -21,7 +26,6 @@ Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& 
 std::vector<std::string> script_interpreter(std::string_view script);
 
 // Adds a line to the script's error file, as its owner. Gives up after a second.
-void note_in_error_file(const launch::JobSite& site, launch::Containment& containment,
-                        std::string_view text);
+void note_in_error_file(const launch::JobSite& site, Fence& fence, std::string_view text);
 
 }  // namespace rota::node

@@ -2,7 +2,8 @@
 // and otherwise in each v1 hierarchy that Rota uses.
 //
 // NAME lies below the agent's own cgroup, so limits on the agent hold for its jobs too. Under
-// systemd it lies at the top of the hierarchy instead, where no unit's end reaches it.
+// systemd it must lie outside the agent's unit: in the one that $ROTA_CGROUP names, or else at the
+// top of the hierarchy.
 #pragma once
 
 #include <string>

@@ -57,8 +57,10 @@ class OpenEntry {
   os::Descriptor file_;
 };
 
-// Parts of entering that the job's own processes share. Both are for the calling process.
+// Parts of entering that the job's own processes share. All are for the calling process.
 void bind_to_cpus(const std::vector<std::uint32_t>& cpus);
 void carry_mark(std::uint64_t mark);
+// Lifts the limit on locked memory, which RDMA needs, and drops a shield against the OOM killer.
+void shed_daemon_settings();
 
 }  // namespace rota::node

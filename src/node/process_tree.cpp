@@ -1,7 +1,9 @@
 #include "node/process_tree.h"
 
+#include <linux/sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <csignal>
 
 #include "launch/step_messages.h"
+#include "node/job_entry.h"
 #include "os/files.h"
 #include "os/machine.h"
 #include "os/processes.h"
@@ -38,6 +41,15 @@ void send(const std::vector<pid_t>& processes, int signal) {
   }
 }
 
+// Moving a process into a cgroup afterwards takes a lock that costs milliseconds.
+pid_t fork_into(int cgroup) {
+  clone_args request{};
+  request.flags = CLONE_INTO_CGROUP;
+  request.exit_signal = SIGCHLD;
+  request.cgroup = static_cast<std::uint64_t>(cgroup);
+  return static_cast<pid_t>(::syscall(SYS_clone3, &request, sizeof request));
+}
+
 std::chrono::microseconds to_duration(const timeval& time) {
   return std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec};
 }
@@ -53,16 +65,15 @@ bool carries(pid_t process, const std::string& mark) {
 
 ProcessTree::ProcessTree(ProcessMark mark) : mark_(mark) { ::prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
-Result<pid_t> ProcessTree::fork_inside() {
-  const pid_t child = ::fork();
+Result<pid_t> ProcessTree::fork_member(int cgroup) {
+  const pid_t child = cgroup >= 0 ? fork_into(cgroup) : ::fork();
   if (child < 0) return fail_errno("cannot start a process");
   ::setpgid(child, 0);  // On both sides, because either may run first.
-  if (child == 0 && mark_ != kUnmarked) {
-    const rlimit limit{number(mark_), number(mark_)};
-    ::setrlimit(RLIMIT_LOCKS, &limit);
-  }
+  if (child == 0) carry_mark(number(mark_));
   return child;
 }
+
+std::vector<pid_t> ProcessTree::members() { return family(); }
 
 void ProcessTree::signal_groups(const std::vector<pid_t>& leaders, int signal) {
   std::vector<pid_t> members = family();
@@ -89,8 +100,6 @@ void ProcessTree::terminate(const std::vector<pid_t>& processes) {
   send(fresh, SIGTERM);
   send(fresh, SIGCONT);
 }
-
-void ProcessTree::terminate_all() { terminate(family()); }
 
 void ProcessTree::terminate_orphans() {
   std::vector<pid_t> orphans = os::children_of(::getpid());
@@ -121,6 +130,11 @@ Usage ProcessTree::usage() const {
           peak_memory_kib_};
 }
 
+void ProcessTree::forget_usage() {
+  user_cpu_ = system_cpu_ = {};
+  peak_memory_kib_ = 0;
+}
+
 ProcessMark new_process_mark() {
   // A hard limit can only fall, and this agent may itself be running inside a job.
   rlimit limit{};
@@ -128,6 +142,17 @@ ProcessMark new_process_mark() {
   const std::uint64_t half = std::min<std::uint64_t>(limit.rlim_max, std::uint64_t{1} << 62U) / 2;
   if (half < std::uint64_t{1} << 32U) return kUnmarked;  // Too few numbers to be sure of a match.
   return ProcessMark{half + os::random_number() % half};
+}
+
+std::vector<pid_t> marked_processes(ProcessMark mark) {
+  if (mark == kUnmarked) return {};
+  const std::string text = compose(" {} ", number(mark));
+  std::vector<pid_t> processes = os::all_processes();
+  std::erase_if(processes, [&text](pid_t process) {
+    return !carries(process, text) ||
+           os::process_status(process).value_or(os::ProcessStatus{}).dead;
+  });
+  return processes;
 }
 
 bool kill_marked(ProcessMark mark) {

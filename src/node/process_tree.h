@@ -8,26 +8,31 @@
 // Linux has not enforced since 2.4.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <set>
+#include <vector>
 
-#include "launch/containment.h"
 #include "node/run_record.h"
 
 namespace rota::node {
 
-class ProcessTree final : public launch::Containment {
+class ProcessTree {
  public:
   enum class Remaining : std::uint8_t { None, Living, MoreToReap };
 
   explicit ProcessTree(ProcessMark mark);
 
-  Result<pid_t> fork_inside() override;
-  void signal_groups(const std::vector<pid_t>& leaders, int signal) override;
+  // As fork(), into the v2 cgroup whose descriptor is given. The child leads a process group.
+  Result<pid_t> fork_member(int cgroup = -1);
+  static std::vector<pid_t> members();
+  // See launch::Containment.
+  static void signal_groups(const std::vector<pid_t>& leaders, int signal);
   static void signal_all(int signal);
   // TERM and CONT, once for each process.
-  void terminate_all();
-  // A child that was being forked during terminate_all() has missed it, and would sit out the
+  void terminate(const std::vector<pid_t>& processes);
+  // A child that was being forked during terminate() has missed it, and would sit out the
   // grace. It shows itself by being orphaned; the children of a TERM handler are not.
   void terminate_orphans();
   // One quick round. The dead leave their children to this process, so repeat it after reaping.
@@ -36,10 +41,9 @@ class ProcessTree final : public launch::Containment {
   Remaining reap(const std::function<void(pid_t, ExitStatus)>& on_exit);
   // Of all that have been reaped.
   Usage usage() const;
+  void forget_usage();
 
  private:
-  void terminate(const std::vector<pid_t>& processes);
-
   ProcessMark mark_;
   std::set<pid_t> terminated_;
   std::chrono::microseconds user_cpu_{};
@@ -48,6 +52,8 @@ class ProcessTree final : public launch::Containment {
 };
 
 ProcessMark new_process_mark();
+// The living processes that carry `mark`.
+std::vector<pid_t> marked_processes(ProcessMark mark);
 // Kills the processes that carry `mark`, and their descendants. Whether any was still alive.
 bool kill_marked(ProcessMark mark);
 

@@ -8,9 +8,11 @@
 namespace rota::node {
 
 Result<void> write_record(int file, RunRecord record) {
-  constexpr std::size_t kLongestMessage = 3000;
-  if (record.outcome && record.outcome->message.size() > kLongestMessage) {
-    record.outcome->message.resize(kLongestMessage);
+  constexpr std::size_t kLongestMessage = 2800;
+  constexpr std::size_t kLongestFault = 1000;
+  if (std::optional<RunOutcome>& outcome = record.outcome) {
+    outcome->message.resize(std::min(outcome->message.size(), kLongestMessage));
+    outcome->node_fault.resize(std::min(outcome->node_fault.size(), kLongestFault));
   }
   const std::string bytes = codec::encode(record);
   if (::pwrite(file, bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) {

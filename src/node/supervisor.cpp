@@ -1,220 +1,278 @@
 #include "node/supervisor.h"
 
 #include <malloc.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "launch/step_host.h"
-#include "model/limits.h"
-#include "model/overloaded.h"
+#include "model/text.h"
 #include "model/time_text.h"
 #include "node/batch_script.h"
-#include "node/process_tree.h"
-#include "node/supervisor_door.h"
+#include "node/bind_links.h"
+#include "node/hooks.h"
+#include "node/job_mounts.h"
+#include "node/staging.h"
+#include "node/supervisor_loop.h"
 #include "os/files.h"
 #include "os/unix_socket.h"
 
 namespace rota::node {
 namespace {
 
-// How long the clients of a job that has ended get to fetch its last output.
-constexpr Duration kDeliveryTime = std::chrono::seconds{2};
-// Between sweeps of the whole family, while something withstands KILL.
-constexpr Duration kSweepPause{200};
+// Between tries to remove what resists.
+constexpr Duration kShortestPause{5};
+constexpr Duration kLongestPause{500};
+constexpr Duration kLeastMountTime = std::chrono::seconds{10};
 
-os::Instant from_now(Duration delay) {
-  return os::Clock::now() + std::clamp<Duration>(delay, Duration::zero(), 2 * kMaxDuration);
-}
-
+// One run's stages, in order.
 class Supervisor {
  public:
   Supervisor(Assignment assignment, os::Descriptor listener, os::SignalReader& signals)
       : files_{std::move(assignment.record_path)},
+        spool_(os::parent_path(files_.record)),
+        plan_(std::move(assignment.fence)),
         site_{std::move(assignment.launch), std::move(assignment.agent_socket), files_.nodes(),
-              os::parent_path(files_.record)},
-        signals_(signals),
-        tree_(assignment.mark),
-        steps_(site_, tree_),
-        door_(std::move(listener), site_.launch,
-              {[this](const ToSupervisor& order) { obey(order); },
-               [this](wire::FrameSocket socket) { steps_.add_client(std::move(socket)); }}),
-        deadline_(from_now(site_.launch.time_left)) {}
+              spool_},
+        fence_(plan_, assignment.mark, site_.share().resources),
+        loop_({site_, fence_, folder_, signals, [this] { on_out_of_memory(); }},
+              std::move(listener)) {}
 
   RunOutcome run() {
-    if (const Result<void> started = start(); !started) {
-      return {.cause = EndCause::NoStart, .at = wall_clock(), .message = started.error().message};
-    }
-    os::PollSet events;
-    while (true) {
-      // First, so that a script that has ended by itself is not taken for a stopped one.
-      events.watch(signals_.descriptor(), POLLIN, [this] { read_signals(); });
-      advance();
-      door_.watch(events);
-      steps_.watch(events);
-      if (phase_ == Phase::Delivering && (steps_.delivered() || passed(deadline_))) break;
-      events.at(next_wake(), [] {});
-      events.wait();
-    }
-    outcome_.usage = tree_.usage();
+    if (prepare() && run_user_before_hook()) run_job();
+    end_processes();
+    if (job_began_) run_user_after_hook();
+    outcome_.usage = fence_.usage();
+    if (staged_) note(stage_out(site_.launch, spool_, site_.scratch));
+    loop_.deliver();
+    if (admin_hooks_began_) outcome_.node_fault = first_of(outcome_.node_fault, run_admin_after());
+    take_down();
     return outcome_;
   }
 
-  bool watched() { return door_.watched(); }
+  bool watched() { return loop_.watched(); }
 
  private:
-  // Each ends at `deadline_` at the latest, but for Killing, which then sweeps and goes on.
-  enum class Phase : std::uint8_t { Running, Grace, Killing, Delivering };
-  using Remaining = ProcessTree::Remaining;
+  // The exit status of the child that mounts.
+  enum Mounted : std::uint8_t { Fully = 0, UsersFault = 2, NodesFault = 3 };
 
-  static bool passed(os::Instant when) { return os::Clock::now() >= when; }
   const JobSpec& spec() const { return *site_.job().spec; }
-
-  Result<void> start() {
-    if (Result<void> written = write_node_file(site_); !written) return written;
-    if (site_.launch.node_index != 0 || spec().interactive) return {};
-    Result<launch::StartedTask> script = start_script(site_, files_, tree_);
-    if (!script) return pass_on(script);
-    script_ = std::move(*script);
-    return {};
+  const HookSettings& hooks() const { return site_.launch.setup.hooks; }
+  bool is_first_node() const { return site_.launch.node_index == 0; }
+  bool has_script() const { return is_first_node() && !spec().interactive; }
+  static std::string first_of(const std::string& one, const std::string& other) {
+    return one.empty() ? other : one;
   }
 
-  // A warning for before the start would kill a script that has yet to set its trap.
-  std::optional<os::Instant> warning_time() const {
-    const std::optional<WarningSignal>& warning = spec().warning_signal;
-    if (!warning || warned_ || phase_ != Phase::Running) return std::nullopt;
-    return std::max(deadline_ - warning->before_limit, began_ + Duration{500});
+  void note(const Result<void>& result) {
+    if (!result) outcome_.message = first_of(outcome_.message, result.error().message);
   }
 
-  os::Instant next_wake() const {
-    if (must_reap_) return os::Clock::now();
-    return std::min(deadline_, warning_time().value_or(deadline_));
+  // These two tell whether the start may go on.
+  bool check_user(const Result<void>& result) {
+    if (!result) outcome_.cause = EndCause::NoStart;
+    note(result);
+    return result.has_value();
   }
 
-  void read_signals() {
-    while (const auto received = signals_.next()) {
-      if (received->signal == SIGCHLD) must_reap_ = true;
-      if (received->signal == SIGTERM || received->signal == SIGINT) {
-        stop_wanted_ = true;
-        ::shutdown(kLineDescriptor, SHUT_RDWR);  // This run is the last.
-      }
+  bool check_node(const Result<void>& result) {
+    if (result) return true;
+    outcome_.cause = EndCause::HookFailed;
+    outcome_.node_fault = result.error().message;
+    outcome_.message = compose("{} could not prepare for the job", site_.node_name());
+    return false;
+  }
+
+  bool still_wanted() {
+    if (loop_.stop_wanted()) outcome_.cause = EndCause::Stopped;
+    return !loop_.stop_wanted();
+  }
+
+  bool prepare() {
+    const bool private_tmp = site_.launch.setup.containment.private_tmp.value_or(false);
+    if (!plan_.folder.empty()) site_.scratch = plan_.scratch();
+    site_.private_tmp = private_tmp && plan_.may_mount;
+    site_.unlimited_locking = plan_.open_to_logins;
+    if (!check_user(write_node_file(site_)) || !check_node(folder_.create(site_.job().owner)) ||
+        !check_node(fence_.cgroup().create())) {
+      return false;
+    }
+    site_.sees_own_gpus_only = fence_.cgroup().bars_devices();
+    admin_hooks_began_ = true;
+    if (!run_admin_before() || !still_wanted()) return false;
+    staged_ = true;
+    if (!check_user(stage_in(site_.launch, spool_, site_.scratch))) return false;
+    if (!(plan_.may_mount ? mount() : check_user(links_.make()))) return false;
+    fence_.tree().forget_usage();
+    fence_.cgroup().revive();
+    return still_wanted();
+  }
+
+  // Why it failed, or nothing.
+  std::string run_admin_hook(std::string_view name, const std::string& path,
+                             const RunOutcome* outcome) {
+    if (path.empty()) return "";
+    Result<Chore> hook = start_admin_hook(site_, fence_.tree(), path, outcome);
+    std::string failure =
+        hook ? describe_failure(loop_.finish(*hook, hooks().timeout), hooks().timeout)
+             : "did not start: " + hook.error().message;
+    if (failure.empty()) return "";
+    if (const std::string words = hook ? hook->last_words() : ""; !words.empty()) {
+      failure += ": " + words;
+    }
+    return compose("the {} hook {} for job {} {}", name, path, job_label(site_.job()), failure);
+  }
+
+  bool run_admin_before() {
+    const std::string failure = run_admin_hook("before_job", hooks().before_job, nullptr);
+    if (failure.empty()) return true;
+    check_node(fail("{}", failure));
+    outcome_.message = compose("the site's before_job hook failed on {}", site_.node_name());
+    return false;
+  }
+
+  std::string run_admin_after() {
+    return run_admin_hook("after_job", hooks().after_job, &outcome_);
+  }
+
+  int mount_in_child() {
+    Result<void> done = fence_.enter_mounts();
+    os::close_from(STDERR_FILENO + 1);
+    if (done) done = mount_for_job(site_, plan_.folder);
+    if (done) return Fully;
+    (void)os::write_all(STDERR_FILENO, printable(done.error().message));
+    return done.error().kind == ErrorKind::Invalid ? UsersFault : NodesFault;
+  }
+
+  bool mount() {
+    if (!check_node(fence_.make_mounts())) return false;
+    Result<Chore> mounter = Chore::start(fence_.tree(), [this] { return mount_in_child(); });
+    if (!mounter) return check_node(pass_on(mounter));
+    // A user can name a file system that hangs, and must not get a node marked by it.
+    const bool users_paths = !spec().binds.empty() || launch::in_temporary_folder(spec().directory);
+    const std::optional<ExitStatus> exit =
+        loop_.finish(*mounter, std::max(hooks().timeout, kLeastMountTime));
+    if (exit == ExitStatus{Fully}) return true;
+    const Failure failure =
+        fail("{}", first_of(mounter->last_words(), "the job's folders did not answer in time"));
+    const bool users_fault = exit ? exit == ExitStatus{UsersFault} : users_paths;
+    return users_fault ? check_user(failure) : check_node(failure);
+  }
+
+  // Returns early if `interrupted`, and leaves what is still running to the caller.
+  Result<void> run_user_hook(std::string_view name, const std::string& path,
+                             const RunOutcome* outcome, const std::function<bool()>& interrupted) {
+    const Result<launch::StartedTask> hook = start_user_hook(site_, fence_, path, outcome);
+    if (!hook) return pass_on(hook);
+    loop_.follow(hook->process);
+    loop_.serve_until(from_now(hooks().timeout), [&] { return loop_.exit() || interrupted(); });
+    const std::optional<ExitStatus> exit = loop_.exit();
+    loop_.follow(0);
+    if (!exit && interrupted()) return {};
+    const std::string failure = describe_failure(exit, hooks().timeout);
+    if (failure.empty()) return {};
+    if (const auto cause = exit ? hook->start_failure() : std::nullopt) return Failure{*cause};
+    const std::string text = compose("the {} hook {} {}", name, path, failure);
+    tell_user(text);
+    return fail("{}", text);
+  }
+
+  bool run_user_before_hook() {
+    if (!is_first_node() || spec().before_hook.empty()) return true;
+    const Result<void> done = run_user_hook("--before-job", spec().before_hook, nullptr,
+                                            [this] { return loop_.stop_wanted(); });
+    return !loop_.out_of_memory() && check_user(done) && still_wanted();
+  }
+
+  void run_user_after_hook() {
+    if (!is_first_node() || spec().after_hook.empty()) return;
+    fence_.cgroup().revive();
+    note(run_user_hook("--after-job", spec().after_hook, &outcome_, [] { return false; }));
+    loop_.kill_all();
+  }
+
+  void run_job() {
+    if (!check_node(fence_.open_entry(site_, files_.entry()))) return;
+    if (has_script()) {
+      Result<launch::StartedTask> script = start_script(site_, files_, fence_);
+      if (!script) return (void)check_user(pass_on(script));
+      script_ = std::move(*script);
+      loop_.follow(script_->process);
+    }
+    job_began_ = true;
+    loop_.begin_job();
+    outcome_.cause = loop_.await_end();
+    if (outcome_.cause == EndCause::Exited && script_) {
+      if (const std::optional<Error> failure = script_->start_failure())
+        check_user(Failure{*failure});
+    } else if (outcome_.cause == EndCause::TimeLimit) {
+      const auto now = std::chrono::floor<std::chrono::seconds>(wall_clock());
+      tell_user(compose("job {} reached its time limit on {} at {}", job_label(site_.job()),
+                        site_.node_name(), format_rfc3339(now)));
     }
   }
 
-  void obey(const ToSupervisor& order) {
-    std::visit(Overloaded{[this](const wire::Stop&) { stop_wanted_ = true; },
-                          [this](const wire::Signal& sent) { signal(sent.signal, sent.scope); },
-                          [this](const wire::SetLimit& limit) { set_limit(limit.time_left); },
-                          [](const auto&) {}},
-               order);
+  void end_processes() {
+    // A job may have lost a process and gone on as if nothing had happened.
+    loop_.check_memory();
+    fate_known_ = true;
+    const bool failed =
+        outcome_.cause == EndCause::NoStart || outcome_.cause == EndCause::HookFailed;
+    loop_.announce_end(outcome_.cause, failed ? outcome_.message : "");
+    if (!failed && outcome_.cause != EndCause::Exited) loop_.give_grace();
+    loop_.kill_all();
+    if (script_) outcome_.exit = loop_.exit();
+    outcome_.at = wall_clock();
   }
 
-  void set_limit(Duration time_left) {
-    if (phase_ != Phase::Running) return;
-    const os::Instant earlier = std::exchange(deadline_, from_now(time_left));
-    // The same limit comes again after every reconnection; only a longer one earns a new warning.
-    const std::optional<WarningSignal>& warning = spec().warning_signal;
-    if (warning && deadline_ > earlier + Duration{500} && time_left > warning->before_limit) {
-      warned_ = false;
+  void on_out_of_memory() {
+    constexpr std::uint64_t kKibibytes = 1024;
+    const Mebibytes limit = site_.share().resources.memory;
+    const auto peak =
+        static_cast<Mebibytes>((fence_.usage().peak_memory_kib + kKibibytes / 2) / kKibibytes);
+    std::string text = compose("job {} ran out of memory on {}: its peak was {}",
+                               job_label(site_.job()), site_.node_name(), format_memory(peak));
+    if (limit > 0) text += compose(" and its limit {}", format_memory(limit));
+    text += limit > 0 && peak >= limit - limit / 10 ? "; ask for more with --mem"
+                                                    : "; the node as a whole had none left";
+    tell_user(text);
+    if (!has_script()) loop_.steps().remark(text);
+    if (fate_known_) return;
+    outcome_.cause = EndCause::OutOfMemory;
+    outcome_.message = text;
+  }
+
+  void tell_user(std::string_view text) {
+    if (has_script()) note_in_error_file(site_, fence_, text);
+  }
+
+  // For as long as it takes: the node must not get other work before.
+  void take_down() {
+    loop_.kill_all();
+    links_.remove();
+    Duration pause = kShortestPause;
+    while (true) {
+      const Result<bool> gone =
+          fence_.take_down() ? folder_.remove_some() : fail("processes remain");
+      if (gone && *gone) break;
+      loop_.serve_until(from_now(gone ? Duration::zero() : pause), [] { return false; });
+      if (!gone) pause = std::min(2 * pause, kLongestPause);
     }
-  }
-
-  void signal(int number, SignalScope scope) {
-    if (scope == SignalScope::Everything) ProcessTree::signal_all(number);
-    if (scope == SignalScope::Steps) steps_.signal_tasks(number);
-    if (scope == SignalScope::Script && script_) ::kill(script_->process, number);
-  }
-
-  void on_exit(pid_t process, ExitStatus exit) {
-    if (!script_ || script_->process != process) return steps_.on_exit(process, exit);
-    outcome_.exit = exit;
-    const std::optional<Error> failure = script_->start_failure();
-    script_.reset();
-    if (phase_ != Phase::Running) return;
-    if (failure) outcome_.message = failure->message;
-    begin_ending(failure ? EndCause::NoStart : EndCause::Exited);
-    enter(Phase::Killing, kSweepPause);
-  }
-
-  void enter(Phase phase, Duration longest) {
-    phase_ = phase;
-    deadline_ = from_now(longest);
-  }
-
-  void begin_ending(EndCause cause) {
-    outcome_.cause = cause;
-    steps_.on_job_ending(cause);
-  }
-
-  // The grace is for every process: a shell dies of TERM at once, and its children may not.
-  void stop(EndCause cause) {
-    begin_ending(cause);
-    enter(Phase::Grace, site_.launch.kill_grace);
-    if (reap() == Remaining::None) return;
-    if (cause == EndCause::TimeLimit && script_) {
-      note_in_error_file(
-          site_, tree_,
-          compose("job {} reached its time limit on {} at {}", job_label(site_.job()),
-                  site_.node_name(),
-                  format_rfc3339(std::chrono::floor<std::chrono::seconds>(wall_clock()))));
-    }
-    tree_.terminate_all();
-  }
-
-  Remaining reap() {
-    const Remaining remaining =
-        tree_.reap([this](pid_t process, ExitStatus exit) { on_exit(process, exit); });
-    must_reap_ = remaining == Remaining::MoreToReap;
-    return remaining;
-  }
-
-  void advance_running() {
-    const std::optional<WarningSignal>& warning = spec().warning_signal;
-    if (const std::optional<os::Instant> when = warning_time(); warning && when && passed(*when)) {
-      warned_ = true;
-      signal(warning->signal, warning->scope);
-    }
-    if (stop_wanted_) {
-      stop(EndCause::Stopped);
-    } else if (steps_.abandoned()) {
-      stop(EndCause::Abandoned);
-    } else if (passed(deadline_)) {
-      stop(EndCause::TimeLimit);
-    }
-  }
-
-  void advance() {
-    if (phase_ == Phase::Running && must_reap_) reap();
-    if (phase_ == Phase::Running) advance_running();
-    if (phase_ == Phase::Running || phase_ == Phase::Delivering) return;
-    const bool some_ended = must_reap_;
-    if (reap() == Remaining::None) {
-      outcome_.at = wall_clock();
-      enter(Phase::Delivering, kDeliveryTime);
-    } else if (passed(deadline_)) {
-      ProcessTree::signal_all(SIGKILL);
-      enter(Phase::Killing, kSweepPause);
-    } else if (phase_ == Phase::Killing) {
-      ProcessTree::kill_children();
-    } else if (some_ended) {
-      tree_.terminate_orphans();
-    }
+    outcome_.usage.scratch = folder_.used();
   }
 
   RunFiles files_;
+  std::string spool_;
+  FencePlan plan_;
   launch::JobSite site_;
-  os::SignalReader& signals_;
-  ProcessTree tree_;
-  launch::StepHost steps_;
-  SupervisorDoor door_;
+  Fence fence_;
+  JobFolder folder_{plan_};
+  BindLinks links_{site_};
+  SupervisorLoop loop_;
   std::optional<launch::StartedTask> script_;
-  os::Instant began_ = os::Clock::now();
-  Phase phase_ = Phase::Running;
-  os::Instant deadline_;
-  bool must_reap_ = false;
-  bool stop_wanted_ = false;
-  bool warned_ = false;
+  bool admin_hooks_began_ = false;
+  bool staged_ = false;
+  bool job_began_ = false;
+  bool fate_known_ = false;
   RunOutcome outcome_;
 };
 
@@ -230,6 +288,9 @@ Result<void> supervise_run(std::vector<os::Descriptor> parcel, os::SignalReader&
   if (!assignment) return pass_on(assignment);
   const int record_file = parcel[kRecordFile].get();
   const std::string spool = os::parent_path(assignment->record_path);
+
+  // If this fails the job still runs, though not past a stop of the agent's unit.
+  (void)take_shelter(assignment->fence.shelter);
 
   RunRecord record{.mark = assignment->mark, .started = true};
   if (Result<void> marked = write_record(record_file, record); !marked) return marked;

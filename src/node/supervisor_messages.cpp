@@ -30,7 +30,7 @@ Result<void> check_visit(const Visit& visit, const wire::Launch& launch) {
     return fail(ErrorKind::Denied, "job {} does not run on {}; start its steps from a login host",
                 job_label(job), *visit.compute_node);
   }
-  if (visit.user != job.owner.uid && visit.user != UserId{0}) {
+  if (visit.user != job.owner.uid && (visit.user != UserId{0} || visit.compute_node)) {
     return fail(ErrorKind::Denied, "job {} belongs to another user", job_label(job));
   }
   return {};

@@ -72,7 +72,8 @@ Result<void> make_directories(const std::string& path, mode_t mode) {
   while (end != std::string::npos) {
     end = path.find('/', end + 1);
     const std::string part = path.substr(0, end);
-    if (::access(part.c_str(), F_OK) != 0 && ::mkdir(part.c_str(), mode) != 0 && errno != EEXIST) {
+    if (::faccessat(AT_FDCWD, part.c_str(), F_OK, AT_EACCESS) != 0 &&
+        ::mkdir(part.c_str(), mode) != 0 && errno != EEXIST) {
       return fail_errno("cannot create the folder " + part);
     }
   }
@@ -113,12 +114,18 @@ Result<std::string> absolute_path(const std::string& path) {
   return compose("{}/{}", current.data(), path);
 }
 
-Result<std::string> program_beside_this(std::string_view name) {
-  std::array<char, PATH_MAX> self{};
-  if (::readlink("/proc/self/exe", self.data(), self.size() - 1) < 0) {
-    return fail_errno("cannot read /proc/self/exe");
+Result<std::string> read_link(const std::string& path) {
+  std::array<char, PATH_MAX> text{};
+  if (::readlink(path.c_str(), text.data(), text.size() - 1) < 0) {
+    return fail_errno("cannot read " + path);
   }
-  return compose("{}/{}", parent_path(self.data()), name);
+  return text.data();
+}
+
+Result<std::string> program_beside_this(std::string_view name) {
+  const Result<std::string> self = read_link("/proc/self/exe");
+  if (!self) return pass_on(self);
+  return compose("{}/{}", parent_path(*self), name);
 }
 
 }  // namespace rota::os

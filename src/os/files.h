@@ -35,6 +35,8 @@ Result<Descriptor> lock_file(const std::string& path);
 // What is before the last slash: "." if there is none.
 std::string parent_path(std::string_view path);
 Result<std::string> absolute_path(const std::string& path);
+// What a symbolic link holds.
+Result<std::string> read_link(const std::string& path);
 // The path of `name` in the folder of the running program.
 Result<std::string> program_beside_this(std::string_view name);
 

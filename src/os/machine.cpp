@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <map>
 
 #include "model/text.h"
 #include "os/files.h"
@@ -22,21 +23,25 @@ std::int32_t count_cpus() {
   return static_cast<std::int32_t>(::sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-std::int32_t count_gpus() {
-  constexpr std::string_view kPrefix = "nvidia";
-  std::int32_t count = 0;
-  for (const std::string& name : list_directory("/dev").value_or(std::vector<std::string>{})) {
-    if (name.starts_with(kPrefix) && parse_unsigned(name.substr(kPrefix.size()))) ++count;
-  }
-  return count;
-}
-
 }  // namespace
+
+std::vector<std::string> gpu_devices() {
+  constexpr std::string_view kPrefix = "nvidia";
+  std::map<std::uint64_t, std::string> numbered;
+  for (const std::string& name : list_directory("/dev").value_or(std::vector<std::string>{})) {
+    if (!name.starts_with(kPrefix)) continue;
+    if (const auto number = parse_unsigned(name.substr(kPrefix.size()))) numbered[*number] = name;
+  }
+  std::vector<std::string> paths;
+  paths.reserve(numbered.size());
+  for (const auto& [number, name] : numbered) paths.push_back("/dev/" + name);
+  return paths;
+}
 
 Resources detect_resources() {
   constexpr std::int64_t kMebibyte = std::int64_t{1} << 20U;
   return {.cpus = count_cpus(),
-          .gpus = count_gpus(),
+          .gpus = static_cast<std::int32_t>(gpu_devices().size()),
           .memory = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE) / kMebibyte};
 }
 

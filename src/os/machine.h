@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/resources.h"
 
@@ -10,6 +11,8 @@ namespace rota::os {
 
 // The CPUs that this process may use, the memory, and the NVIDIA devices.
 Resources detect_resources();
+// /dev/nvidia0 and so on, by rising number.
+std::vector<std::string> gpu_devices();
 std::string host_name();
 // Differs after every reboot.
 std::string boot_id();

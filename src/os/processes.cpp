@@ -51,14 +51,23 @@ std::optional<ProcessStatus> parse_process_status(std::string_view stat) {
   // The program's name comes in parentheses and may hold anything, so count from its end.
   constexpr std::size_t kState = 0;
   constexpr std::size_t kParent = 1;
+  constexpr std::size_t kUserTicks = 11;
+  constexpr std::size_t kSystemTicks = 12;
   constexpr std::size_t kThreads = 17;
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string_view::npos) return std::nullopt;
   const std::vector<std::string_view> fields = split(stat.substr(name_end + 2), ' ');
   if (fields.size() <= kThreads) return std::nullopt;
   const bool exited = fields[kState] == "Z" || fields[kState] == "X";
+  const auto cpu = [&fields](std::size_t own) {
+    const std::uint64_t ticks =
+        parse_unsigned(fields[own]).value_or(0) + parse_unsigned(fields[own + 2]).value_or(0);
+    return Duration{ticks * 1000 / ::sysconf(_SC_CLK_TCK)};
+  };
   return ProcessStatus{.parent = static_cast<pid_t>(parse_unsigned(fields[kParent]).value_or(0)),
-                       .dead = exited && parse_unsigned(fields[kThreads]).value_or(0) <= 1};
+                       .dead = exited && parse_unsigned(fields[kThreads]).value_or(0) <= 1,
+                       .user_cpu = cpu(kUserTicks),
+                       .system_cpu = cpu(kSystemTicks)};
 }
 
 std::optional<ProcessStatus> process_status(pid_t process) {

@@ -7,11 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "model/time.h"
+
 namespace rota::os {
 
 struct ProcessStatus {
   pid_t parent = 0;
-  bool dead = false;  // A zombie, with no thread left running.
+  bool dead = false;    // A zombie, with no thread left running.
+  Duration user_cpu{};  // With that of the children that it has reaped.
+  Duration system_cpu{};
 };
 
 // From the text of /proc/PID/stat.

@@ -1,8 +1,12 @@
 // The user database, and taking on a user's identity.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "model/job.h"
 
@@ -20,5 +24,24 @@ std::optional<Account> find_account(UserId uid);
 // For good, with the user's groups. Does nothing if this process is that user already; otherwise
 // only root can.
 Result<void> become(const User& user);
+
+// While one lives, files are opened as the user, who still can neither signal nor trace the
+// process.
+class ActingAs {
+ public:
+  static Result<ActingAs> begin(const User& user);
+  ActingAs(ActingAs&& other) noexcept : own_(std::exchange(other.own_, std::nullopt)) {}
+  ActingAs& operator=(ActingAs&& other) = delete;
+  ~ActingAs();
+
+ private:
+  struct Groups {
+    gid_t main = 0;
+    std::vector<gid_t> others;
+  };
+
+  ActingAs() = default;
+  std::optional<Groups> own_;  // Empty if nothing was changed.
+};
 
 }  // namespace rota::os
