@@ -292,8 +292,8 @@ class Host:
             if os.path.basename(command.split()[0]) not in ("rotad", "bindfs")
         ]
         left += [f"mount {mount}" for mount in self.mounts() - self.mounts_at_boot]
-        # The agent's own groups stay. A job's have its number in their names.
+        # The agent's own groups stay. A job's are called JOB.ATTEMPT.
         for group in self.cgroup.descendants():
-            if any(letter.isdigit() for letter in group.name):
+            if group.name[0].isdigit():
                 left.append(f"cgroup {group}")
         return [f"{self.name}: {thing}" for thing in left]

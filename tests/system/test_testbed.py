@@ -52,7 +52,7 @@ def test_a_reboot_ends_processes_and_keeps_the_disk(testbed):
 def test_leftovers_are_noticed(testbed):
     bed = testbed(nodes=1, install=False)
     assert bed.leftovers() == []
-    group = f"{hierarchies()[0][0]}/job7"
+    group = f"{hierarchies()[0][0]}/7.0"
     bed["n1"].sh(f"mkdir {group}; mount -t tmpfs tmpfs /mnt; sleep 600 >/dev/null 2>&1 &")
     assert [thing.split()[1] for thing in bed.leftovers()] == ["process", "mount", "cgroup"]
 
