@@ -178,6 +178,7 @@ void reopen_task(Cluster& cluster, const Job& task) {
   }
   cluster.jobs.mark_unsaved(array);
   if (!has_ended(array.state)) return;
+  if (!array.start) withdraw_promise(cluster, array, PromiseCause::OwnerChange);
   array.end.reset();
   array.unmet.clear();
   set_state(cluster, array, JobState::Pending, cluster.now, "a task was requeued");

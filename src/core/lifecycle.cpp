@@ -4,6 +4,7 @@
 
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/nodes.h"
 #include "core/reconfigure.h"
 #include "core/runs.h"
 #include "policy/queues.h"
@@ -72,6 +73,16 @@ bool take_notices(Cluster& cluster) {
   return !notices.promises.empty() || !notices.starts.empty();
 }
 
+// A job that asked for no memory must not wait for ever because the nodes have come to have less.
+void follow_default_memory(Cluster& cluster, Job& job) {
+  const Mebibytes current = default_memory_per_cpu(cluster);
+  if (current == 0 || current >= job.default_memory_per_cpu) return;
+  job.default_memory_per_cpu = current;
+  cluster.jobs.mark_unsaved(job);
+  if (!job.eligible || job.array) return;
+  cluster.planner.change(plan_request(cluster, job), PromiseCause::AdminChange, cluster.now);
+}
+
 void review(Cluster& cluster, JobId id) {
   Job* job = cluster.jobs.find(id);
   if (job == nullptr || has_ended(job->state)) return;
@@ -79,6 +90,7 @@ void review(Cluster& cluster, JobId id) {
   if (!review_dependency(cluster, *job) || job->hold != Hold::None) return;
   if (cluster.recovering_until) return cluster.postponed.push_back(id);
   if (job->array) cluster.hungry_arrays.insert(id);
+  follow_default_memory(cluster, *job);
   if (job->eligible) return;
   job->eligible = std::max(cluster.now, job->not_before.value_or(cluster.now));
   cluster.jobs.mark_unsaved(*job);

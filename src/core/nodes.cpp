@@ -118,7 +118,12 @@ void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
     node.planned = {};
     return cluster.planner.remove_node(record.id, cause);
   }
+  const Resources before = node.planned.resources;
   node.planned = configure(cluster.settings, record);
+  if (node.planned.resources.memory < before.memory) {
+    // The default memory of waiting jobs may no longer be there to have.
+    for (const auto& entry : cluster.jobs.all()) cluster.to_review.push_back(entry.first);
+  }
   node.planned.up = !record.down && !record.drain && !record.fault && !record.illness &&
                     node.strays.empty() && node.stuck.empty();
   cluster.planner.set_node(node.planned, cause);

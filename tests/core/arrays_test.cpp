@@ -57,6 +57,18 @@ TEST_CASE("an array fails with its task, and completes once that has been run ag
   CHECK(cluster.job(array).array->completed == 5);
 }
 
+TEST_CASE(
+    "an array that was cancelled before it began does not keep its old promise on a requeue") {
+  TestCluster cluster{{kNode}};
+  const JobId blocker = cluster.submit(spec_of({.tasks = 4}));
+  const JobId array = cluster.submit(array_of("1-2"));
+  cluster.control(Action::Cancel, "2", user(1), "k");
+  cluster.end(blocker);
+  cluster.pass(5h);
+  CHECK(cluster.control(Action::Requeue, "2_1").empty());
+  CHECK(cluster.job(array).start <= cluster.job(array).promised);
+}
+
 TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
   TestCluster cluster{{kNode}};
   const JobId array = cluster.submit(array_of("1-300"));

@@ -79,11 +79,21 @@ TEST_CASE("a reload keeps promises though the grace grows, and cannot take away 
   const JobId waiting = cluster.submit(spec_of({.tasks = 2}));
   const std::optional<Time> promise = cluster.job(waiting).promised;
   CHECK_FALSE(on_reconfigure(*cluster.core, {.queues = {{.name = "other"}}}, cluster.now));
-  REQUIRE(on_reconfigure(*cluster.core, {.kill_grace = 1h}, cluster.now));
+  REQUIRE(on_reconfigure(*cluster.core, {.kill_grace = 1h, .site = {.reserved_memory = 0}},
+                         cluster.now));
   cluster.commit();
   cluster.restart();
   cluster.connect(1, {{JobId{1}}});
   CHECK(cluster.job(waiting).promised == promise);
+}
+
+TEST_CASE("a waiting job that asked for no memory still runs when the nodes come to have less") {
+  TestCluster cluster{{kNode}};
+  const JobId running = cluster.submit(spec_of({.tasks = 2}));
+  const JobId waiting = cluster.submit(spec_of({.tasks = 2}));
+  REQUIRE(on_reconfigure(*cluster.core, {.site = {.reserved_memory = 100}}, cluster.now));
+  cluster.end(running);
+  CHECK(cluster.job(waiting).nodes.at(0).resources.memory == 924);
 }
 
 TEST_CASE("limits on a node's jobs and on a queue's running jobs are planned") {

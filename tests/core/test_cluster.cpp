@@ -80,7 +80,9 @@ void TestCluster::connect(std::size_t node, std::vector<RunKey> running,
   commit();
 }
 
-void TestCluster::disconnect(std::size_t node) { on_node_disconnected(*core, id_of(node), now); }
+void TestCluster::disconnect(std::size_t node) const {
+  on_node_disconnected(*core, id_of(node), now);
+}
 
 void TestCluster::pass(Duration time) {
   const Time goal = now + time;

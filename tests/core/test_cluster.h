@@ -40,7 +40,7 @@ class TestCluster {
   void report(std::size_t node, RunKey run, EndCause cause, std::optional<ExitStatus> exit = {});
   void connect(std::size_t node, std::vector<RunKey> running = {},
                std::vector<RunReport> ended = {}, const std::string& incarnation = "first");
-  void disconnect(std::size_t node);
+  void disconnect(std::size_t node) const;
   // Runs every deadline on the way.
   void pass(Duration time);
   // A new controller on the same store, with no node connected yet.
