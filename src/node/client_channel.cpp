@@ -35,10 +35,10 @@ Error busy(fmt::format_string<const Arguments&...> format, const Arguments&... a
 }  // namespace
 
 // A tunnel takes two descriptors, and the jobs need some.
+std::size_t most_connections() { return std::min(kMostConnections, open_file_limit() / 4); }
+
 ClientLimits::ClientLimits(wire::EventLoop& loop)
-    : loop_(loop),
-      most_for_one_(std::min(kMostConnections, open_file_limit() / 4)),
-      most_for_all_(open_file_limit() / 3) {}
+    : loop_(loop), most_for_one_(node::most_connections()), most_for_all_(open_file_limit() / 3) {}
 
 ClientLimits::~ClientLimits() {
   for (const ClientChannelPtr& channel : all_channels()) channel->abort();
@@ -86,15 +86,25 @@ void ClientLimits::look_for_stalls() {
                              : loop_.after(std::chrono::seconds{1}, [this] { look_for_stalls(); });
 }
 
-// The connection that has been stuck for longest goes first.
+// The connection that has been stuck for longest goes first. One that was cut before may wait for
+// its client to read the error, unless such connections hold half of what is allowed.
 void ClientLimits::shed_output(UserId payer) {
   const Account& account = accounts_.at(payer);
+  const auto is_open = [](const ClientChannelPtr& channel) {
+    return channel->state_ == ClientChannel::State::Open;
+  };
   while (account.output_bytes > kMostBytes) {
+    std::size_t open_bytes = 0;
+    for (const ClientChannelPtr& channel : account.channels) {
+      open_bytes += is_open(channel) ? channel->charged_output_ : 0;
+    }
+    const bool among_open = open_bytes > kMostBytes / 2;
     const ClientChannelPtr worst =
-        *std::ranges::min_element(account.channels, {}, [](const ClientChannelPtr& channel) {
-          return channel->charged_output_ > 0 ? channel->last_written_ : Clock::time_point::max();
+        *std::ranges::min_element(account.channels, {}, [&](const ClientChannelPtr& channel) {
+          const bool eligible = channel->charged_output_ > 0 && is_open(channel) == among_open;
+          return eligible ? channel->last_written_ : Clock::time_point::max();
         });
-    if (worst->state_ != ClientChannel::State::Open) {
+    if (!among_open) {
       worst->abort();
       continue;
     }

@@ -18,6 +18,9 @@
 
 namespace rota::node {
 
+// Of one user. It depends on this process's limit on open files.
+std::size_t most_connections();
+
 class ClientChannel;
 using ClientChannelPtr = std::shared_ptr<ClientChannel>;
 

@@ -2,6 +2,7 @@
 
 #include "launch/step_messages.h"
 #include "model/limits.h"
+#include "node/client_channel.h"
 #include "node/log.h"
 #include "wire/requests.h"
 
@@ -19,7 +20,8 @@ class Splice : public std::enable_shared_from_this<Splice> {
   Splice(wire::EventLoop& loop, wire::ChannelPtr near, wire::ChannelPtr far, bool from_client)
       : loop_(loop), near_(std::move(near)), far_(std::move(far)), from_client_(from_client) {}
 
-  void start(const Visit& visit) {
+  void start(const Visit& visit, std::shared_ptr<void> ticket = {}) {
+    ticket_ = std::move(ticket);
     const auto self = shared_from_this();
     far_->send(encode_for_supervisor(visit));
     near_->pause(from_client_);
@@ -70,6 +72,7 @@ class Splice : public std::enable_shared_from_this<Splice> {
   wire::ChannelPtr far_;
   bool from_client_;
   bool answered_ = false;
+  std::shared_ptr<void> ticket_;
   wire::Subscription timer_;
 };
 
@@ -114,7 +117,15 @@ void Tunnels::on_peer_stream(const wire::ChannelPtr& stream, const wire::Identit
       }
       visit->compute_node = peer.name;
     }
-    arrive({stream, *visit, false});
+    std::shared_ptr<void>& ticket = tickets_[visit->user];
+    if (!ticket) ticket = std::make_shared<char>();
+    if (const std::size_t most = most_connections(); std::cmp_greater(ticket.use_count(), most)) {
+      return refuse(*stream, fail(ErrorKind::Unavailable,
+                                  "you have {} connections to jobs on {}, which is the limit; "
+                                  "start fewer steps at a time",
+                                  most, node_name_));
+    }
+    arrive({stream, *visit, false, ticket});
   }});
 }
 
@@ -141,7 +152,7 @@ void Tunnels::join(const Arrival& arrival) {
   const Result<wire::ChannelPtr> supervisor = runs_.connect(arrival.visit.run);
   if (supervisor) {
     std::make_shared<Splice>(loop_, arrival.channel, *supervisor, arrival.from_client)
-        ->start(arrival.visit);
+        ->start(arrival.visit, arrival.ticket);
   } else if (supervisor.error().kind == ErrorKind::WrongState) {
     refuse(*arrival.channel, fail(ErrorKind::WrongState, "job {} has ended on {}",
                                   number(arrival.visit.run.job), node_name_));

@@ -33,7 +33,8 @@ class Tunnels {
   struct Arrival {
     wire::ChannelPtr channel;
     Visit visit;
-    bool from_client = false;  // And not from another agent.
+    bool from_client = false;      // And not from another agent.
+    std::shared_ptr<void> ticket;  // A copy of its user's in `tickets_`, if from another agent.
     wire::Subscription timer;
   };
 
@@ -48,6 +49,8 @@ class Tunnels {
   Revocations& revocations_;
   Inbox& inbox_;
   std::list<Arrival> early_;
+  // Their use counts say how many tunnels each user has from other hosts, whose caps add up.
+  std::map<UserId, std::shared_ptr<void>> tickets_;
 };
 
 }  // namespace rota::node

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -205,6 +204,23 @@ def test_a_mount_whose_server_stops_answering_fails_until_it_is_back(bed):
     wait_for(bed.head, "idle")
 
 
+def test_a_check_that_will_not_die_is_not_started_again(bed):
+    n1, ice = bed["n1"], "/sys/fs/cgroup/freezer/ice"
+    if not n1.path(ice).parent.exists():
+        pytest.skip("needs the freezer of cgroup v1, whose processes outlast SIGKILL")
+    n1.sh(f"mkdir {ice}; echo FROZEN > {ice}/freezer.state")
+    n1.write("/tmp/stuck", f"#!/bin/sh\necho >> /tmp/stuck.runs; echo $$ > {ice}/cgroup.procs\n")
+    n1.write("/tmp/other", "#!/bin/sh\necho >> /tmp/other.runs\n")
+    bed.configure(QUICK + 'scripts = ["/tmp/stuck", "/tmp/other"]')
+    wait_until(lambda: len(n1.read("/tmp/other.runs")) >= 4, "more rounds of checks")
+    wait_for_illness(bed.head, "/tmp/stuck did not answer")
+    assert n1.read("/tmp/stuck.runs") == "\n"
+    n1.sh(f"echo THAWED > {ice}/freezer.state")
+    wait_for(bed.head, "idle")
+    bed.configure(QUICK)
+    wait_until(lambda: n1.run("rmdir", ice, check=False).returncode == 0)
+
+
 def test_a_node_that_lost_cpus_is_out_until_an_admin_accepts_its_size(bed):
     n1, cpus = bed["n1"], node(bed.head)["cpus"]
     if cpus < 2:
@@ -245,10 +261,8 @@ def test_a_link_that_is_cut_in_silence_is_noticed_at_both_ends_and_heals(bed):
 
     before = losses()
     bed.cut("n1")
-    start = time.monotonic()
     wait_until(lambda: losses() > before, "the agent to notice")
     wait_for(bed.head, "unresponsive")
-    print(f"noticed after {time.monotonic() - start:.1f} s")
     bed.heal()
     wait_for(bed.head, "idle")
 
