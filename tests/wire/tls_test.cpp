@@ -22,8 +22,9 @@ struct Head {
 
   Result<SecureChannel> connect(const Credentials& credentials, const std::string& address) {
     std::optional<Result<SecureChannel>> outcome;
-    const Subscription attempt = connect_secure(
-        loop, credentials, address, [&outcome](Result<SecureChannel> done) { outcome = done; });
+    const Subscription attempt =
+        connect_secure(loop, credentials, address,
+                       [&outcome](const Result<SecureChannel>& done) { outcome = done; });
     run_until(loop, [&] { return outcome.has_value(); });
     return *outcome;
   }

@@ -170,6 +170,14 @@ Result<void> stop_daemon(std::string_view daemon) {
               process);
 }
 
+Result<void> disable_head() {
+  for (const std::string_view daemon : {kAgent, kController}) {
+    if (systemd_runs()) (void)run_program({"systemctl", "disable", unit_of(daemon)});
+    if (Result<void> stopped = stop_daemon(daemon); !stopped) return stopped;
+  }
+  return {};
+}
+
 Result<void> ask_controller(const std::string& socket, const wire::Request& request) {
   Result<wire::FrameSocket> agent = wire::FrameSocket::connect(socket);
   if (!agent) return fail(ErrorKind::Unavailable, "{}", agent.error().message);

@@ -34,6 +34,8 @@ Result<void> dial_head_at(const std::string& host);
 Result<void> start_daemon(std::string_view daemon);
 // Jobs go on. It is no failure if the daemon does not run.
 Result<void> stop_daemon(std::string_view daemon);
+// Stops both, and keeps systemd from starting them at the next boot.
+Result<void> disable_head();
 
 // One try, through the agent at `socket`.
 Result<void> ask_controller(const std::string& socket, const wire::Request& request);

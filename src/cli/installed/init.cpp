@@ -176,7 +176,7 @@ Result<std::vector<JoinLine>> set_up_head(const Wishes& wishes) {
   Result<std::vector<JoinLine>> lines = found_cluster(wishes, settings->site.certificate_lifetime);
   const Result<void> up = lines ? start_head() : pass_on(lines);
   if (!up) {
-    if (stop_daemon(kAgent) && stop_daemon(kController)) undo();
+    if (disable_head()) undo();
     return pass_on(up);
   }
   std::vector<std::string> names;

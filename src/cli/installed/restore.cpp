@@ -213,8 +213,6 @@ Result<Restored> restore_head(const std::string& archive, const std::string& add
     return fail(up.error().kind, "the backup is restored, but the daemons do not serve: {}",
                 up.error().message);
   }
-  (void)ask_controller(std::string{client::kSystemSocket},
-                       wire::AuditNote{"restore the backup of " + format_rfc3339(restored->made)});
   return restored;
 }
 
