@@ -38,7 +38,7 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::HeldByAdmin: return "for an admin to release it";
     case WaitReason::Budget: return "for room in its owner's budget of promises";
     case WaitReason::QueueOrder: return "for older jobs to start";
-    case WaitReason::NodesDown: return "for nodes that are down";
+    case WaitReason::NodesDown: return "for nodes that are down or drained";
     case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
   }
   return "for its turn";
@@ -64,15 +64,6 @@ std::string subject(const Job& job) {
   return compose("Job {}, an array of {},", job_label(job), counted(tasks, "task"));
 }
 
-std::string last_note(const Job& job) {
-  for (auto change = job.changes.rbegin(); change != job.changes.rend(); ++change) {
-    // A note from before the last start, such as "released", does not explain the end.
-    if (change->state != job.state && change->state != JobState::Completing) break;
-    if (!change->note.empty()) return change->note;
-  }
-  return {};
-}
-
 std::string_view fate_verb(JobState state) {
   switch (state) {
     case JobState::Completed: return "completed";
@@ -90,6 +81,11 @@ std::string ended_sentence(const Job& job, Time now) {
   const std::string at = format_local(end, now);
   if (note.starts_with("cancelled by ")) return compose("{} was {} at {}.", subject(job), note, at);
   const std::string text = compose("{} {} at {}", subject(job), fate_verb(job.state), at);
+  // A node's note may open with the same words: "job 7 ran out of memory on n1: its peak was ...".
+  const std::string repeated = compose("{} on ", fate_verb(job.state));
+  if (const std::size_t found = note.find(repeated); found != std::string::npos) {
+    return compose("{} on {}.", text, note.substr(found + repeated.size()));
+  }
   if (!note.empty()) return compose("{}: {}.", text, note);
   if (job.state != JobState::Failed || !job.exit) return text + '.';
   if (job.exit->signal == 0) return compose("{} with exit status {}.", text, job.exit->code);
@@ -147,6 +143,15 @@ std::string running_array_sentence(const JobView& view, Time now) {
 }
 
 }  // namespace
+
+std::string last_note(const Job& job) {
+  for (auto change = job.changes.rbegin(); change != job.changes.rend(); ++change) {
+    // A note from before the last start, such as "released", does not explain the end.
+    if (change->state != job.state && change->state != JobState::Completing) break;
+    if (!change->note.empty()) return change->note;
+  }
+  return {};
+}
 
 std::string promise_sentence(const JobView& view, const std::vector<Alternative>& alternatives,
                              Time now) {

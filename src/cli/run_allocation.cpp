@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "cli/output.h"
+#include "cli/promise_text.h"
 
 namespace rota::cli {
 
@@ -46,6 +47,8 @@ void Allocation::watch(os::PollSet& events) {
 std::optional<JobState> Allocation::end_state() const {
   return has_ended(view_.job.state) ? std::optional{view_.job.state} : std::nullopt;
 }
+
+std::string Allocation::end_note() const { return end_state() ? last_note(view_.job) : ""; }
 
 void Allocation::cancel() {
   // The hang-up would do it too, but the job should be gone by the time this command is.
@@ -92,12 +95,12 @@ tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
     return view_;
   }
   if (job.state != JobState::Pending && signal == 0) {
-    remark(wording.ended_by_force(job.id, has_ended(job.state) ? job.state : job.fate));
+    remark(wording.ended_by_force(job.id, has_ended(job.state) ? job.state : job.fate, end_note()));
     return tl::unexpected{kFailure};
   }
   signals.let_through(SIGINT);
   if (!failure_) cancel();
-  remark(signal != 0 ? wording.ended_by_force(job.id, JobState::Cancelled)
+  remark(signal != 0 ? wording.ended_by_force(job.id, JobState::Cancelled, "")
                      : wording.no_allocation(failure_.value_or(
                            Error{"the job cannot start now; `rota when` tells when it could",
                                  ErrorKind::WrongState})));

@@ -24,6 +24,8 @@ class Allocation {
   void watch(os::PollSet& events);
   // Set once the job has ended.
   std::optional<JobState> end_state() const;
+  // What its record says of that end. May be empty.
+  std::string end_note() const;
   Result<void> finish(ExitStatus exit);
 
  private:

@@ -168,7 +168,9 @@ class Foreground {
       JobState guess = JobState::Completing;
       if (job_ending_ == EndCause::TimeLimit) guess = JobState::Timeout;
       if (job_ending_ == EndCause::OutOfMemory) guess = JobState::OutOfMemory;
-      output_.remark(wording_.ended_by_force(work_.granted.job.id, job_state().value_or(guess)));
+      const std::string detail = work_.allocation != nullptr ? work_.allocation->end_note() : "";
+      output_.remark(
+          wording_.ended_by_force(work_.granted.job.id, job_state().value_or(guess), detail));
     }
     if (worst_ == ExitStatus{} && (job_is_ending() || lost_ || timed_out_)) worst_.code = kFailure;
   }

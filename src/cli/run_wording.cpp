@@ -6,6 +6,7 @@
 #include "cli/promise_text.h"
 #include "launch/task_start.h"
 #include "model/host_list.h"
+#include "model/text.h"
 
 namespace rota::cli {
 
@@ -42,16 +43,16 @@ std::vector<std::string> RunWording::failed(const TaskFailure& failure) const {
                         ::strsignal(failure.exit.signal)))};
 }
 
-std::string RunWording::ended_by_force(JobId job, JobState state) const {
+std::string RunWording::ended_by_force(JobId job, JobState state, std::string_view detail) const {
+  // The node itself tells the peak and the limit of a job that ran out of memory.
+  if (state == JobState::Failed && !detail.empty()) {
+    return error(compose("job {} failed: {}", number(job), printable(detail)));
+  }
   switch (state) {
     case JobState::Cancelled: return error(compose("job {} was cancelled", number(job)));
     case JobState::Timeout: return error(compose("job {} reached its time limit", number(job)));
     case JobState::NodeFail: return error(compose("job {} lost one of its nodes", number(job)));
-    case JobState::OutOfMemory:
-      return error(
-          compose("job {0} ran out of memory; `rota why {0}` gives the peak and the limit, and "
-                  "--mem asks for more",
-                  number(job)));
+    case JobState::OutOfMemory: return error(compose("job {} ran out of memory", number(job)));
     default: return error(compose("job {0} was stopped; `rota why {0}` says more", number(job)));
   }
 }

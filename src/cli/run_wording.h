@@ -34,8 +34,8 @@ class RunWording {
   virtual std::vector<std::string> waiting(const wire::Accepted& accepted) const;
   virtual std::string started(const JobView& view) const;
   virtual std::vector<std::string> failed(const TaskFailure& failure) const;
-  // For a job that something other than its client ended.
-  virtual std::string ended_by_force(JobId job, JobState state) const;
+  // For a job that something other than its client ended. `detail` may be empty.
+  virtual std::string ended_by_force(JobId job, JobState state, std::string_view detail) const;
 };
 
 }  // namespace rota::cli

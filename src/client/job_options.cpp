@@ -304,13 +304,14 @@ struct Synonym {
   Text meaning;
 };
 
-// Old spellings, and Rota's own words.
+// Old spellings, Rota's own words, and prefixes that are unambiguous in Slurm.
 constexpr auto kSynonyms = std::to_array<Synonym>({
     {"workdir", "chdir"},
     {"tasks-per-node", "ntasks-per-node"},
     {"queue", "partition"},
     {"name", "job-name"},
     {"scratch", "tmp"},
+    {"be", "begin"},
 });
 
 // Slurm's input variables are their options' names in capitals, but for these.

@@ -27,7 +27,7 @@ using Row = const QueueRow&;
 constexpr std::uint64_t kWidestColumn = 10'000;
 constexpr std::string_view kUncutFields = "MlLN";
 // Those that come from what a job asks for, which a redacted view lacks.
-constexpr std::string_view kPrivateFields = "lLcmbhfnxWEkoZdy";
+constexpr std::string_view kPrivateFields = "lLcmbhfnxWEkoZdyQ";
 
 const Job& job(Row row) { return row.view->job; }
 const JobSpec& spec(Row row) { return *row.view->job.spec; }
@@ -137,6 +137,7 @@ constexpr auto kFields = std::to_array<QueueFormat::Field>({
     {'Z', "WORK_DIR", [](Row row) { return printable(spec(row).directory); }},
     {'d', "MIN_TMP_DISK", [](Row row) { return size(shape(row).scratch_per_node); }},
     {'y', "NICE", [](Row row) { return std::to_string(-std::int64_t{spec(row).priority}); }},
+    {'Q', "PRIORITY", [](Row row) { return std::to_string(spec(row).priority); }},
     {'Y', "SCHEDNODES", nullptr, "(null)"},
     {'a', "ACCOUNT", nullptr, "(null)"},
     {'q', "QOS", nullptr, "(null)"},

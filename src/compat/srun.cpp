@@ -54,13 +54,12 @@ class SrunWording final : public cli::RunWording {
     return lines;
   }
 
-  std::string ended_by_force(JobId job, JobState state) const override {
+  std::string ended_by_force(JobId job, JobState state, std::string_view detail) const override {
     if (state == JobState::OutOfMemory) {
-      return error(
-          compose("Detected an oom-kill event in job {0}: Out Of Memory; `rota why {0}` gives the "
-                  "peak and the limit",
-                  number(job)));
+      return error(compose("Detected an oom-kill event in job {}: Out Of Memory", number(job)));
     }
+    if (state == JobState::Failed && !detail.empty())
+      return RunWording::ended_by_force(job, state, detail);
     const char* cause = "";
     if (state == JobState::Timeout) cause = " DUE TO TIME LIMIT";
     if (state == JobState::NodeFail) cause = " DUE TO NODE FAILURE";

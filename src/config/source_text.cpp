@@ -77,6 +77,7 @@ std::string cure_for_line(std::string_view text, std::size_t line) {
     return "the line holds an invisible character, such as a no-break space; type it again";
   }
   if (content.starts_with(';') || content.starts_with("//")) return "start a comment with #";
+  if (content.starts_with("```")) return "remove the ``` lines, which were copied with the text";
   if (content.empty() || content.find_first_of("[]#\"'") == 0) return "";
   return cure_for_assignment(content);
 }

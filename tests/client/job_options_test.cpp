@@ -32,6 +32,10 @@ TEST_CASE("options fill in the shape") {
   CHECK(shape("-N 4 -n 2").max_nodes == 2);
 }
 
+TEST_CASE("an option of Rota's own takes no abbreviation from one of Slurm's") {
+  CHECK(accepted(with("--be now+1h")).spec.begin);
+}
+
 TEST_CASE("scratch has two names") {
   CHECK(shape("--tmp=20G").scratch_per_node == 20480);
   CHECK(shape("--scratch 500").scratch_per_node == 500);

@@ -119,6 +119,7 @@ TEST_CASE("text that is not TOML gets the line that was meant") {
   CHECK_REFUSED(parse("[planner]\nwindow: 8"), "write window = 8");
   CHECK_REFUSED(parse("[queues.a]\ndefault = True"), "write default = true");
   CHECK_REFUSED(parse("[cluster]\nname = \u201Cx\u201D"), "curly quotes");
+  CHECK_REFUSED(parse("```toml\n[jobs]\n```"), "remove the ``` lines");
   CHECK_REFUSED(parse("; a comment"), "with #");
   CHECK_REFUSED(parse(std::string_view{"\xFF\xFE[\0", 4}), "1: the file is in UTF-16");
   CHECK_REFUSED(parse("\n# Link\xF6ping"), "2: this line is not in UTF-8");

@@ -10,6 +10,7 @@ import pytest
 
 COMMANDS = (
     "submit when queue show why logs wait cancel hold release requeue signal update history nodes"
+    " node op config"
 ).split()
 GATED = "until [ -e gate ]; do sleep 0.02; done"
 
