@@ -1,0 +1,149 @@
+// The parsers of what people type and of their files. Where a value has a text form, that must
+// read back as the same value.
+#include <unistd.h>
+
+#include "client/directives.h"
+#include "config/config.h"
+#include "model/bind_text.h"
+#include "model/file_pattern.h"
+#include "model/host_list.h"
+#include "model/job_ref.h"
+#include "model/text.h"
+#include "model/time_text.h"
+#include "os/files.h"
+#include "sim/trace.h"
+#include "targets.h"
+
+namespace rota::fuzz {
+namespace {
+
+constexpr Time kNow{std::chrono::days{20'000}};
+
+template <typename Parse, typename Format>
+void round_trip(std::string_view input, Parse parse, Format format) {
+  const auto value = parse(input);
+  if (!value) return;
+  const std::string text = format(*value);
+  const auto again = parse(text);
+  ROTA_ASSERT(again && format(*again) == text);
+}
+
+void quantities(std::string_view input) {
+  for (const BareNumber bare : {BareNumber::Minutes, BareNumber::Seconds, BareNumber::Refused}) {
+    round_trip(
+        input, [bare](std::string_view text) { return parse_duration(text, bare); },
+        format_duration);
+  }
+  round_trip(input, parse_memory, format_memory);
+  if (const Result<Time> time = parse_time(input, kNow)) {
+    ROTA_ASSERT(!format_rfc3339(*time).empty() && !format_local(*time, kNow).empty());
+  }
+  (void)parse_written_time(input);
+}
+
+void host_lists(std::string_view input) {
+  const Result<std::vector<std::string>> names = parse_host_list(input);
+  if (names && !names->empty()) ROTA_ASSERT(parse_host_list(format_host_list(*names)) == *names);
+}
+
+void job_names(std::string_view input) {
+  if (const Result<IndexSet> set = IndexSet::parse(input)) {
+    const Result<IndexSet> again = IndexSet::parse(set->text());
+    ROTA_ASSERT(set->well_formed() && again && again->size() == set->size());
+  }
+  round_trip(input, parse_job_ref, format_job_ref);
+  round_trip(input, parse_dependency, format_dependency);
+}
+
+void paths(std::string_view input) {
+  Job job;
+  job.spec = std::make_shared<const JobSpec>(JobSpec{.name = std::string{input}});
+  expand_file_pattern(input, job, {.node = "n1", .task = 3});
+  round_trip(input, parse_bind, format_bind);
+}
+
+// As a script, and as a command line with a word on each line.
+void options(std::string_view input) {
+  client::JobRequest request;
+  const client::Command command{.name = "rota submit",
+                                .options = client::with_job_options({}, request)};
+  (void)client::apply_directives(input, "job.sh", command, request);
+  request = {};
+  const std::vector<std::string_view> words = split(input, '\n');
+  (void)client::apply_arguments(command, {words.begin(), words.end()});
+}
+
+void traces(std::string_view input) {
+  const os::Descriptor file = os::memory_file("trace").value();
+  ROTA_ASSERT(os::write_all(file.get(), input));
+  const auto nodes = input.size() % 2 == 0 ? std::optional<std::uint32_t>{8} : std::nullopt;
+  const Result<sim::Trace> trace = sim::read_trace(compose("/proc/self/fd/{}", file.get()), nodes);
+  ROTA_ASSERT(!trace || !trace->jobs.empty());
+}
+
+void configuration(std::string_view input) { (void)config::parse_settings(input, "rota.toml"); }
+
+constexpr const char* kSite = R"([access]
+admins = ["ada", "@operators"]
+[containment]
+reserved_memory = "2G"
+binds = ["/data:/mnt:ro"]
+[health]
+interval = "1m"
+min_free = {"/tmp" = "1G"}
+[operations.ps]
+command = ["ps", "-u"]
+[networks.fast]
+subnet = "fd00:1::/64"
+)";
+
+constexpr const char* kPlan = R"([cluster]
+name = "amazonia"
+[[nodes]]
+names = "n[1-16]"
+share = 4
+[queues.batch]
+default = true
+max_time = "2d"
+)";
+
+constexpr const char* kScript = R"(#!/bin/sh
+#SBATCH -N 2 --time=1:30 -J 'two words' # remark
+#ROTA --mem 4G -a 1-9%2 --gres=gpu:2 -d afterok:7
+#SBATCH --signal=B:USR1@60 --export=ALL,A=b -C "a&b" -L tool:2
+echo
+#SBATCH -c 2
+)";
+
+constexpr const char* kSacct =
+    "JobID|User|Submit|Start|End|Elapsed|Timelimit|NNodes|State\n"
+    "7|ann|2026-03-01T10:00:00|2026-03-01T10:01:00|2026-03-01T10:11:00|00:10:00|01:00:00|2|"
+    "COMPLETED\n";
+
+}  // namespace
+
+std::vector<Target> text_targets() {
+  return {
+      {"quantities",
+       quantities,
+       {"1h30m", "1.5h", "2-03:04:05", "90", "1.5GiB", "512K", "2027-01-03T09:00:00.250+01:00",
+        "now+2d", "16:40", "tomorrow"}},
+      {"host-lists", host_lists, {"n[01-04,07],gpu1", "rack[1-2]n[1-8]"}},
+      {"job-names",
+       job_names,
+       {"0-99:10", "1,3,5-8", "812_[1-5,9]", "812_3", "afterok:1:2,afterany:3_4",
+        "after:1+10?singleton"}},
+      {"paths", paths, {"out/%x-%4j.%A_%a.%u.%N.%n.%t.%s%%", "/data:/mnt:ro"}},
+      {"options",
+       options,
+       {kScript, "-N2-4\n--ntasks-per-node\n4\n-t10\n--begin=now+1h\n--tmp=1G\n--\njob.sh",
+        "-wn[1-2]\n--bind=/a:/b\n--exclusive\n--stage-out=a,b"}},
+      {"traces",
+       traces,
+       {"; MaxNodes: 8\n1 0 5 60 2 -1 -1 2 120 -1 1 3 1 -1 1 -1 -1 -1\n",
+        "id,user,submit,runtime,limit,nodes\n1,\"ann\",0,60,2m,2\n", kSacct}},
+      {"configuration", configuration, {kSite, kPlan}},
+  };
+}
+
+}  // namespace rota::fuzz
