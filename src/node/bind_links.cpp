@@ -54,7 +54,8 @@ Result<void> BindLinks::make_one(const std::string& source, const std::string& t
 
 Result<void> BindLinks::make() {
   if (site_.job().spec->binds.empty()) return {};
-  const Result<os::ActingAs> acting = os::ActingAs::begin(site_.job().owner);
+  const Result<os::ActingAs> acting =
+      os::ActingAs::begin(site_.job().owner, os::ActingAs::Ids::Effective);
   if (!acting) return pass_on(acting);
   for (const BindMount& bind : site_.job().spec->binds) {
     const std::string target = bind_target(site_, bind);
@@ -67,7 +68,8 @@ Result<void> BindLinks::make() {
 
 void BindLinks::remove() {
   if (links_.empty()) return;
-  const Result<os::ActingAs> acting = os::ActingAs::begin(site_.job().owner);
+  const Result<os::ActingAs> acting =
+      os::ActingAs::begin(site_.job().owner, os::ActingAs::Ids::Effective);
   if (!acting) return;
   for (Link& link : links_) {
     take_turn(link.folder);

@@ -8,6 +8,7 @@
 #include "model/time_text.h"
 #include "node/batch_script.h"
 #include "os/spawn.h"
+#include "os/users.h"
 
 namespace rota::node {
 namespace {
@@ -44,6 +45,12 @@ Result<Chore> start_admin_hook(const launch::JobSite& site, ProcessTree& tree,
   return Chore::start(tree, [&] {
     os::close_from(STDERR_FILENO + 1);
     ::umask(022);
+    // Root may act on this name, so it is this host's and not the submitting host's.
+    const UserId uid = site.job().owner.uid;
+    const std::string name =
+        os::find_account(uid).value_or(os::Account{std::to_string(number(uid))}).name;
+    variables =
+        launch::overlay(std::move(variables), {"ROTA_JOB_USER=" + name, "SLURM_JOB_USER=" + name});
     const std::vector<std::string> words{path};
     ::execvpe(path.c_str(), os::c_strings(words).data(), os::c_strings(variables).data());
     const Error failure = fail_errno("cannot run it").value();

@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -98,6 +100,19 @@ std::uint64_t milliseconds(const timeval& time) {
   return static_cast<std::uint64_t>(time.tv_sec * 1000 + time.tv_usec / 1000);
 }
 
+// sshd closes a session as its child exits, and does not reap it first. Only the raw call tells
+// what a child used while leaving it to be reaped.
+rusage used_by_exiting_child() {
+  rusage used{};
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    siginfo_t child{};
+    const long status = ::syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT, &used);
+    if (status != 0 || child.si_pid != 0) break;
+    ::usleep(10'000);
+  }
+  return used;
+}
+
 }  // namespace
 
 std::vector<JobEntry> find_job_entries(const std::string& spool, uid_t owner) {
@@ -119,11 +134,13 @@ Result<void> enter_job(const JobEntry& entry) {
 }
 
 void leave_job(const JobEntry& entry) {
-  rusage used{};
-  if (::getrusage(RUSAGE_CHILDREN, &used) != 0) return;
-  append(entry.path, item("user", milliseconds(used.ru_utime)) +
-                         item("system", milliseconds(used.ru_stime)) +
-                         item("peak", used.ru_maxrss));
+  rusage reaped{};
+  if (!entry.cgroups.empty() || ::getrusage(RUSAGE_CHILDREN, &reaped) != 0) return;
+  for (const rusage& used : {reaped, used_by_exiting_child()}) {
+    append(entry.path, item("user", milliseconds(used.ru_utime)) +
+                           item("system", milliseconds(used.ru_stime)) +
+                           item("peak", used.ru_maxrss));
+  }
 }
 
 Result<OpenEntry> OpenEntry::open(const JobEntry& entry) {

@@ -60,10 +60,23 @@ struct Copy {
   }
 };
 
-Result<Copy> copy_of(const os::Descriptor& source, BindMount bind, bool harmless) {
-  Result<os::Descriptor> mounts = os::copy_mounts(source, {bind.read_only, harmless});
+struct Source {
+  os::Descriptor place;
+  struct stat status {};
+};
+
+Result<Source> open_source(const std::string& path) {
+  Result<os::Descriptor> place = os::open_place(path);
+  if (!place) return pass_on(place);
+  const struct stat status = status_of(*place);
+  return Source{std::move(*place), status};
+}
+
+Result<Copy> copy_of(const Result<Source>& source, BindMount bind, bool harmless) {
+  if (!source) return pass_on(source);
+  Result<os::Descriptor> mounts = os::copy_mounts(source->place, {bind.read_only, harmless});
   if (!mounts) return pass_on(mounts);
-  return Copy{std::move(bind), std::move(*mounts), status_of(source)};
+  return Copy{std::move(bind), std::move(*mounts), source->status};
 }
 
 // Makes it, as a folder or a file like the source, if it is missing.
@@ -122,18 +135,16 @@ class Mounter {
 
  private:
   static Result<Copy> copy_as_root(const BindMount& bind) {
-    const Result<os::Descriptor> source = os::open_place(bind.source);
-    if (!source) return pass_on(source);
-    return copy_of(*source, bind, false);
+    return copy_of(open_source(bind.source), bind, false);
   }
 
-  Result<os::Descriptor> open_as_user(const std::string& path) const {
-    const Result<os::ActingAs> acting = os::ActingAs::begin(owner_);
+  Result<Source> open_as_user(const std::string& path) const {
+    const Result<os::ActingAs> acting = os::ActingAs::begin(owner_, os::ActingAs::Ids::All);
     if (!acting) return pass_on(acting);
-    Result<os::Descriptor> source = os::open_place(path);
+    Result<Source> source = open_source(path);
     if (!source) return source;
-    if (!is_ordinary(*source)) return fail("only ordinary files and folders can be bound");
-    if (::faccessat(source->get(), "", R_OK, AT_EMPTY_PATH | AT_EACCESS) != 0) {
+    if (!is_ordinary(source->place)) return fail("only ordinary files and folders can be bound");
+    if (::faccessat(source->place.get(), "", R_OK, AT_EMPTY_PATH | AT_EACCESS) != 0) {
       return fail_errno("cannot read " + path);
     }
     return source;
@@ -149,8 +160,7 @@ class Mounter {
     }
     for (BindMount bind : site_.job().spec->binds) {
       bind.target = bind_target(site_, bind);
-      const Result<os::Descriptor> source = open_as_user(bind.source);
-      Result<Copy> copy = source ? copy_of(*source, bind, true) : pass_on(source);
+      Result<Copy> copy = copy_of(open_as_user(bind.source), bind, true);
       if (!copy) return blame(bind, copy.error(), ErrorKind::Invalid);
       users_.push_back(std::move(*copy));
     }
@@ -171,9 +181,10 @@ class Mounter {
   void copy_working_folder() {
     const JobSpec& spec = *site_.job().spec;
     if (spec.no_shared_files || !launch::in_temporary_folder(spec.directory)) return;
-    const Result<os::Descriptor> source = open_as_user(spec.directory);
-    if (!source) return;
-    Result<Copy> copy = copy_of(*source, {spec.directory, spec.directory}, true);
+    // It could lead elsewhere in here than on the node, and so onto root's way to Rota's folders.
+    if ((spec.directory + "/").find("/../") != std::string::npos) return;
+    Result<Copy> copy =
+        copy_of(open_as_user(spec.directory), {spec.directory, spec.directory}, true);
     if (copy) working_ = std::move(*copy);
   }
 
@@ -182,9 +193,10 @@ class Mounter {
     for (const auto& [name, target] : {std::pair{"tmp", "/tmp"}, {"var-tmp", "/var/tmp"}}) {
       const std::string source = compose("{}/private/{}", job_folder_, name);
       Result<void> made = os::make_directories(source, 0700);
-      if (made && ::chmod(source.c_str(), 01777) != 0) made = fail_errno("cannot open " + source);
-      Result<os::Descriptor> place = made ? os::open_place(source) : pass_on(made);
-      Result<Copy> copy = place ? copy_of(*place, {source, target}, true) : pass_on(place);
+      if (made && ::chmod(source.c_str(), 01777) != 0)
+        made = fail_errno("cannot set the mode of " + source);
+      Result<Copy> copy =
+          made ? copy_of(open_source(source), {source, target}, true) : pass_on(made);
       if (!copy) return blame({source, target}, copy.error(), ErrorKind::System);
       copies.push_back(std::move(*copy));
     }
@@ -200,7 +212,7 @@ class Mounter {
   }
 
   Result<os::Descriptor> open_target_as_user(const Copy& copy) const {
-    const Result<os::ActingAs> acting = os::ActingAs::begin(owner_);
+    const Result<os::ActingAs> acting = os::ActingAs::begin(owner_, os::ActingAs::Ids::All);
     if (!acting) return pass_on(acting);
     Result<os::Descriptor> target = open_target(copy);
     if (!target) return fail("{}; choose a target in a folder of yours", target.error().message);

@@ -147,14 +147,15 @@ class Supervisor {
     if (!check_node(fence_.make_mounts())) return false;
     Result<Chore> mounter = Chore::start(fence_.tree(), [this] { return mount_in_child(); });
     if (!mounter) return check_node(pass_on(mounter));
-    // A user can name a file system that hangs, and must not get a node marked by it.
+    // A user can name a file system that hangs, or kill the child while it acts as that user, and
+    // must not get a node marked that way.
     const bool users_paths = !spec().binds.empty() || launch::in_temporary_folder(spec().directory);
     const std::optional<ExitStatus> exit =
         loop_.finish(*mounter, std::max(hooks().timeout, kLeastMountTime));
     if (exit == ExitStatus{Fully}) return true;
     const Failure failure =
-        fail("{}", first_of(mounter->last_words(), "the job's folders did not answer in time"));
-    const bool users_fault = exit ? exit == ExitStatus{UsersFault} : users_paths;
+        fail("{}", first_of(mounter->last_words(), "mounting the job's folders did not finish"));
+    const bool users_fault = exit && exit->signal == 0 ? exit->code == UsersFault : users_paths;
     return users_fault ? check_user(failure) : check_node(failure);
   }
 

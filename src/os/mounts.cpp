@@ -4,6 +4,7 @@
 #include <linux/mount.h>
 #include <linux/openat2.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,6 +22,13 @@ bool set_attributes(int mounts, const char* path, mount_attr attributes) {
 }  // namespace
 
 bool may_mount() {
+  // Entering a namespace would undo a chroot.
+  struct stat own {};
+  struct stat first {};
+  if (::stat("/", &own) == 0 && ::stat("/proc/1/root/", &first) == 0 &&
+      (own.st_dev != first.st_dev || own.st_ino != first.st_ino)) {
+    return false;
+  }
   const Result<Descriptor> place = open_place("/dev/null");
   return ::geteuid() == 0 && place && copy_mounts(*place, {});
 }

@@ -16,6 +16,7 @@ struct Account {
   std::string name;
   std::string home;
   std::string shell;
+  gid_t group = 0;
 };
 
 // May wait for a directory server.
@@ -25,11 +26,15 @@ std::optional<Account> find_account(UserId uid);
 // only root can.
 Result<void> become(const User& user);
 
-// While one lives, files are opened as the user, who still can neither signal nor trace the
-// process.
+// While one lives, files are opened as the user, who still cannot trace the process.
 class ActingAs {
  public:
-  static Result<ActingAs> begin(const User& user);
+  enum class Ids : std::uint8_t {
+    Effective,
+    All,  // FUSE admits nothing less, but the user can then signal the process.
+  };
+
+  static Result<ActingAs> begin(const User& user, Ids ids);
   ActingAs(ActingAs&& other) noexcept : own_(std::exchange(other.own_, std::nullopt)) {}
   ActingAs& operator=(ActingAs&& other) = delete;
   ~ActingAs();
