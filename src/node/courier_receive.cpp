@@ -1,13 +1,17 @@
 // The receiving courier. See node/courier.h.
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <set>
 
 #include "model/staged_path.h"
 #include "node/as_owner.h"
 #include "node/courier.h"
 #include "node/delivery_rights.h"
 #include "node/delivery_sinks.h"
+#include "os/files.h"
 #include "wire/frame_socket.h"
 #include "wire/local_messages.h"
 #include "wire/requests.h"
@@ -66,6 +70,7 @@ class Receiver {
   Result<void> obey(const DeliveryStep& step) {
     if (const auto* stream = std::get_if<OpenStream>(&step)) return open(*stream);
     if (const auto* file = std::get_if<OpenFile>(&step)) return open(*file);
+    if (std::holds_alternative<Settle>(step)) return settle();
     if (!sink_) return fail("no file is open");
     if (const auto* chunk = std::get_if<Chunk>(&step)) return write(chunk->bytes);
     if (std::holds_alternative<Rewind>(step)) return sink_->rewind();
@@ -84,9 +89,26 @@ class Receiver {
     limited_ = true;
     const Result<std::string> path = rights_.file_path(opening);
     if (!path) return pass_on(path);
+    if (unsettled_.size() >= kMostUnsettled) return fail("too many files are unsettled");
+    unsettled_.push_back(*path);
     if (!S_ISDIR(opening.mode)) return keep(open_file_sink(*path, opening.mode, run_));
     if (::mkdir(path->c_str(), (opening.mode & ACCESSPERMS) | S_IRWXU) != 0 && errno != EEXIST) {
       return fail_errno("cannot create the folder " + *path);
+    }
+    return {};
+  }
+
+  // What cannot be opened has failed already, or its owner has done away with it.
+  Result<void> settle() {
+    std::set<std::string> paths;
+    for (const std::string& path : std::exchange(unsettled_, {})) {
+      paths.insert({path, os::parent_path(path)});
+    }
+    for (const std::string& path : paths) {
+      const auto file = os::open_file(path, O_RDONLY | O_NONBLOCK);
+      if (file && ::fsync(file->get()) != 0 && errno != EINVAL) {
+        return fail_errno("cannot write " + path);
+      }
     }
     return {};
   }
@@ -110,6 +132,7 @@ class Receiver {
   Receipt& receipt_;
   RunKey run_;
   DeliverySinkPtr sink_;
+  std::vector<std::string> unsettled_;
   bool limited_ = false;  // It is a file's, not a stream's.
   std::uint64_t file_bytes_ = 0;
 };

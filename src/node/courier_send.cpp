@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <span>
 
 #include "node/as_owner.h"
 #include "node/courier.h"
@@ -63,10 +64,11 @@ bool starts_with_extent(int file, std::uint64_t size, const Extent& extent) {
 
 class Sender {
  public:
-  Sender(wire::FrameSocket& peer, const Bundle& bundle) : peer_(peer), bundle_(bundle) {}
+  Sender(wire::FrameSocket& peer, const Bundle& bundle, Round round)
+      : peer_(peer), bundle_(bundle), round_(round) {}
 
   // What cannot be delivered does not hold up the rest.
-  Result<void> run(const Consignment& consignment, Round round) {
+  Result<void> run(const Consignment& consignment) {
     if (const auto admitted = exchange(encode_consignment(consignment)); !admitted) {
       return pass_on(admitted);
     }
@@ -74,7 +76,7 @@ class Sender {
       const std::string path = bundle_.stream(stream);
       if (::access(path.c_str(), F_OK) == 0) note(send(path, OpenStream{stream}));
     }
-    if (round == Round::Last) send_files();
+    if (round_ == Round::Last) send_files();
     return verdict_;
   }
 
@@ -96,15 +98,27 @@ class Sender {
     return {};
   }
 
-  // A file that has arrived goes at once, so that no later round undoes what its owner did to it.
   void send_files() {
-    for (const Entry& entry : entries_of(bundle_)) {
+    const std::vector<Entry> entries = entries_of(bundle_);
+    for (std::span<const Entry> rest{entries}; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), kMostUnsettled);
+      send_batch(rest.first(count));
+      rest = rest.subspan(count);
+    }
+  }
+
+  // A file that has arrived goes, so that no later round undoes what its owner has done to it.
+  void send_batch(std::span<const Entry> entries) {
+    std::vector<std::string> arrived;
+    for (const Entry& entry : entries) {
       if (S_ISDIR(entry.file.mode)) note(tell(entry.file));
       if (!S_ISREG(entry.file.mode) || entry.path.ends_with(kDraftName)) continue;
       Result<void> sent = send(entry.path, entry.file);
-      if (sent) ::unlink(entry.path.c_str());
+      if (sent) arrived.push_back(entry.path);
       note(std::move(sent));
     }
+    if (Result<void> settled = tell(Settle{}); !settled) return note(std::move(settled));
+    for (const std::string& path : arrived) ::unlink(path.c_str());
   }
 
   Result<void> send(const std::string& path, const DeliveryStep& opening) {
@@ -114,6 +128,8 @@ class Sender {
     if (!there) return pass_on(there);
     const auto size =
         static_cast<std::uint64_t>(std::max<off_t>(::lseek(file->get(), 0, SEEK_END), 0));
+    // A stream that a power cut left shorter than its copy would be taken for a rewritten one.
+    if (round_ == Round::Interim) ::fdatasync(file->get());
     std::uint64_t offset = there->size;
     if (!starts_with_extent(file->get(), size, *there)) {
       if (Result<void> rewound = tell(Rewind{}); !rewound) return rewound;
@@ -132,6 +148,7 @@ class Sender {
 
   wire::FrameSocket& peer_;
   const Bundle& bundle_;
+  Round round_;
   Result<void> verdict_;
 };
 
@@ -148,7 +165,7 @@ void sync_owners_part(const Bundle& bundle) {
 
 Result<void> carry(wire::FrameSocket& peer, const Bundle& bundle, const Consignment& consignment,
                    Round round) {
-  Result<void> sent = Sender{peer, bundle}.run(consignment, round);
+  Result<void> sent = Sender{peer, bundle, round}.run(consignment);
   if (round != Round::Last) return sent;
   if (sent) return empty_files(bundle);
   sync_owners_part(bundle);
@@ -169,12 +186,12 @@ Result<void> run_round(const Bundle& bundle, Round round) {
   Result<void> carried = as_owner(
       consignment.owner, [&] { return carry(peer, bundle, consignment, round); }, kWindingUpTime,
       kPeerDescriptor);
-  if (round != Round::Last) return carried;
-  if (carried) remove_bundle(bundle);
+  const bool delivered = carried && round == Round::Last;
+  if (delivered) remove_bundle(bundle);
   for (const std::string& path : {bundle.ticket(), bundle.folder}) (void)os::sync_path(path);
   // Were the bundle to come back after the receiver has forgotten it, it would arrive twice.
   const Result<void> synced = os::sync_path(os::parent_path(bundle.folder));
-  if (carried && synced && peer.send(encode_step(Farewell{}))) (void)peer.receive(kWindingUpTime);
+  if (delivered && synced && peer.send(encode_step(Farewell{}))) (void)peer.receive(kWindingUpTime);
   return carried;
 }
 

@@ -47,17 +47,24 @@ struct Chunk {
   ROTA_FIELDS(bytes)
 };
 
-// Answered once all is on the receiver's disk.
+// A stream is on the receiver's disk when this is answered; a file only after a Settle.
 struct Close {
   ROTA_FIELDS()
 };
+
+// Puts the files that were closed since the last one on the disk, which is quicker for many at
+// once.
+struct Settle {
+  ROTA_FIELDS()
+};
+inline constexpr std::size_t kMostUnsettled = 128;
 
 // The bundle is gone, so the receiver may forget the run. It hangs up when it has.
 struct Farewell {
   ROTA_FIELDS()
 };
 
-using DeliveryStep = std::variant<OpenStream, OpenFile, Rewind, Chunk, Close, Farewell>;
+using DeliveryStep = std::variant<OpenStream, OpenFile, Rewind, Chunk, Close, Settle, Farewell>;
 
 // How much of a stream or file the receiver has.
 struct Extent {

@@ -135,14 +135,13 @@ class FileSink final : public DeliverySink {
   }
 
   Result<void> close() override {
-    if (Result<void> synced = sync_data(file_, path_); !synced) return synced;
-    ::fchmod(file_.get(), mode_ & ACCESSPERMS);
+    ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);  // Only starts the writing.
+    ::fchmod(file_.get(), (mode_ & ACCESSPERMS) | S_IRUSR);
     if (std::rename(draft_.c_str(), path_.c_str()) != 0) {
       const Failure failure = fail_errno("cannot create " + path_);
       ::unlink(draft_.c_str());
       return failure;
     }
-    (void)os::sync_path(os::parent_path(path_));  // Its owner need not be allowed to read it.
     return {};
   }
 

@@ -27,6 +27,7 @@ Result<DeliverySinkPtr> open_stream_sink(const std::string& path, bool truncate,
                                          JobStream stream);
 
 // Fills a hidden file beside `path`, which takes the place of what has that name once it is whole.
+// The caller syncs it and its folder after that.
 Result<DeliverySinkPtr> open_file_sink(const std::string& path, std::uint32_t mode, RunKey run);
 
 }  // namespace rota::node
