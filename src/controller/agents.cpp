@@ -116,7 +116,12 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
   send_now(*session, wire::Welcome{state_.epoch});
   send_now(*session, configuration());
   spdlog::info("{} connected (release {})", name, printable(hello.release));
-  if (!session->identity.compute) return;
+  if (!session->identity.compute) {
+    // It may have been a node before it joined again in another role.
+    const std::optional<NodeId> former = core::find_node(state_.cluster, name);
+    if (former) core::on_node_removed(state_.cluster, *former, EndCause::Lost, state_.now());
+    return;
+  }
 
   session->node = core::on_node_connected(
       state_.cluster,

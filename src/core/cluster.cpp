@@ -21,9 +21,8 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
     watch_dependency(cluster, job);
     if (job.eligible && !job.array) {
       cluster.planner.restore_waiting(plan_request(cluster, job), job.promised, std::move(booking));
-    } else {
-      cluster.to_review.push_back(job.id);
     }
+    cluster.to_review.push_back(job.id);
     return;
   }
   plan::Request request = plan_request(cluster, job);

@@ -6,6 +6,7 @@
 #include "core/arrays.h"
 #include "core/lifecycle.h"
 #include "core/runs.h"
+#include "core/submit.h"
 #include "model/job_filter.h"
 #include "model/limits.h"
 #include "policy/validation.h"
@@ -192,6 +193,10 @@ class Order {
                   "job {} ended more than {} days ago and its script is gone; submit it again",
                   job_label(job), kPayloadLifetime.count());
     }
+    // Its queue, licences or nodes may have gone since.
+    Job trial = job;
+    if (const auto possible = accept_spec(cluster_, *job.spec, trial); !possible)
+      return pass_on(possible);
     requeue(cluster_, job, by_whom("requeued"));
     return {};
   }

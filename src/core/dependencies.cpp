@@ -69,7 +69,14 @@ bool leads_back(const Cluster& cluster, JobId from, JobId self) {
     if (job == nullptr || !seen.insert(job->id).second) continue;
     if (job->id == self) return true;
     if (job->task) open.push_back(job->task->array);
-    for (const Condition& condition : job->unmet) open.push_back(condition.job);
+    for (const Condition& condition : job->unmet) {
+      if (condition.kind != DependencyKind::Singleton) {
+        open.push_back(condition.job);
+      } else if (!has_ended(job->state) && !job->task) {
+        const std::set<JobId>& group = cluster.namesakes.at({job->owner.uid, job->spec->name});
+        open.insert(open.end(), group.begin(), group.lower_bound(job->id));
+      }
+    }
   }
   return false;
 }

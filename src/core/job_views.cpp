@@ -83,7 +83,8 @@ std::string describe_holders(const Cluster& cluster, const Shape& shape) {
 std::string explain_resources(const Cluster& cluster, const JobView& view) {
   const std::string holders = describe_holders(cluster, view.job.spec->shape);
   const std::int64_t idle = cluster.planner.idle_cpus();
-  std::string obstacle = "promised to other jobs first";
+  const bool promises = cluster.settings.planner.policy == Policy::Promise;
+  std::string obstacle = promises ? "promised to other jobs first" : "kept for older jobs";
   if (!holders.empty()) {
     obstacle = compose("held by {}{}", holders, idle < view.cpu_count ? "" : " or " + obstacle);
   }
@@ -146,7 +147,7 @@ void describe_array(const Cluster& cluster, JobView& view, bool with_explanation
     last_promise = std::max(last_promise, task.promised.value_or(kNever));
   }
   if (view.waiting_tasks.empty()) return;
-  if (next == nullptr || (array.hold != Hold::None && !next->eligible)) {
+  if (next == nullptr || array.hold != Hold::None) {
     return describe_wait(cluster, view, with_explanation);
   }
   if (array.array->unborn.empty() && last_promise < kNever) view.last_promised = last_promise;

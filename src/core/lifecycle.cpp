@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/nodes.h"
+#include "core/overhead.h"
 #include "core/reconfigure.h"
 #include "core/runs.h"
 #include "policy/queues.h"
@@ -73,11 +74,16 @@ bool take_notices(Cluster& cluster) {
   return !notices.promises.empty() || !notices.starts.empty();
 }
 
-// A job that asked for no memory must not wait for ever because the nodes have come to have less.
-void follow_default_memory(Cluster& cluster, Job& job) {
-  const Mebibytes current = default_memory_per_cpu(cluster);
-  if (current == 0 || current >= job.default_memory_per_cpu) return;
-  job.default_memory_per_cpu = current;
+// What a waiting job took from the site may have changed since. It must not wait for ever for a
+// default memory that the nodes no longer have, nor start in a slot too short for today's hooks.
+void follow_site(Cluster& cluster, Job& job) {
+  const Mebibytes offered = default_memory_per_cpu(cluster);
+  const Mebibytes memory =
+      offered == 0 ? job.default_memory_per_cpu : std::min(offered, job.default_memory_per_cpu);
+  const Duration overhead = std::max(job.overhead, overhead_of(cluster.settings, job));
+  if (memory == job.default_memory_per_cpu && overhead == job.overhead) return;
+  job.default_memory_per_cpu = memory;
+  job.overhead = overhead;
   cluster.jobs.mark_unsaved(job);
   if (!job.eligible || job.array) return;
   cluster.planner.change(plan_request(cluster, job), PromiseCause::AdminChange, cluster.now);
@@ -90,7 +96,7 @@ void review(Cluster& cluster, JobId id) {
   if (!review_dependency(cluster, *job) || job->hold != Hold::None) return;
   if (cluster.recovering_until) return cluster.postponed.push_back(id);
   if (job->array) cluster.hungry_arrays.insert(id);
-  follow_default_memory(cluster, *job);
+  follow_site(cluster, *job);
   if (job->eligible) return;
   job->eligible = std::max(cluster.now, job->not_before.value_or(cluster.now));
   cluster.jobs.mark_unsaved(*job);

@@ -170,7 +170,16 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
 
 void on_node_disconnected(Cluster& cluster, NodeId id, Time now) {
   cluster.advance(now);
-  mark_absent(cluster, cluster.node(id));
+  NodeStatus& node = cluster.node(id);
+  mark_absent(cluster, node);
+  // The node stays in the plan only for the sake of promises. With none to keep, new jobs are
+  // better off elsewhere.
+  const auto waits = [](const auto& entry) {
+    return entry.second.state == JobState::Pending && entry.second.eligible;
+  };
+  if (node.record.removed || std::ranges::any_of(cluster.jobs.all(), waits)) return;
+  node.planned.up = false;
+  cluster.planner.set_node(node.planned, PromiseCause::NodeFailed);
 }
 
 void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now) {
@@ -191,7 +200,8 @@ void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time n
   cluster.unsaved_nodes.insert(id);
   tell_planner(cluster, node, PromiseCause::AdminChange);
   for (const JobId job : std::vector{node.jobs}) {
-    conclude(cluster, cluster.jobs.at(job), id, runs_ended_by, "the node was removed");
+    conclude(cluster, cluster.jobs.at(job), id, runs_ended_by,
+             runs_ended_by == EndCause::Lost ? "the node was removed" : "");
   }
   if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);

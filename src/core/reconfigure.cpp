@@ -54,6 +54,7 @@ Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now) {
   cluster.planner.reconfigure(cluster.settings.planner);
   set_counters(cluster);
   for (NodeStatus& node : cluster.nodes) tell_planner(cluster, node, PromiseCause::AdminChange);
+  for (const auto& entry : cluster.jobs.all()) cluster.to_review.push_back(entry.first);
   settle(cluster);
   return {};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/nodes.h"
+#include "core/overhead.h"
 
 namespace rota::core {
 namespace {
@@ -33,9 +34,10 @@ void on_lapse(Cluster& cluster, Duration lapse) {
 void wind_clock(Cluster& cluster, const Job& job, Duration time_left) {
   RunClock& clock =
       cluster.run_clocks.try_emplace(job.id, RunClock{cluster.now, kNever}).first->second;
+  // A launch that is sent again carries today's hooks.
+  const Duration overhead = std::max(job.overhead, overhead_of(cluster.settings, job));
   // A shorter limit may never arrive, so it cannot bring the time forward.
-  clock.dead_by =
-      std::max(clock.dead_by, cluster.now + kLongestDelivery + time_left + job.overhead);
+  clock.dead_by = std::max(clock.dead_by, cluster.now + kLongestDelivery + time_left + overhead);
   set_clean_by(cluster, job.id, clock, clock.dead_by);
 }
 

@@ -46,7 +46,8 @@ Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node,
       return {JobState::Timeout, with_message("it reached its time limit", outcome)};
     case EndCause::NoStart: return {JobState::Failed, note("it could not be started")};
     case EndCause::Abandoned: return {JobState::Cancelled, "its client went away"};
-    case EndCause::Stopped: return {JobState::Cancelled, note("its supervisor was stopped")};
+    case EndCause::Stopped:
+      return {JobState::Cancelled, with_message("it was stopped by a shutdown", outcome)};
     case EndCause::OutOfMemory: return {JobState::OutOfMemory, note("it ran out of memory")};
     case EndCause::HookFailed:
     case EndCause::Lost: break;

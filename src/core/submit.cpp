@@ -6,6 +6,7 @@
 #include "core/feasibility.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
+#include "core/overhead.h"
 #include "model/limits.h"
 #include "model/text.h"
 #include "policy/queues.h"
@@ -34,19 +35,6 @@ Result<Draft> make_draft(Cluster& cluster, const User& owner, JobSpec spec) {
   job.unmet = std::move(*unmet);
   if (job.spec->array) job.array = new_array_progress(*job.spec->array);
   return Draft{std::move(job), std::move(*remarks)};
-}
-
-Duration overhead_of(const Settings& settings, const JobSpec& spec) {
-  const HookSettings& hooks = settings.site.jobs.hooks;
-  Duration overhead = settings.kill_grace + settings.cleanup_time;
-  for (const std::string* hook :
-       {&hooks.before_job, &hooks.after_job, &spec.before_hook, &spec.after_hook}) {
-    if (!hook->empty()) overhead += hooks.timeout;
-  }
-  // A mount may hang as long as a hook.
-  if (!spec.binds.empty() || !settings.site.jobs.containment.binds.empty())
-    overhead += hooks.timeout;
-  return overhead;
 }
 
 Result<void> check_queue_size(const Cluster& cluster, const Job& job) {
@@ -94,16 +82,15 @@ Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spe
           .and_then([&] { return check_feasible(cluster, spec.shape, job.default_memory_per_cpu); })
           .and_then([&] { return policy::apply_queue(settings, spec); });
   if (!remarks) return remarks;
-  if (!settings.site.shared_files && !spec.interactive &&
-      !std::exchange(spec.no_shared_files, true) && !spec.input.empty() &&
-      spec.input != "/dev/null") {
+  if (!settings.site.shared_files && !std::exchange(spec.no_shared_files, true) &&
+      !spec.interactive && !spec.input.empty() && spec.input != "/dev/null") {
     return fail(ErrorKind::WrongState,
                 "the nodes of this cluster share no files, so the input file must travel with the "
                 "job; add --no-shared-files");
   }
   job.kill_grace = settings.kill_grace;
-  job.overhead = overhead_of(settings, spec);
   job.spec = std::make_shared<const JobSpec>(std::move(spec));
+  job.overhead = overhead_of(settings, job);
   return check_queue_size(cluster, job).map([&remarks] { return std::move(*remarks); });
 }
 
@@ -134,6 +121,11 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   cluster.to_review.push_back(job.id);
   settle(cluster);
   if (job.array) feed_array(cluster, job.id);
+  // The other policies start jobs only in a pass, and the answer should say if this one does.
+  if (cluster.settings.planner.policy != Policy::Promise) {
+    cluster.planner.replan(cluster.now);
+    settle(cluster);
+  }
   return receipt;
 }
 

@@ -1,5 +1,7 @@
 #include "core/update.h"
 
+#include <algorithm>
+
 #include "core/arrays.h"
 #include "core/control.h"
 #include "core/dependencies.h"
@@ -42,6 +44,16 @@ Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) 
   if (permitted != *spec) {
     return fail(ErrorKind::WrongState,
                 "job {} is running, so only its name, comment and time limit can change",
+                job_label(job));
+  }
+  const auto uses_name = [](const std::string& pattern) {
+    return pattern.find("%x") != std::string::npos;
+  };
+  if (spec->name != job.spec->name && (uses_name(spec->output) || uses_name(spec->error) ||
+                                       std::ranges::any_of(spec->stage_out, uses_name))) {
+    return fail(ErrorKind::WrongState,
+                "job {} is running and its files are named after it (%x), so its name must stay; "
+                "use --comment",
                 job_label(job));
   }
   const bool new_limit = spec->limit != job.spec->limit;

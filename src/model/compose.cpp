@@ -1,4 +1,5 @@
 #define FMT_HEADER_ONLY
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','  // Keeps std::locale, 400 KB, out of light programs.
 #include "model/compose.h"
 
 #include <fmt/format.h>

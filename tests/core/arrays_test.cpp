@@ -69,6 +69,14 @@ TEST_CASE(
   CHECK(cluster.job(array).start <= cluster.job(array).promised);
 }
 
+TEST_CASE("a held array shows as held although one of its tasks is released") {
+  TestCluster cluster{{kNode}};
+  cluster.control(Action::Hold, cluster.submit(array_of("1-4", 1)));
+  cluster.control(Action::Release, "1_4");
+  CHECK(cluster.view("1").reason == WaitReason::HeldByOwner);
+  CHECK_FALSE(cluster.view("1").expected);
+}
+
 TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
   TestCluster cluster{{kNode}};
   const JobId array = cluster.submit(array_of("1-300"));

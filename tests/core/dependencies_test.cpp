@@ -78,9 +78,13 @@ TEST_CASE("an update cannot close a circle of dependencies") {
   TestCluster cluster{{kNode}};
   const JobId held = cluster.try_submit({.caller = user(1), .spec = spec_of(), .hold = true})->job;
   cluster.submit(dependent("afterok:1"));
-  const auto receipt =
-      on_update(*cluster.core, user(1), {held}, dependent("afterany:2"), cluster.now);
-  CHECK(receipt.error().message.find("circle") != std::string::npos);
+  cluster.submit(dependent("singleton"));
+  for (const char* dependency : {"afterany:2", "afterany:3"}) {
+    const auto receipt =
+        on_update(*cluster.core, user(1), {held}, dependent(dependency), cluster.now);
+    REQUIRE_FALSE(receipt);
+    CHECK(receipt.error().message.find("circle") != std::string::npos);
+  }
 }
 
 TEST_CASE("an end that is learnt during a recovery counts even if the controller dies again") {

@@ -111,6 +111,22 @@ TEST_CASE("a running job's new limit reaches its nodes, unless it would break a 
   CHECK_FALSE(update(cluster, id, spec_of({}, 2h)));
 }
 
+TEST_CASE("a running job whose files bear its name keeps that name") {
+  TestCluster cluster{{kNode}};
+  JobSpec spec = spec_of();
+  spec.output = "%x.out";
+  const JobId id = cluster.submit(spec);
+  spec.name = "other";
+  CHECK_FALSE(update(cluster, id, spec));
+}
+
+TEST_CASE("under fifo a job that can start has started by the time of the answer") {
+  TestCluster cluster{{kNode}, {.planner = {.policy = Policy::Fifo}}};
+  const JobId id =
+      on_submit(*cluster.core, {.caller = user(1), .spec = spec_of()}, cluster.now)->job;
+  CHECK(cluster.core->jobs.at(id).state == JobState::Running);
+}
+
 TEST_CASE("a waiting job is told the shorter limit and the smaller size that would start now") {
   TestCluster cluster{{kNode, kNode, kNode}};
   const auto nodes = [](std::uint32_t count) {

@@ -96,6 +96,27 @@ TEST_CASE("a waiting job that asked for no memory still runs when the nodes come
   CHECK(cluster.job(waiting).nodes.at(0).resources.memory == 924);
 }
 
+TEST_CASE("a hook that a reload adds counts before a waiting job's run is given up for dead") {
+  TestCluster cluster{{kNode, kNode}};
+  const JobId id =
+      cluster.try_submit({.caller = user(1), .spec = spec_of({}, 1min), .hold = true})->job;
+  Settings settings = cluster.core->settings;
+  settings.site.jobs.hooks = {.before_job = "/hook", .timeout = 10min};
+  REQUIRE(on_reconfigure(*cluster.core, settings, cluster.now));
+  cluster.control(Action::Release, id);
+  CHECK(cluster.job(id).overhead == 10min + 15s);
+  cluster.disconnect(1);
+  cluster.pass(11min);
+  CHECK(cluster.job(id).attempt == Attempt{0});
+}
+
+TEST_CASE("an ended job whose queue has gone cannot be requeued") {
+  TestCluster cluster{{kNode}};
+  cluster.end(cluster.submit());
+  REQUIRE(on_reconfigure(*cluster.core, {.queues = {{.name = "other"}}}, cluster.now));
+  CHECK(cluster.control(Action::Requeue, "1").starts_with("there is no queue 'main'"));
+}
+
 TEST_CASE("limits on a node's jobs and on a queue's running jobs are planned") {
   for (const Settings& settings : {Settings{.nodes = {{.names = {"n1"}, .max_jobs = 2}}},
                                    Settings{.queues = {{.name = "main", .max_running = 2}}}}) {

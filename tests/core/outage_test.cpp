@@ -55,13 +55,20 @@ TEST_CASE("a job on a silent node is run again only once its limit has passed, i
 
 TEST_CASE("a job that was placed on an absent node soon moves to another") {
   TestCluster cluster{{kNode, kNode}};
-  cluster.disconnect(1);
   JobSpec spec = spec_of();
   spec.requeue = false;
+  spec.begin = kDawn + 1s;
   const JobId id = cluster.submit(spec);
-  cluster.pass(3s);
+  cluster.disconnect(1);
+  cluster.pass(4s);
   CHECK(cluster.job(id).nodes.at(0).node == NodeId{1});
   CHECK(cluster.job(id).withdrawn_promises.at(0).cause == PromiseCause::NodeFailed);
+}
+
+TEST_CASE("with no promise at stake, a new job keeps away from a node that has just gone") {
+  TestCluster cluster{{kNode, kNode}};
+  cluster.disconnect(1);
+  CHECK(cluster.job(cluster.submit()).nodes.at(0).node == NodeId{1});
 }
 
 TEST_CASE("a node that returns with a cancelled job takes no work until that is gone") {

@@ -245,6 +245,12 @@ def bed(module_testbed):
     return module_testbed(nodes=2, config=NO_SHARED_FILES, shared_home=False)
 
 
+def test_an_interactive_job_starts_in_its_scratch_folder(bed):
+    bed.ann.sh("mkdir called-from-here")
+    step = ["-N", 2, "sh", "-c", 'test "$PWD" = "$SCRATCHDIR" && echo yes']
+    assert bed.ann.rota("run", *step, cwd="called-from-here").stdout == "yes\n" * 2
+
+
 def test_a_folder_that_the_nodes_cannot_see(bed):
     ann = bed.ann
     ann.sh("mkdir only-here; echo small >only-here/small; echo typed >only-here/in")
