@@ -65,6 +65,10 @@ Result<void> write_node_file(const launch::JobSite& site) {
   return write_for_owner(site.job().owner, site.node_file, lines, 0400);
 }
 
+Result<void> write_script(const launch::JobSite& site, const RunFiles& files) {
+  return write_for_owner(site.job().owner, files.script(), site.launch.payload.script, 0500);
+}
+
 std::vector<std::string> script_interpreter(std::string_view script) {
   if (!script.starts_with("#!")) return {"/bin/sh"};
   const std::string_view line = trim(script.substr(0, script.find('\n')).substr(2));
@@ -91,9 +95,6 @@ launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::
 Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& files,
                                          launch::Containment& containment) {
   Payload& payload = site.launch.payload;
-  const User& owner = site.job().owner;
-  const Result<void> written = write_for_owner(owner, files.script(), payload.script, 0500);
-  if (!written) return pass_on(written);
   // Running the interpreter works on a spool that is mounted noexec, and a failure names it.
   std::vector<std::string> command = script_interpreter(payload.script);
   command.push_back(files.script());

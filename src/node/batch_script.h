@@ -14,6 +14,8 @@ namespace rota::node {
 // One line for each task.
 Result<void> write_node_file(const launch::JobSite& site);
 
+Result<void> write_script(const launch::JobSite& site, const RunFiles& files);
+
 // With the script's owner, folder, environment and files.
 launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::string> command,
                                   std::string_view noun);

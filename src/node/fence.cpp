@@ -1,5 +1,6 @@
 #include "node/fence.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,10 +9,20 @@
 #include <csignal>
 
 #include "node/cgroup_files.h"
+#include "os/files.h"
 #include "os/mounts.h"
 #include "os/processes.h"
 
 namespace rota::node {
+namespace {
+
+NamespaceLink link_to(const os::Descriptor& held) {
+  struct stat status {};
+  if (!held || ::fstat(held.get(), &status) != 0) return {};
+  return {compose("/proc/{}/fd/{}", ::getpid(), held.get()), status.st_ino};
+}
+
+}  // namespace
 
 Result<pid_t> Fence::fork_inside() {
   if (cgroup_.birthplace() >= 0) {
@@ -28,6 +39,9 @@ Result<void> Fence::enter() {
   }
   bind_to_cpus(plan_.cpus);
   if (plan_.open_to_logins) shed_daemon_settings();
+  if (ipc_ && ::setns(ipc_.get(), CLONE_NEWIPC) != 0) {
+    return fail_errno("cannot enter the job's IPC namespace");
+  }
   return enter_mounts();
 }
 
@@ -42,6 +56,19 @@ Result<void> Fence::make_mounts() {
   return {};
 }
 
+Result<void> Fence::make_ipc() {
+  const std::string own = "/proc/self/ns/ipc";
+  const Result<os::Descriptor> before = os::open_file(own, O_RDONLY);
+  // The kernel may have no such namespaces, and a container's root no way back to this one.
+  if (!before || ::setns(before->get(), CLONE_NEWIPC) != 0) return {};
+  if (::unshare(CLONE_NEWIPC) != 0) return fail_errno("cannot make an IPC namespace");
+  Result<os::Descriptor> made = os::open_file(own, O_RDONLY);
+  ROTA_ASSERT(::setns(before->get(), CLONE_NEWIPC) == 0);
+  if (!made) return pass_on(made);
+  ipc_ = std::move(*made);
+  return {};
+}
+
 Result<void> Fence::enter_mounts() const {
   if (!mounts_ || ::setns(mounts_.get(), CLONE_NEWNS) == 0) return {};
   return fail_errno("cannot enter the job's mounts");
@@ -53,13 +80,11 @@ Result<void> Fence::open_entry(const launch::JobSite& site, const std::string& p
                  .job = number(site.job().id),
                  .owner = number(site.job().owner.uid),
                  .mark = number(mark_),
+                 .mounts = link_to(mounts_),
+                 .ipc = link_to(ipc_),
                  .cpus = plan_.cpus,
                  .variables = launch::script_variables(site)};
   for (const CgroupFolder& folder : plan_.cgroups) entry.cgroups.push_back(folder.path);
-  if (struct stat status{}; mounts_ && ::fstat(mounts_.get(), &status) == 0) {
-    entry.mounts = compose("/proc/{}/fd/{}", ::getpid(), mounts_.get());
-    entry.mounts_inode = status.st_ino;
-  }
   Result<OpenEntry> opened = OpenEntry::open(entry);
   if (!opened) return pass_on(opened);
   entry_ = std::move(*opened);
@@ -112,6 +137,7 @@ Usage Fence::usage() const {
 
 bool Fence::take_down() {
   mounts_.reset();
+  ipc_.reset();
   return cgroup_.remove();
 }
 

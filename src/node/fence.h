@@ -1,7 +1,7 @@
 // Fence: all that holds one run's processes on this node, as its supervisor sees it: the process
-// tree, and whichever of cgroups, CPU binding and mount namespace the plan has.
+// tree, and whichever of cgroups, CPU binding and namespaces the plan has.
 //
-// The supervisor itself stays outside, and holds the namespace by a descriptor. So it keeps nothing
+// The supervisor itself stays outside, and holds the namespaces by descriptors. So it keeps nothing
 // of a run once the fence is gone, and the mounts end with the run's last process.
 //
 // The processes are the supervisor's descendants, and guests: logins that came in by the entry.
@@ -27,6 +27,8 @@ class Fence final : public launch::Containment {
   ProcessTree& tree() { return tree_; }
   JobCgroup& cgroup() { return cgroup_; }
   Result<void> make_mounts();
+  // So that System V shared memory, semaphores and queues end with the run.
+  Result<void> make_ipc();
   // For a child that is to see what the job sees, but is free of its limits.
   Result<void> enter_mounts() const;
 
@@ -51,6 +53,7 @@ class Fence final : public launch::Containment {
   ProcessTree tree_;
   JobCgroup cgroup_;
   os::Descriptor mounts_;
+  os::Descriptor ipc_;
   std::optional<OpenEntry> entry_;
   OpenEntry::Visits visits_;
   bool born_inside_ = false;  // In a child: it is in the cgroup already.

@@ -36,8 +36,9 @@ struct FencePlan {
   std::string folder;  // Holds the job's scratch and private folders. Empty if it has none.
   bool may_mount = false;
   bool open_to_logins = false;
+  bool installed = false;  // The cluster is not a personal one.
   ROTA_FIELDS(cgroups, shelter, cpus, max_processes, barred_devices, folder, may_mount,
-              open_to_logins)
+              open_to_logins, installed)
 
   // The job's SCRATCHDIR.
   std::string scratch() const { return folder + "/files"; }

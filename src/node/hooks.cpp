@@ -17,6 +17,7 @@ std::string_view ending_word(EndCause cause) {
   switch (cause) {
     case EndCause::Exited: return "exited";
     case EndCause::Stopped:
+    case EndCause::Lost:
     case EndCause::Abandoned: return "stopped";
     case EndCause::TimeLimit: return "timeout";
     case EndCause::OutOfMemory: return "out_of_memory";

@@ -37,7 +37,8 @@ void for_each_item(std::string_view text, Visit visit) {
 
 std::string describe(const JobEntry& entry) {
   std::string text = item("job", entry.job) + item("mark", entry.mark) +
-                     item("mounts", entry.mounts) + item("inode", entry.mounts_inode);
+                     item("mounts", entry.mounts.path) + item("inode", entry.mounts.inode) +
+                     item("ipc", entry.ipc.path) + item("ipc_inode", entry.ipc.inode);
   for (const std::string& folder : entry.cgroups) text += item("cgroup", folder);
   for (const std::uint32_t cpu : entry.cpus) text += item("cpu", cpu);
   for (const std::string& variable : entry.variables) {
@@ -57,8 +58,10 @@ std::optional<JobEntry> read_entry(const std::string& path) {
     if (key == "job") entry.job = number;
     if (key == "owner") entry.owner = static_cast<uid_t>(number);
     if (key == "mark") entry.mark = number;
-    if (key == "mounts") entry.mounts = value;
-    if (key == "inode") entry.mounts_inode = number;
+    if (key == "mounts") entry.mounts.path = value;
+    if (key == "inode") entry.mounts.inode = number;
+    if (key == "ipc") entry.ipc.path = value;
+    if (key == "ipc_inode") entry.ipc.inode = number;
     if (key == "cgroup") entry.cgroups.emplace_back(value);
     if (key == "cpu") entry.cpus.push_back(static_cast<std::uint32_t>(number));
     if (key == "variable") entry.variables.emplace_back(value);
@@ -71,14 +74,15 @@ bool append(const std::string& path, std::string_view text) {
   return file && os::write_all(file->get(), text);
 }
 
-Result<void> enter_mounts(const JobEntry& entry) {
-  const Result<os::Descriptor> mounts = os::open_file(entry.mounts, O_RDONLY | O_NONBLOCK);
-  if (!mounts) return pass_on(mounts);
+Result<void> enter_namespace(const NamespaceLink& link, int kind) {
+  if (link.path.empty()) return {};
+  const Result<os::Descriptor> held = os::open_file(link.path, O_RDONLY | O_NONBLOCK);
+  if (!held) return pass_on(held);
   struct stat status {};
-  if (::fstat(mounts->get(), &status) != 0 || status.st_ino != entry.mounts_inode) {
+  if (::fstat(held->get(), &status) != 0 || status.st_ino != link.inode) {
     return fail("its supervisor has moved on");
   }
-  if (::setns(mounts->get(), CLONE_NEWNS) != 0) return fail_errno("cannot enter the job's mounts");
+  if (::setns(held->get(), kind) != 0) return fail_errno("cannot enter the job's namespaces");
   return {};
 }
 
@@ -92,8 +96,8 @@ Result<void> enter_fence(const JobEntry& entry) {
   }
   bind_to_cpus(entry.cpus);
   shed_daemon_settings();
-  if (entry.mounts.empty()) return {};
-  return enter_mounts(entry);
+  if (Result<void> entered = enter_namespace(entry.ipc, CLONE_NEWIPC); !entered) return entered;
+  return enter_namespace(entry.mounts, CLONE_NEWNS);
 }
 
 std::uint64_t milliseconds(const timeval& time) {

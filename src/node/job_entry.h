@@ -16,14 +16,20 @@
 
 namespace rota::node {
 
+// The way to a namespace that a supervisor holds.
+struct NamespaceLink {
+  std::string path;  // Empty if the job has none of the kind.
+  std::uint64_t inode = 0;
+};
+
 struct JobEntry {
   std::string path;  // Of the file.
   std::uint64_t job = 0;
   uid_t owner = 0;
   std::uint64_t mark = 0;            // See node/process_tree.h.
   std::vector<std::string> cgroups;  // Folders. Empty in the fallback.
-  std::string mounts;                // A path to the mount namespace. Empty if the job has none.
-  std::uint64_t mounts_inode = 0;
+  NamespaceLink mounts;
+  NamespaceLink ipc;
   std::vector<std::uint32_t> cpus;     // Empty if the job is not bound.
   std::vector<std::string> variables;  // NAME=VALUE.
 };
@@ -31,7 +37,7 @@ struct JobEntry {
 // The jobs of `owner` that can be entered now, the newest first.
 std::vector<JobEntry> find_job_entries(const std::string& spool, uid_t owner);
 
-// Moves the calling process, which has one thread, into the job: its cgroups, mounts, CPUs and
+// Moves the calling process, which has one thread, into the job: its cgroups, namespaces, CPUs and
 // mark. The current folder may become "/". The caller sets the variables. WrongState if the job
 // has ended meanwhile; after any failure the process may be partly inside, and must give up.
 Result<void> enter_job(const JobEntry& entry);

@@ -9,6 +9,7 @@
 
 #include "model/codec.h"
 #include "model/text.h"
+#include "node/bundle.h"
 #include "node/cgroup_files.h"
 #include "os/files.h"
 #include "os/folder_tree.h"
@@ -25,8 +26,6 @@ std::string folder_name(const Spool& spool, const std::string& node_name) {
   const std::string& incarnation = spool.incarnation();
   return compose("rota-{}-{}", node_name, incarnation.substr(incarnation.rfind('/') + 1, 8));
 }
-
-std::string run_name(RunKey run) { return compose("{}.{}", number(run.job), number(run.attempt)); }
 
 // A job's GPU i is the node's i-th, whatever gaps the numbers have.
 std::vector<CharacterDevice> other_gpus(const std::vector<std::uint32_t>& given) {
@@ -157,7 +156,7 @@ Result<FencePlan> NodeFences::plan(const wire::Launch& launch) {
   const NodeShare& share = launch.job.nodes[launch.node_index];
   const RunKey run = launch.job.run();
   const bool private_tmp = settings.private_tmp.value_or(false);
-  FencePlan fence{.shelter = shelter_};
+  FencePlan fence{.shelter = shelter_, .installed = !personal_};
   fence.may_mount = (private_tmp || !settings.binds.empty() || !spec.binds.empty()) && may_mount();
   if (settings.bind_cpus.value_or(false)) fence.cpus = cpus_for(launch);
   if (settings.cgroups.value_or(false)) {

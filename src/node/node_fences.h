@@ -32,6 +32,7 @@ class NodeFences {
 
   // For Assignment::fence.
   Result<FencePlan> plan(const wire::Launch& launch);
+  bool personal() const { return personal_; }
   // For a run whose supervisor has died: one short round of killing and removing. Call it until it
   // returns true, which says that the run's cgroups, mounts and scratch are gone.
   bool clear(RunKey run);

@@ -22,12 +22,17 @@ std::size_t cost_of(const std::string& key, const wire::OperationResult& result)
   return 2 * key.size() + result.output.size() + 512;
 }
 
+// Root may act on this name, so it is this host's and not the calling host's.
+std::string local_name(UserId uid) {
+  return os::find_account(uid).value_or(os::Account{std::to_string(number(uid))}).name;
+}
+
 Result<void> perform(const wire::RunOperation& order, const std::string& node_name) {
   std::vector<std::string> jobs;
   jobs.reserve(order.runs.size());
   for (const RunKey run : order.runs) jobs.push_back(std::to_string(number(run.job)));
   std::vector<std::string> variables = {
-      "ROTA_USER=" + order.user.name, compose("ROTA_UID={}", number(order.user.uid)),
+      "ROTA_USER=" + local_name(order.user.uid), compose("ROTA_UID={}", number(order.user.uid)),
       "ROTA_JOB_IDS=" + join(jobs, ","), "ROTA_NODE=" + node_name};
   const User runner = order.operation.as_root ? User{UserId{0}, 0, "root"} : order.user;
   if (const std::optional<os::Account> account = os::find_account(runner.uid)) {

@@ -23,6 +23,15 @@ Result<os::Descriptor> assignment_file(const Assignment& assignment) {
   return file;
 }
 
+RunOutcome no_start(const std::string& reason) {
+  return {.cause = EndCause::NoStart, .message = reason};
+}
+
+// The node is at fault and not the job, which can run elsewhere.
+RunOutcome node_fault(const std::string& reason) {
+  return {.cause = EndCause::HookFailed, .message = reason, .node_fault = reason};
+}
+
 }  // namespace
 
 Result<void> RunTable::recover() {
@@ -65,16 +74,17 @@ Result<wire::ChannelPtr> RunTable::connect(RunKey key) const {
 void RunTable::launch(wire::Launch launch) {
   const RunKey key = launch.job.run();
   if (contains(key)) return;
+  if (launch.node_index >= launch.job.nodes.size() ||
+      launch.node_names.size() != launch.job.nodes.size()) {
+    return conclude(key, no_start("the launch does not match the job's nodes"));
+  }
   if (const Result<void> started = start_supervisor(std::move(launch)); !started) {
-    conclude(key, {.cause = EndCause::NoStart, .message = started.error().message});
+    const std::string& reason = started.error().message;
+    conclude(key, fences_.personal() ? no_start(reason) : node_fault(reason));
   }
 }
 
 Result<void> RunTable::start_supervisor(wire::Launch launch) {
-  if (launch.node_index >= launch.job.nodes.size() ||
-      launch.node_names.size() != launch.job.nodes.size()) {
-    return fail("the launch does not match the job's nodes");
-  }
   const RunKey key = launch.job.run();
   const RunFiles files = spool_.files(key);
   const ProcessMark mark = new_process_mark();
@@ -84,9 +94,7 @@ Result<void> RunTable::start_supervisor(wire::Launch launch) {
   if (Result<void> written = write_record(record->get(), {.mark = mark}); !written) return written;
   Result<FencePlan> fence = fences_.plan(launch);
   if (!fence) {
-    // The node is at fault and not the job, which can run elsewhere.
-    const std::string& reason = fence.error().message;
-    conclude(key, {.cause = EndCause::HookFailed, .message = reason, .node_fault = reason});
+    conclude(key, node_fault(fence.error().message));
     return {};
   }
   const Result<os::Descriptor> assignment = assignment_file(

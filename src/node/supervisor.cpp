@@ -23,6 +23,8 @@ namespace {
 constexpr Duration kShortestPause{5};
 constexpr Duration kLongestPause{500};
 constexpr Duration kLeastMountTime = std::chrono::seconds{10};
+// A shutdown sends TERM to one process after another, and may reach the script first.
+constexpr Duration kShutdownLag{500};
 
 // One run's stages, in order.
 class Supervisor {
@@ -87,12 +89,19 @@ class Supervisor {
     return !loop_.stop_wanted();
   }
 
+  // A personal cluster has no other machine to try, and no admin but the user.
+  bool write_files() {
+    Result<void> written = write_node_file(site_);
+    if (written && has_script()) written = write_script(site_, files_);
+    return plan_.installed ? check_node(written) : check_user(written);
+  }
+
   bool prepare() {
     const bool private_tmp = site_.launch.setup.containment.private_tmp.value_or(false);
     if (!plan_.folder.empty()) site_.scratch = plan_.scratch();
     site_.private_tmp = private_tmp && plan_.may_mount;
     site_.unlimited_locking = plan_.open_to_logins;
-    if (!check_user(write_node_file(site_)) || !check_node(folder_.create(site_.job().owner)) ||
+    if (!write_files() || !check_node(folder_.create(site_.job().owner)) ||
         !check_node(fence_.cgroup().create())) {
       return false;
     }
@@ -145,6 +154,7 @@ class Supervisor {
 
   bool mount() {
     if (!check_node(fence_.make_mounts())) return false;
+    if (site_.private_tmp && !check_node(fence_.make_ipc())) return false;
     Result<Chore> mounter = Chore::start(fence_.tree(), [this] { return mount_in_child(); });
     if (!mounter) return check_node(pass_on(mounter));
     // A user can name a file system that hangs, or kill the child while it acts as that user, and
@@ -212,7 +222,23 @@ class Supervisor {
     }
   }
 
+  // Whether the run ends because the node goes down. A script that had succeeded by then is done.
+  bool ended_by_shutdown() {
+    const std::optional<ExitStatus> exit = loop_.exit();
+    const bool failed = outcome_.cause == EndCause::NoStart ||
+                        (outcome_.cause == EndCause::Exited && exit != ExitStatus{});
+    if (!failed && outcome_.cause != EndCause::Stopped) return false;
+    const bool by_term = exit && exit->shell_status() == 128 + SIGTERM;
+    return loop_.serve_until(from_now(by_term ? kShutdownLag : Duration::zero()),
+                             [this] { return loop_.terminated(); });
+  }
+
   void end_processes() {
+    // On a personal cluster the TERM is from `rota down`, which cancels.
+    if (plan_.installed && ended_by_shutdown()) {
+      outcome_.cause = EndCause::Lost;
+      outcome_.message = "the node was shut down";
+    }
     // A job may have lost a process and gone on as if nothing had happened.
     loop_.check_memory();
     fate_known_ = true;

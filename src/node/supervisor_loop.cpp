@@ -59,6 +59,7 @@ void SupervisorLoop::read_signals() {
     if (received->signal == SIGCHLD) must_reap_ = true;
     if (received->signal == SIGTERM || received->signal == SIGINT) {
       stop_wanted_ = true;
+      terminated_ = true;
       ::shutdown(kLineDescriptor, SHUT_RDWR);  // This run is the last.
     }
   }

@@ -50,6 +50,8 @@ class SupervisorLoop {
   void check_memory();
   bool out_of_memory() const { return out_of_memory_; }
   bool stop_wanted() const { return stop_wanted_; }
+  // Whether the supervisor itself got TERM or INT.
+  bool terminated() const { return terminated_; }
   launch::StepHost& steps() { return steps_; }
   bool watched() { return door_.watched(); }
 
@@ -80,6 +82,7 @@ class SupervisorLoop {
   std::uint64_t reaped_ = 0;
   bool must_reap_ = false;
   bool stop_wanted_ = false;
+  bool terminated_ = false;
   bool warned_ = false;
   bool out_of_memory_ = false;
 };

@@ -142,6 +142,14 @@ def test_temporary_folders_are_private_and_shared_by_the_steps(bed):
     assert not bed["n1"].path(scratch).exists()
 
 
+def test_system_v_memory_is_shared_by_the_steps_and_ends_with_the_job(bed):
+    count = "tail -n +2 /proc/sysvipc/shm | wc -l"
+    script = f"{count}; ipcmk -M 1M >/dev/null; rota run sh -c '{count}'"
+    for _ in range(2):
+        assert run_script(bed.ann, script, "-w", "n1")[1] == "0\n1\n"
+        assert bed["n1"].sh(count) == "0\n"
+
+
 def test_a_working_folder_and_output_in_the_nodes_tmp_are_kept(bed):
     ann = bed.ann.on("n1")
     for user in (ann, bed.ann):
@@ -258,6 +266,23 @@ def test_the_agent_clears_what_a_dead_supervisor_leaves(bed):
     bed["n1"].start_daemon()
     assert bed.ann.wait(job)["state"] == "node_fail"
     assert not bed["n1"].leftovers()
+
+
+@pytest.mark.parametrize("signals, option, state, requeues", [
+    ("kill {supervisor}", "--requeue", "completed", 1),
+    ("kill {script}; while kill -0 {script}; do :; done; kill {supervisor}",
+     "--requeue", "completed", 1),
+    ("kill {supervisor} {script}", "--no-requeue", "node_fail", 0),
+    ("kill {script}", "--requeue", "failed", 0),
+], ids=["supervisor", "script_first", "no_requeue", "script_alone"])
+def test_a_shutdown_loses_the_run(bed, signals, option, state, requeues):
+    script = "[ -e pids-$ROTA_JOB_ID ] && exit; echo $$ $PPID >pids-$ROTA_JOB_ID; exec sleep 100"
+    job = bed.ann.submit("-w", "n1", option, script=script)
+    shell, supervisor = bed.ann.wait_for_file(f"pids-{job}").split()
+    bed["n1"].sh(signals.format(script=shell, supervisor=supervisor) + "; :")
+    record = bed.ann.wait(job)
+    assert (record["state"], record["requeues"]) == (state, requeues)
+    assert ("the node was shut down" in notes(record)) == (state != "failed")
 
 
 def test_the_next_job_of_a_supervisor_finds_nothing_of_the_last(bed):

@@ -75,6 +75,30 @@ def test_a_failed_hook_before_requeues_the_job_and_marks_the_node(bed):
     assert bed.ann.read("requeued") == "ran\n"
 
 
+def test_a_failed_hook_on_another_node_stops_a_job_that_has_begun(bed):
+    set_hooks([bed["n2"]], f"{WAIT.format('/home/ann/begun')}; exit 1")
+    record, _ = run_script(bed.ann, "touch begun; sleep 100", "-N", "2", "--no-requeue")
+    assert record["state"] == "node_fail"
+    assert "exited with status 1" in take_fault(bed, "n2")
+
+
+def test_a_full_spool_requeues_the_job_and_marks_the_node(testbed):
+    bed = testbed(nodes=1, install=False)
+    node, spool = bed["n1"], "/var/lib/rota/agent/spool"
+    node.sh(f"mkdir -p {spool} && mount -t tmpfs -o size=1M tmpfs {spool}")
+    bed.install()
+    # Each of a run's files takes a page.
+    for pages, unwritten in ((0, "spool"), (2, ".nodes"), (3, ".script")):
+        wait_until(lambda: not list(node.path(spool).glob("[0-9]*")), "an empty spool")
+        node.sh(f"cat /dev/zero >{spool}/ballast; "
+                f"truncate -s -$(({pages} * $(getconf PAGESIZE))) {spool}/ballast")
+        job = bed.ann.submit("--no-requeue", script="true")
+        wait_until(lambda: bed.ann.show(job)["requeues"] == 1, "the requeue")
+        node.run("rm", f"{spool}/ballast")
+        assert f"{unwritten}: No space left" in take_fault(bed, "n1")
+        assert bed.ann.wait(job)["state"] == "completed"
+
+
 def test_a_hook_after_that_hangs_is_killed_and_marks_only_the_node(bed):
     set_hooks([bed["n1"]], after="setsid sleep 100 & sleep 100")
     assert run_script(bed.ann, "true", "-w", "n1")[0]["state"] == "completed"

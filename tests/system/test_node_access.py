@@ -24,7 +24,8 @@ SSH += ["-o", "UserKnownHostsFile=/dev/null", "-o", "KexAlgorithms=curve25519-sh
 ADMINS_FILE = "/var/lib/rota/agent/admins"
 REFUSAL = "you have no job running on this node"
 VIEW = (
-    "cat /proc/self/cgroup; readlink /proc/self/ns/mnt; grep Cpus_allowed_list /proc/self/status;"
+    "cat /proc/self/cgroup; readlink /proc/self/ns/mnt /proc/self/ns/ipc;"
+    "grep Cpus_allowed_list /proc/self/status;"
     "ulimit -l; echo $ROTA_JOB_ID $SLURM_JOB_ID $TMPDIR $SCRATCHDIR"
 )
 # Spins until the kernel has charged it a second.

@@ -102,6 +102,17 @@ def test_one_user_runs_only_so_many_at_once(cluster, tmp_path):
         assert client.communicate()[1] == ""
 
 
+def test_the_callers_name_is_the_nodes_and_not_the_calling_hosts(testbed):
+    bed = testbed(nodes=1, config=operation("who", "echo $ROTA_USER $ROTA_UID", as_root=True))
+    job = bed.ann.submit("-o", "out", script="echo up; sleep 600")
+    bed.ann.wait_for_file("out")
+    bed["n1"].sh("sed -i s/^ann:/anna:/ /etc/passwd")
+    assert bed.ann.rota("op", "who").stdout == "n1: anna 2001\n"
+    bed["n1"].sh("sed -i /^anna:/d /etc/passwd")
+    assert bed.ann.rota("op", "who").stdout == "n1: 2001 2001\n"
+    bed.ann.rota("cancel", job)
+
+
 def test_it_runs_as_the_user_or_as_root_and_only_on_held_nodes(testbed):
     config = operation("me", "id -un; id -Gn")
     config += operation("root", "id -un; echo $ROTA_USER", as_root=True)
