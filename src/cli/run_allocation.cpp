@@ -4,6 +4,7 @@
 
 #include "cli/output.h"
 #include "cli/promise_text.h"
+#include "launch/node_tunnel.h"
 
 namespace rota::cli {
 
@@ -23,6 +24,9 @@ void Allocation::await(wire::Milestone milestone) {
 
 void Allocation::continue_waiting() {
   Result<std::optional<JobView>> answer = waits_.continue_await();
+  if (answer && !*answer && waits_.descriptor() < 0) {
+    if (auto up = launch::check_cluster_is_up(waits_.socket_path()); !up) answer = pass_on(up);
+  }
   if (!answer) {
     failure_ = answer.error();
     awaited_.reset();
@@ -98,7 +102,8 @@ tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
     remark(wording.ended_by_force(job.id, has_ended(job.state) ? job.state : job.fate, end_note()));
     return tl::unexpected{kFailure};
   }
-  signals.let_through(SIGINT);
+  signals.let_through(SIGINT);  // The controller may be away for a while.
+  signals.let_through(SIGTERM);
   if (!failure_) cancel();
   remark(signal != 0 ? wording.ended_by_force(job.id, JobState::Cancelled, "")
                      : wording.no_allocation(failure_.value_or(

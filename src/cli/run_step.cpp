@@ -74,6 +74,8 @@ class Foreground {
 
   // Whether the job is being ended by something else, so that this command must not finish it.
   bool job_is_ending() const { return job_ending_ || job_state(); }
+  // Whether to leave without a word to the controller, which may never answer.
+  bool cut_off() const { return cut_off_; }
 
  private:
   std::optional<JobState> job_state() const {
@@ -84,7 +86,7 @@ class Foreground {
   // the controller knows why. Either may stay silent.
   bool is_over() {
     const bool cut_short = work_.allocation != nullptr && (job_ending_ || lost_);
-    if (step_.ended() && (!cut_short || job_state())) return true;
+    if (step_.ended() && (!cut_short || cut_off_ || job_state())) return true;
     if (!give_up_at_ && (step_.ended() || job_state()))
       give_up_at_ = os::Clock::now() + kVerdictTime;
     return give_up_at_ && os::Clock::now() >= *give_up_at_;
@@ -111,8 +113,11 @@ class Foreground {
     const bool insists =
         signal == SIGINT && last_interrupt_ && now < *last_interrupt_ + std::chrono::seconds{1};
     if (signal == SIGINT) last_interrupt_ = now;
+    const bool stops = signal == SIGINT || signal == SIGTERM;
+    if (stops && std::exchange(told_to_stop_, true) && step_.awaits_node()) cut_off_ = true;
     // With the tasks gone, only a reader that does not read is keeping this command.
-    if (insists || (step_.ended() && signal != SIGUSR1 && signal != SIGUSR2)) {
+    if (insists || (stops && cut_off_) ||
+        (step_.ended() && signal != SIGUSR1 && signal != SIGUSR2)) {
       abandon_ = ExitStatus{.signal = signal};
     }
     step_.signal(signal);
@@ -141,6 +146,7 @@ class Foreground {
   }
 
   void on_failure(const Error& error) {
+    if (!launch::check_cluster_is_up(work_.agent_socket)) cut_off_ = true;
     if (job_ending_ || std::exchange(lost_, true)) return;
     output_.remark(wording_.error(error.message));
     kill_tasks();
@@ -191,6 +197,8 @@ class Foreground {
   bool timed_out_ = false;
   bool killing_ = false;
   bool lost_ = false;
+  bool told_to_stop_ = false;
+  bool cut_off_ = false;
   bool concluded_ = false;
 };
 
@@ -236,7 +244,8 @@ int run_step(const StepWork& work, const RunOptions& options, const RunWording& 
   // Its tunnels stay open until the job is finished, or the job would count as abandoned.
   Foreground foreground{work, options, wording, *input, output};
   const ExitStatus exit = foreground.run(signals);
-  return foreground.job_is_ending() ? exit.shell_status() : finish(work, wording, signals, exit);
+  if (foreground.job_is_ending() || foreground.cut_off()) return exit.shell_status();
+  return finish(work, wording, signals, exit);
 }
 
 }  // namespace rota::cli

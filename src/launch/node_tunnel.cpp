@@ -1,11 +1,19 @@
 #include "launch/node_tunnel.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "model/time_text.h"
 #include "wire/requests.h"
 
 namespace rota::launch {
+
+Result<void> check_cluster_is_up(const std::string& agent_socket) {
+  if (::access(agent_socket.c_str(), F_OK) == 0 || errno != ENOENT) return {};
+  return fail(ErrorKind::WrongState, "the cluster is down: there is no {}", agent_socket);
+}
 
 void NodeTunnel::send(std::string_view frame) {
   if (socket_) socket_->queue(frame);
@@ -14,6 +22,7 @@ void NodeTunnel::send(std::string_view frame) {
 void NodeTunnel::connect() {
   Result<wire::FrameSocket> socket = wire::FrameSocket::connect(agent_socket_);
   if (!socket) {
+    if (const Result<void> up = check_cluster_is_up(agent_socket_); !up) return retry(up.error());
     const bool denied = socket.error().kind == ErrorKind::Denied;
     return retry(denied ? socket.error() : Error{socket.error().message, ErrorKind::Unavailable});
   }
@@ -24,6 +33,7 @@ void NodeTunnel::connect() {
 void NodeTunnel::watch(os::PollSet& events) {
   if (failed_) return;
   if (!socket_ && os::Clock::now() >= retry_at_) connect();
+  // After a failure that time is past, so the caller's wait ends and it can act.
   if (!socket_) return events.at(retry_at_, [] {});
   (void)socket_->flush();  // A failure shows in reading, after whatever came before it.
   events.watch(socket_->descriptor(), POLLIN | (socket_->unsent_bytes() > 0 ? POLLOUT : 0),

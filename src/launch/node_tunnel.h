@@ -15,6 +15,9 @@
 
 namespace rota::launch {
 
+// An agent that stops or dies leaves its socket file, so only `rota down` makes this fail.
+Result<void> check_cluster_is_up(const std::string& agent_socket);
+
 class NodeTunnel {
  public:
   struct Handlers {

@@ -133,6 +133,12 @@ void StepClient::watch(os::PollSet& events) {
   watch_input(events);
 }
 
+bool StepClient::awaits_node() const {
+  return std::any_of(nodes_.begin(), nodes_.end(), [](const Node& node) {
+    return !node.ended && node.tunnel && !node.tunnel->is_open();
+  });
+}
+
 bool StepClient::ended() const {
   return std::all_of(nodes_.begin(), nodes_.end(), [](const Node& node) { return node.ended; });
 }

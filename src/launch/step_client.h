@@ -39,6 +39,8 @@ class StepClient {
   void watch(os::PollSet& events);
   // No node has anything more to say.
   bool ended() const;
+  // Some node that has more to say cannot be reached now, so signals to it wait.
+  bool awaits_node() const;
 
  private:
   struct Node {

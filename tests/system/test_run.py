@@ -301,6 +301,39 @@ def test_a_step_that_ends_while_the_agents_are_dead_loses_nothing(cluster):
     assert step.returncode == 6
 
 
+def test_rota_down_ends_running_and_waiting_clients(cluster):
+    rota = cluster(nodes=2, cpus=1)
+    running, _, _ = sleeper(rota)
+    waiting = start(rota, "-N2", script="true", env={"ROTA_TIMEOUT": "1h"})
+    assert waiting.stderr.readline()
+    rota.down()
+    for step in (running, waiting):
+        assert "the cluster is down" in step.communicate(timeout=PATIENCE)[1]
+        assert step.returncode == 1
+
+
+def test_a_step_survives_a_new_rota_up_after_the_keeper_was_killed(cluster):
+    rota = cluster()
+    step = start(rota, script="echo ready; cat")
+    assert step.stdout.readline() == "ready\n"
+    rota.kill("keeper")
+    rota.up()
+    assert step.communicate("still here\n", timeout=PATIENCE) == ("still here\n", "")
+    assert step.returncode == 0
+
+
+@pytest.mark.parametrize("daemon", ["n1", "controller"])
+def test_another_term_ends_a_client_that_waits_for_a_daemon(cluster, daemon):
+    rota = cluster()
+    rota.env["ROTA_TIMEOUT"] = "1h"
+    step, _, _ = sleeper(rota)
+    with rota.without(daemon):
+        # Signals that come together count as one.
+        wait_until(lambda: step.terminate() or step.poll() is not None, "the client to end")
+    step.communicate(timeout=PATIENCE)
+    assert step.returncode in (128 + signal.SIGTERM, -signal.SIGTERM)
+
+
 def test_steps_start_while_the_controller_is_dead(cluster):
     rota = cluster(nodes=2)
     script = "srun true; echo > ready; until [ -e go ]; do sleep 0.02; done; srun echo ran > ran"

@@ -24,9 +24,12 @@ struct flock whole_file(short type) {
 std::string Folder::socket() const { return home_of(client::kSocketName); }
 
 void Folder::remove_signs_of_life() const {
-  for (const std::string& file : {socket(), address_file(), pid_file(kController)}) {
-    ::unlink(file.c_str());
-  }
+  ::unlink(socket().c_str());
+  forget_daemons();
+}
+
+void Folder::forget_daemons() const {
+  for (const std::string& file : {address_file(), pid_file(kController)}) ::unlink(file.c_str());
   int node = 1;
   while (::unlink(pid_file(compose("n{}", node)).c_str()) == 0) ++node;
   ::unlink(pid_file(kKeeper).c_str());

@@ -33,6 +33,8 @@ struct Folder {
 
   // Removes the socket and the .pid files, which say that daemons run.
   void remove_signs_of_life() const;
+  // The same but for the socket, whose absence tells `rota run` that its job is gone.
+  void forget_daemons() const;
 };
 
 // Resolves a folder that exists, and checks that it is the caller's.

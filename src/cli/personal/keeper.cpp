@@ -65,7 +65,7 @@ class Keeper {
   Result<void> prepare_folder() {
     // A keeper that was killed leaves its daemons running. Their jobs go on, and are adopted.
     if (exists(folder().pid_file(kKeeper))) stop_daemons(folder());
-    folder().remove_signs_of_life();
+    folder().forget_daemons();
     return wire::write_private_file(folder().pid_file(kKeeper), compose("{}\n", ::getpid()))
         .and_then([this] { return os::make_directories(folder().logs(), S_IRWXU); })
         .and_then([this] { return open_log(folder().log_file(kKeeper)); })
