@@ -1,5 +1,7 @@
 #include "cli/control_command.h"
 
+#include <algorithm>
+
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
@@ -81,7 +83,12 @@ int ControlCommand::report_results(const std::vector<ControlResult>& results) co
     print_line(compose("{} {} {}.", done_, jobs.size() == 1 ? "job" : "jobs", join(jobs, ", ")));
   }
   if (!results.empty()) return status;
-  return report({"no job matches; `rota queue` lists them"}, all_ ? 0 : kFailure);
+  const std::vector<JobState>& states = control_.filter.states;
+  return report({std::any_of(states.begin(), states.end(), has_ended)
+                     ? "no job matches, because filters reach only jobs that have not ended; name "
+                       "the others by their ids, which `rota history` lists"
+                     : "no job matches; `rota queue` lists them"},
+                all_ ? 0 : kFailure);
 }
 
 }  // namespace rota::cli

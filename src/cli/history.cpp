@@ -40,6 +40,15 @@ std::string peak_cell(const Job& job) {
                                             : peak;
 }
 
+// An ended array's row stands for its dropped tasks, which never ran.
+void keep_only_dropped(JobView& view) {
+  Job& job = view.job;
+  job.state = row_state(view);
+  job.promised = job.promised_at = job.start = std::nullopt;
+  job.exit.reset();
+  job.usage = {};
+}
+
 void add_row(Table& table, const JobView& view, Time now) {
   const Job& job = view.job;
   const bool ran = job.start.has_value();
@@ -127,9 +136,10 @@ int history(const std::vector<std::string>& arguments) {
                {"NODES"}}};
   std::vector<std::string> objects;
   const Time now = wall_clock();
-  const auto visit = [&](const JobView& view) {
+  const auto visit = [&](JobView& view) {
     // An array's tasks have rows of their own, so a sum over the rows counts each job once.
     if (view.job.array && !is_queue_row(view, filter)) return;
+    if (view.job.array && has_ended(view.job.state)) keep_only_dropped(view);
     json ? objects.push_back(job_json(view)) : add_row(table, view, now);
   };
   const auto restart = [&] {

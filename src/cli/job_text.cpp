@@ -28,6 +28,9 @@ std::string row_tasks(const JobView& view) {
   const std::optional<ArraySpec>& array = view.job.spec->array;
   if (!array) return {};
   const bool ended = has_ended(view.job.state);
+  if (ended && view.job.array && !view.job.array->dropped.empty()) {
+    return view.job.array->dropped.text();
+  }
   const std::string tasks =
       (view.waiting_tasks.empty() ? array->indices : view.waiting_tasks).text();
   return array->max_running == 0 || ended ? tasks : compose("{}%{}", tasks, array->max_running);

@@ -4,6 +4,7 @@
 
 #include "cli/output.h"
 #include "cli/run_step.h"
+#include "client/assumed_nodes.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
 #include "launch/reservation.h"
@@ -113,7 +114,10 @@ int run_outside(StepWork work, client::Connection connection, const RunOptions& 
   if (!second) return complain(wording.error(second.error().message));
   Result<wire::Accepted> accepted =
       connection.submit({.spec = work.spec, .hold = options.job.hold, .advise = !options.quiet});
-  if (!accepted) return complain(wording.no_allocation(accepted.error()));
+  if (!accepted) {
+    return complain(wording.no_allocation(
+        client::with_assumed_nodes(accepted.error(), options.job, work.spec.shape)));
+  }
   Result<os::SignalReader> signals = catch_step_signals();
   if (!signals) return complain(wording.error(signals.error().message));
 

@@ -113,6 +113,9 @@ bool selects_by_attribute(const JobFilter& filter) {
 }
 
 JobState row_state(const JobView& view) {
+  if (view.job.array && has_ended(view.job.state) && !view.job.array->dropped.empty()) {
+    return JobState::Cancelled;
+  }
   return view.job.array && !view.waiting_tasks.empty() ? JobState::Pending : view.job.state;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
+#include "client/assumed_nodes.h"
 #include "client/submission.h"
 #include "model/text.h"
 
@@ -39,8 +40,13 @@ int when(const std::vector<std::string>& arguments) {
 
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
-  const Result<Quote> quote = cluster->quote(submission->spec);
-  if (!quote) return report(quote.error());
+  Result<Quote> quote = cluster->quote(submission->spec);
+  if (!quote)
+    return report(client::with_assumed_nodes(quote.error(), request, submission->spec.shape));
+  if (request.hold) {
+    quote->remarks.emplace_back(
+        "a held job has no promise until `rota release`; this is the answer without --hold");
+  }
   report_notes(submission->spec.warnings, quote->remarks);
   print_line(json ? quote_json(*quote, submission->spec.warnings)
                   : quote_sentence(*quote, wall_clock()));

@@ -191,6 +191,10 @@ Result<void> add_binds(JobRequest& request, Text list) {
   return {};
 }
 
+Result<void> refuse_batch_option(Text /*unused*/) {
+  return fail("this option is only for batch jobs; remove it, or use `rota submit`");
+}
+
 struct JobOption {
   Text name;
   char letter = 0;
@@ -341,7 +345,10 @@ const Option* option_for_variable(const Command& command, Text variable) {
 
 std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& request, JobKind kind) {
   for (const JobOption& entry : kJobOptions) {
-    if (entry.batch_only && kind != JobKind::Batch) continue;
+    if (entry.batch_only && kind != JobKind::Batch) {
+      own.push_back({entry.name, entry.letter, entry.value, "", refuse_batch_option});
+      continue;
+    }
     const auto apply = [&request, &entry](Text text) { return entry.apply(request, text); };
     own.push_back({entry.name, entry.letter, entry.value, entry.help, apply});
     for (const Synonym& synonym : kSynonyms) {

@@ -54,6 +54,19 @@ def test_tasks_can_be_cancelled_before_they_are_jobs(cluster):
     assert rota.rota("show", f"{array}_501", check=False).returncode == 1
 
 
+def test_history_gives_dropped_tasks_a_row_that_never_ran(cluster):
+    rota = cluster()
+    array = rota.submit("-H", "-a", "0-99", "--wrap", "exit $((SLURM_ARRAY_TASK_ID - 98))")
+    rota.rota("cancel", f"{array}_[0-97]")
+    rota.rota("release", array)
+    rota.wait(array)
+    rows = [line.split() for line in rota.rota("history").stdout.splitlines()[1:]]
+    assert [row[0] for row in rows] == [f"{array}_[0-97]", f"{array}_98", f"{array}_99"]
+    assert rows[0][3:] == ["cancelled"] + ["-"] * 6
+    dropped = rota.json("history")[0]
+    assert (dropped["start"], dropped["exit_code"], dropped["cpu_seconds"]) == (None, None, 0)
+
+
 def test_a_million_tasks_are_one_row(cluster):
     rota = cluster()
     array = rota.submit("-H", "-a", "1-1000000", "--", "true")

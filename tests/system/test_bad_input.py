@@ -21,6 +21,11 @@ import pytest
         ("submit hostname", "put `--` before it"),
         ("submit /bin/true", "rota run"),
         ("submit", "empty"),
+        ("run --login true", "--login: this option is only for batch jobs"),
+        ("run --get-user-env true", "--get-user-env: this option is only for batch jobs"),
+        ("run --requeue true", "--requeue: this option is only for batch jobs"),
+        ("run -a 0-3 true", "--array: this option is only for batch jobs"),
+        ("run --no-shared-files true", "--no-shared-files: this option is only for batch jobs"),
         ("cancel", "--all"),
         ("cancel --name=", "empty"),
         ("show", "rota show 812"),
@@ -63,6 +68,32 @@ def test_what_the_cluster_cannot_run_is_refused_with_what_it_could(cluster):
             assert (result.returncode, result.stdout) == (1, ""), options
             assert cure in result.stderr, options
     assert rota.json("queue") == rota.json("history") == []
+
+
+def test_a_refusal_says_when_gpus_fixed_the_node_count(cluster):
+    rota = cluster(nodes=2, cpus=2, gpus=2)
+    for gpus in ("--gpus-per-task=1", "-G4"):
+        for command in ("rota submit", "rota when", "rota run", "sbatch"):
+            work = ["--wrap=true"] if command == "sbatch" else ["--", "true"]
+            result = rota.run(*command.split(), "-n4", gpus, *work, check=False)
+            assert result.returncode == 1
+            assert "asks for 1 node, so give -N" in result.stderr
+        rota.rota("run", "-N2", "-n4", gpus, "true")
+    assert "without -N" not in rota.refused("when", "-N1", "-n4", "-G4")
+
+
+def test_a_quote_says_that_it_leaves_out_the_hold(cluster):
+    rota = cluster()
+    assert "without --hold" in rota.rota("when", "-H").stderr
+    assert "--hold" not in rota.rota("when").stderr
+
+
+def test_a_filter_for_ended_jobs_points_to_their_ids(cluster):
+    rota = cluster()
+    job = rota.submit("--", "false")
+    rota.wait_for_state(job, "failed")
+    assert "`rota history`" in rota.refused("requeue", "-t", "failed")
+    rota.rota("requeue", job)
 
 
 def test_an_unknown_job_is_named(cluster):
