@@ -121,7 +121,9 @@ Result<void> live(const Daemon& daemon, const std::function<Result<void>()>& bef
   os::fill_standard_descriptors();
   const Result<void> served = live(daemon, [&daemon]() -> Result<void> {
     if (::chdir("/") != 0) return fail_errno("cannot enter /");
-    return log_to_files(daemon.name).and_then([] { return os::write_all(kNews, {"", 1}); });
+    return log_to_files(daemon.name).and_then([] {
+      return os::write_all(kNews, std::string(1, '\0'));
+    });
   });
   if (!served) {
     spdlog::error("{}", served.error().message);

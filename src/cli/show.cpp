@@ -1,9 +1,8 @@
 #include "cli/commands.h"
+#include "cli/job_report.h"
 #include "cli/job_text.h"
-#include "cli/json.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
-#include "cli/selection.h"
 #include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/text.h"
@@ -121,27 +120,12 @@ void print_job(const JobView& view) {
 }  // namespace
 
 int show(const std::vector<std::string>& arguments) {
-  bool json = false;
-  const client::Command command{
-      .name = "rota show",
-      .usage = "[OPTIONS] JOB...",
-      .summary = "Prints everything about a job, an array (812) or one of its tasks (812_3).",
-      .options = {json_option(json)}};
-  const auto line = read_command_line(command, arguments);
-  if (!line) return line.error();
-  const Result<std::vector<JobRef>> refs = required_jobs(command, line->operands);
-  if (!refs) return report(refs.error(), kBadUsage);
-  const Result<std::vector<JobView>> views = find_jobs(*refs);
-  if (!views) return report(views.error());
-  if (json) {
-    print_jobs_json(*views);
-    return 0;
-  }
-  for (const JobView& view : *views) {
-    if (&view != views->data()) print_line("");
-    print_job(view);
-  }
-  return 0;
+  return report_on_jobs(
+      "rota show", "Prints everything about a job, an array (812) or one of its tasks (812_3).",
+      arguments, [](const JobView& view, bool first) {
+        if (!first) print_line("");
+        print_job(view);
+      });
 }
 
 }  // namespace rota::cli

@@ -49,7 +49,7 @@ void StepClient::add_node(const Setup& setup, const std::string& name, const std
           .on_failure = [this, &node](const Error& error) { fail_node(node, error); }});
 }
 
-void StepClient::fail_node(Node& node, const Error& error) {
+void StepClient::fail_node(Node& node, const Error& error) const {
   if (!std::exchange(node.ended, true)) handlers_.on_failure(error);
 }
 

@@ -54,7 +54,7 @@ class StepClient {
   void add_node(const Setup& setup, const std::string& name, const std::string& start);
   void on_frame(Node& node, const StepFrame& frame);
   void on_news(Node& node, News& news);
-  void fail_node(Node& node, const Error& error);
+  void fail_node(Node& node, const Error& error) const;
   std::size_t input_allowance() const;
   void watch_input(os::PollSet& events);
   void read_input(std::size_t most);

@@ -30,8 +30,8 @@ Result<SocketPair> make_socket_pair() {
 }  // namespace
 
 Result<wire::ChannelPtr> CourierLink::spawn(std::vector<std::string> arguments) {
-  static const Result<std::string> program = os::program_beside_this("rota-courier");
-  if (!program) return pass_on(program);
+  static const Result<std::string> kProgram = os::program_beside_this("rota-courier");
+  if (!kProgram) return pass_on(kProgram);
   Result<SocketPair> peer = make_socket_pair();
   if (!peer) return pass_on(peer);
   Result<SocketPair> agent = make_socket_pair();
@@ -39,7 +39,7 @@ Result<wire::ChannelPtr> CourierLink::spawn(std::vector<std::string> arguments) 
   static_assert(kPeerDescriptor == 3 && kAgentDescriptor == 4);
   arguments.insert(arguments.begin(), "rota-courier");
   const Result<pid_t> process =
-      os::spawn({.program = *program,
+      os::spawn({.program = *kProgram,
                  .arguments = std::move(arguments),
                  .descriptors = {-1, -1, -1, peer->couriers.get(), agent->couriers.get()}});
   if (!process) return pass_on(process);

@@ -28,8 +28,8 @@ std::size_t size_of(const wire::Call& call) {
 
 // A request starts with the version, an array's mark, and its kind.
 bool is_wait_for_job(std::string_view request) {
-  static const std::string start = wire::encode(wire::Request{wire::AwaitRequest{}}).substr(0, 3);
-  return request.size() < kMaxNameBytes && request.starts_with(start);
+  static const std::string kStart = wire::encode(wire::Request{wire::AwaitRequest{}}).substr(0, 3);
+  return request.size() < kMaxNameBytes && request.starts_with(kStart);
 }
 
 }  // namespace

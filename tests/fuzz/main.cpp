@@ -33,8 +33,8 @@ auto choose() {
 }
 
 auto chosen() {
-  static const auto run = choose();
-  return run;
+  static const auto kChosen = choose();
+  return kChosen;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ struct Door {
 
   // n1, with a certificate for just that time.
   Credentials dated(Interval valid) const {
-    const Credentials node = issue({.name = "n1", .compute = true});
+    Credentials node = issue({.name = "n1", .compute = true});
     const Signed made = authority.sign(node.identity(), *node.signing_request(), valid).value();
     REQUIRE(node.renew(made.certificate));
     return node;
