@@ -1,5 +1,6 @@
 # One static library per folder. An executable takes only the objects that it calls, so `rota`
-# loads no TLS or database library although `wire` and `cli` hold code that needs them.
+# loads no TLS or database library: the code of `wire`, `node` and `cli` that needs one is in
+# subfolders, which share no object with their parents.
 function(rota_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
@@ -8,6 +9,7 @@ function(rota_folder name)
     return()
   endif()
   add_library(rota_${name} STATIC ${sources})
+  rota_join_sources(rota_${name} ${sources})
   target_include_directories(rota_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(rota_${name} PUBLIC ${ARGN})
 endfunction()

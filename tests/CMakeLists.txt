@@ -20,6 +20,7 @@ foreach(folder model plan policy core sim os wire store config launch node clien
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})
+    rota_join_sources(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE test_main rota_${folder})
     set_target_properties(${folder}_tests PROPERTIES
                           RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

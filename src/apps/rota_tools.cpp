@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/config.h"
-#include "cli/down.h"
 #include "cli/installed/commands.h"
 #include "cli/output.h"
-#include "cli/simulate.h"
-#include "cli/up.h"
+#include "cli/tools/config.h"
+#include "cli/tools/down.h"
+#include "cli/tools/simulate.h"
+#include "cli/tools/up.h"
 
 namespace {
 

@@ -14,10 +14,10 @@
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/version.h"
-#include "node/agent.h"
+#include "node/agent/agent.h"
 #include "store/backup.h"
 #include "wire/frame_socket.h"
-#include "wire/roster.h"
+#include "wire/net/roster.h"
 
 namespace rota {
 namespace {

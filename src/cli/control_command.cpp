@@ -11,11 +11,11 @@
 namespace rota::cli {
 namespace {
 
-constexpr std::size_t kJobsNamed = 8;
+constexpr std::size_t kJobsInSummary = 8;
 
 // A job that may start again has a new promise, and its owner wants to hear it.
 void print_new_promises(client::Connection& cluster, const std::vector<ControlResult>& results) {
-  if (results.size() > kJobsNamed) return;
+  if (results.size() > kJobsInSummary) return;
   for (const ControlResult& result : results) {
     const Result<JobRef> ref = parse_job_ref(result.job);
     if (result.error || !ref) continue;
@@ -77,7 +77,7 @@ int ControlCommand::report_results(const std::vector<ControlResult>& results) co
   }
   if (json_) {
     print_json_list(objects);
-  } else if (jobs.size() > kJobsNamed) {
+  } else if (jobs.size() > kJobsInSummary) {
     print_line(compose("{} {} jobs.", done_, jobs.size()));
   } else if (!jobs.empty()) {
     print_line(compose("{} {} {}.", done_, jobs.size() == 1 ? "job" : "jobs", join(jobs, ", ")));

@@ -13,8 +13,6 @@
 namespace rota::cli {
 namespace {
 
-constexpr Table::Align kRight = Table::Align::Right;
-
 // Unlike --begin, these options look back: 2h is two hours ago, and 09:00 is the last such time.
 Result<Time> parse_past_time(std::string_view text) {
   using std::chrono::hours;
@@ -49,15 +47,15 @@ void keep_only_dropped(JobView& view) {
   job.usage = {};
 }
 
-void add_row(Table& table, const JobView& view, Time now) {
+void add_history_row(Table& table, const JobView& view, Time now) {
   const Job& job = view.job;
   const bool ran = job.start.has_value();
   const bool measured = ran && !view.redacted;
-  table.add_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
-                 exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
-                 ran ? duration_cell(elapsed(job, now)) : "-",
-                 measured ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
-                 measured ? peak_cell(job) : "-", format_host_list(view.node_names)});
+  table.add_history_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
+                         exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
+                         ran ? duration_cell(elapsed(job, now)) : "-",
+                         measured ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
+                         measured ? peak_cell(job) : "-", format_host_list(view.node_names)});
 }
 
 int print_admin_log(const JobQuery& query, bool json) {
@@ -76,7 +74,8 @@ int print_admin_log(const JobQuery& query, bool json) {
   std::vector<std::string> objects;
   for (const AuditEntry& entry : *entries) {
     json ? objects.push_back(audit_json(entry))
-         : table.add_row({local_timestamp(entry.at, ' '), entry.user, entry.host, entry.action});
+         : table.add_history_row(
+               {local_timestamp(entry.at, ' '), entry.user, entry.host, entry.action});
   }
   json ? print_json_list(objects) : table.print();
   if (query.newest == 0 && entries->size() == request.newest) {
@@ -127,12 +126,12 @@ int history(const std::vector<std::string>& arguments) {
                {"NAME"},
                {"USER"},
                {"STATE"},
-               {"EXIT", kRight},
+               {"EXIT", Table::kRight},
                {"PROMISED"},
                {"STARTED"},
-               {"ELAPSED", kRight},
-               {"CPU TIME", kRight},
-               {"PEAK MEMORY", kRight},
+               {"ELAPSED", Table::kRight},
+               {"CPU TIME", Table::kRight},
+               {"PEAK MEMORY", Table::kRight},
                {"NODES"}}};
   std::vector<std::string> objects;
   const Time now = wall_clock();
@@ -140,7 +139,7 @@ int history(const std::vector<std::string>& arguments) {
     // An array's tasks have rows of their own, so a sum over the rows counts each job once.
     if (view.job.array && !is_queue_row(view, filter)) return;
     if (view.job.array && has_ended(view.job.state)) keep_only_dropped(view);
-    json ? objects.push_back(job_json(view)) : add_row(table, view, now);
+    json ? objects.push_back(job_json(view)) : add_history_row(table, view, now);
   };
   const auto restart = [&] {
     table.clear();

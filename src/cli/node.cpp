@@ -135,7 +135,7 @@ int run_verb(const Verb& verb, const std::vector<std::string>& arguments) {
   return results ? report_results(verb, *results, choices.json) : report(results.error());
 }
 
-void print_overview() {
+void print_node_actions() {
   print(
       "Usage: rota node ACTION [OPTIONS] HOSTS...\n\n"
       "Changes the cluster's hosts while it runs. For admins; `rota nodes` lists the nodes.\n\n"
@@ -154,7 +154,7 @@ int node(const std::vector<std::string>& arguments) {
       return report({"name an action: add, remove, drain or resume; `rota nodes` lists the nodes"},
                     kBadUsage);
     }
-    print_overview();
+    print_node_actions();
     return 0;
   }
   std::vector<std::string> words;

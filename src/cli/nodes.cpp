@@ -12,7 +12,6 @@
 namespace rota::cli {
 namespace {
 
-constexpr Table::Align kRight = Table::Align::Right;
 constexpr std::size_t kJobsNamed = 4;
 
 Result<void> keep_named(std::vector<NodeView>& views, const std::vector<std::string>& lists) {
@@ -58,10 +57,10 @@ std::string use_cell(Mebibytes used, Mebibytes total) {
 void print_table(const std::vector<NodeView>& views) {
   Table table{{{"NODE"},
                {"STATE"},
-               {"CPUS", kRight},
-               {"MEMORY", kRight},
-               {"GPUS", kRight},
-               {"SCRATCH", kRight},
+               {"CPUS", Table::kRight},
+               {"MEMORY", Table::kRight},
+               {"GPUS", Table::kRight},
+               {"SCRATCH", Table::kRight},
                {"NETWORKS"},
                {"FEATURES"},
                {"JOBS"},

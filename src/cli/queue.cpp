@@ -13,15 +13,13 @@
 namespace rota::cli {
 namespace {
 
-constexpr Table::Align kRight = Table::Align::Right;
-
-void add_row(Table& table, const JobView& view, Time now) {
+void add_queue_row(Table& table, const JobView& view, Time now) {
   const Job& job = view.job;
   const bool waits = row_state(view) == JobState::Pending;
   // Once some of an array has started, the promise that is still open is its last task's.
   const std::optional<Time> promised =
       waits && job.array && job.start ? view.last_promised : job.promised;
-  table.add_row(
+  table.add_queue_row(
       {row_label(view), job.spec->name, job.owner.name, job.spec->queue,
        state_name(row_state(view)), count_cell(view, view.node_count),
        count_cell(view, view.cpu_count),
@@ -60,10 +58,10 @@ int queue(const std::vector<std::string>& arguments) {
                {"USER"},
                {"QUEUE"},
                {"STATE"},
-               {"NODES", kRight},
-               {"CPUS", kRight},
-               {"TIME", kRight},
-               {"LIMIT", kRight},
+               {"NODES", Table::kRight},
+               {"CPUS", Table::kRight},
+               {"TIME", Table::kRight},
+               {"LIMIT", Table::kRight},
                {"PROMISED"},
                {"EXPECTED"},
                {"WHERE (WHY NOT)"}}};
@@ -71,7 +69,7 @@ int queue(const std::vector<std::string>& arguments) {
   const Time now = wall_clock();
   const auto visit = [&](const JobView& view) {
     if (!is_queue_row(view, filter)) return;
-    json ? objects.push_back(job_json(view)) : add_row(table, view, now);
+    json ? objects.push_back(job_json(view)) : add_queue_row(table, view, now);
   };
   const auto restart = [&] {
     table.clear();

@@ -14,6 +14,7 @@ std::size_t text_width(std::string_view text);
 class Table {
  public:
   enum class Align : std::uint8_t { Left, Right };
+  static constexpr Align kRight = Align::Right;
   struct Column {
     std::string_view heading;
     Align align = Align::Left;

@@ -9,7 +9,7 @@
 namespace rota::client {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::size_t kLinesListed = 8;
 
 // The prefix of a directive line; empty for any other.
@@ -28,7 +28,7 @@ std::optional<std::string> intended_directive(std::string_view comment) {
   const std::string_view text =
       trim(std::string_view{spaced}.substr(spaced.starts_with('!') ? 1 : 0));
   const std::size_t gap = text.find_first_of(" \t");
-  if (text.starts_with('#') || gap == kNone || gap > 10) return std::nullopt;
+  if (text.starts_with('#') || gap == kNowhere || gap > 10) return std::nullopt;
   const std::string_view options = trim(text.substr(gap));
   if (options.size() < 2 || options[0] != '-' || options[1] == ' ') return std::nullopt;
   const std::string word = upper_case(text.substr(0, gap));

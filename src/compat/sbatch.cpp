@@ -12,40 +12,40 @@ namespace {
 
 constexpr int kBadUsage = 255;
 
-struct Mode {
+struct SbatchMode {
   bool parsable = false;
   bool wait = false;
   bool quiet = false;
   bool test_only = false;
 };
 
-int complain(std::string_view text) { return report_as("sbatch", text); }
+int sbatch_error(std::string_view text) { return report_as("sbatch", text); }
 
 int report_unprepared(const Error& error, const client::Arguments& line) {
-  if (error.kind == ErrorKind::WrongState) return complain("Batch script is empty!");
+  if (error.kind == ErrorKind::WrongState) return sbatch_error("Batch script is empty!");
   if (error.kind == ErrorKind::NotFound && !line.operands.empty()) {
-    return complain(compose("Unable to open file {}", line.operands.front()));
+    return sbatch_error(compose("Unable to open file {}", line.operands.front()));
   }
-  return complain(error.message);
+  return sbatch_error(error.message);
 }
 
 // Rota's reason and cure, and then the line that programs written for Slurm look for.
 int report_refusal(const Error& error, const client::JobRequest& request, const JobSpec& spec) {
-  complain(client::with_assumed_nodes(error, request, spec.shape).message);
+  sbatch_error(client::with_assumed_nodes(error, request, spec.shape).message);
   // The rest of the message describes the cluster and the cure, and may mention anything.
   const std::string cause = error.message.substr(0, error.message.find_first_of(";:"));
   const auto mentions = [&cause](std::string_view word) {
     return cause.find(word) != std::string::npos;
   };
   const auto failed = [](std::string_view why) {
-    return complain(compose("Batch job submission failed: {}", why));
+    return sbatch_error(compose("Batch job submission failed: {}", why));
   };
   if (error.kind == ErrorKind::Unavailable)
     return failed("Unable to contact slurm controller (connect failure)");
   if (error.kind == ErrorKind::Denied) return failed("Access/permission denied");
   if (error.kind == ErrorKind::System) return failed("Unspecified error");
   if (mentions("no queue")) {
-    complain(compose("invalid partition specified: {}", spec.queue));
+    sbatch_error(compose("invalid partition specified: {}", spec.queue));
     return failed("Invalid partition name specified");
   }
   if (mentions("depend")) return failed("Job dependency problem");
@@ -53,10 +53,10 @@ int report_refusal(const Error& error, const client::JobRequest& request, const 
   if (mentions("feature")) return failed("Invalid feature specification");
   if (mentions("licence") || cause.starts_with("-L "))
     return failed("Invalid license specification");
-  if (mentions("--gpus")) return complain("Invalid generic resource (gres) specification");
+  if (mentions("--gpus")) return sbatch_error("Invalid generic resource (gres) specification");
   if (cause.starts_with("-t "))
     return failed("Requested time limit is invalid (missing or exceeds some limit)");
-  if (mentions("--mem")) complain("Memory specification can not be satisfied");
+  if (mentions("--mem")) sbatch_error("Memory specification can not be satisfied");
   return failed("Requested node configuration is not available");
 }
 
@@ -75,7 +75,7 @@ int print_quote(client::Connection& cluster, const client::JobRequest& request,
 }
 
 int submit(client::Connection& cluster, const client::JobRequest& request,
-           wire::SubmitRequest submission, const Mode& mode) {
+           wire::SubmitRequest submission, const SbatchMode& mode) {
   // Some workflow tools parse stderr together with stdout, so only a person gets remarks.
   const bool talk = !mode.quiet && cli::stderr_is_terminal();
   submission.advise = talk;
@@ -93,7 +93,7 @@ int submit(client::Connection& cluster, const client::JobRequest& request,
   if (!mode.wait) return 0;
   cli::flush_output();
   const Result<JobView> ended = cluster.await({.job = {job.id}});
-  if (!ended) return complain(ended.error().message);
+  if (!ended) return sbatch_error(ended.error().message);
   const bool killed = ended->job.exit && ended->job.exit->signal != 0;
   return killed ? 1 : cli::wait_status(ended->job);
 }
@@ -102,7 +102,7 @@ int submit(client::Connection& cluster, const client::JobRequest& request,
 
 int sbatch(const std::vector<std::string>& arguments) {
   client::JobRequest request;
-  Mode mode;
+  SbatchMode mode;
   const client::Command command{
       .name = "sbatch",
       .usage = "[OPTIONS] [SCRIPT [ARGUMENT...]]",
@@ -123,7 +123,7 @@ int sbatch(const std::vector<std::string>& arguments) {
   auto submission = client::prepare_submission(command, *line, request, client::Submitter::Sbatch);
   if (!submission) return report_unprepared(submission.error(), *line);
   Result<client::Connection> cluster = client::Connection::open();
-  if (!cluster) return complain(cluster.error().message);
+  if (!cluster) return sbatch_error(cluster.error().message);
   return mode.test_only ? print_quote(*cluster, request, submission->spec)
                         : submit(*cluster, request, std::move(*submission), mode);
 }

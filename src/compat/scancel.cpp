@@ -9,7 +9,7 @@
 namespace rota::compat {
 namespace {
 
-struct Mode {
+struct ScancelMode {
   std::optional<std::int32_t> signal;
   bool batch = false;
   bool full = false;
@@ -18,9 +18,9 @@ struct Mode {
   bool by_state = false;
 };
 
-int complain(std::string_view text) { return report_as("scancel", text); }
+int scancel_error(std::string_view text) { return report_as("scancel", text); }
 
-void choose_action(const Mode& mode, Control& control) {
+void choose_action(const ScancelMode& mode, Control& control) {
   // As in Slurm, KILL cancels the job unless it is aimed at the script.
   if (!mode.signal || (*mode.signal == SIGKILL && !mode.batch)) return;
   control.action = Action::Signal;
@@ -36,7 +36,8 @@ std::string_view slurm_message(const Error& error, Action action) {
                       : std::string_view{error.message};
 }
 
-int report_results(const std::vector<ControlResult>& results, Action action, const Mode& mode) {
+int report_results(const std::vector<ControlResult>& results, Action action,
+                   const ScancelMode& mode) {
   int status = 0;
   for (const ControlResult& result : results) {
     if (mode.verbose) {
@@ -50,8 +51,8 @@ int report_results(const std::vector<ControlResult>& results, Action action, con
     const bool harmless = gone && (action == Action::Cancel || mode.quiet);
     if (!harmless) status = 1;
     if (harmless && !mode.verbose) continue;
-    complain(compose("Kill job error on job id {}: {}", result.job,
-                     slurm_message(*result.error, action)));
+    scancel_error(compose("Kill job error on job id {}: {}", result.job,
+                          slurm_message(*result.error, action)));
   }
   return status;
 }
@@ -61,7 +62,7 @@ int report_results(const std::vector<ControlResult>& results, Action action, con
 int scancel(const std::vector<std::string>& arguments) {
   Control control{.action = Action::Cancel};
   JobFilter& filter = control.filter;
-  Mode mode;
+  ScancelMode mode;
   const auto states = [&](std::string_view list) {
     mode.by_state = true;
     return add_slurm_states(list, filter.states);
@@ -86,19 +87,19 @@ int scancel(const std::vector<std::string>& arguments) {
   if (!line) return line.error();
   for (const std::string& word : line->operands) {
     const Result<std::vector<JobRef>> refs = cli::parse_job_refs({word});
-    if (!refs) return complain(compose("Invalid job id {}", word));
+    if (!refs) return scancel_error(compose("Invalid job id {}", word));
     filter.refs.insert(filter.refs.end(), refs->begin(), refs->end());
   }
   if (mode.by_state && filter.states.empty()) return 0;
   if (filter.refs.empty() && !cli::selects_by_attribute(filter))
-    return complain("No job identification provided");
+    return scancel_error("No job identification provided");
   choose_action(mode, control);
 
   Result<client::Connection> cluster = client::Connection::open();
-  if (!cluster) return complain(cluster.error().message);
+  if (!cluster) return scancel_error(cluster.error().message);
   const Result<std::vector<ControlResult>> results = cluster->control(control);
   return results ? report_results(*results, control.action, mode)
-                 : complain(results.error().message);
+                 : scancel_error(results.error().message);
 }
 
 }  // namespace rota::compat

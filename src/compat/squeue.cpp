@@ -19,7 +19,7 @@ constexpr std::string_view kStartFormat = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D 
 // How long Slurm, by default, lists a job that has ended.
 constexpr std::chrono::minutes kEndedJobsListed{5};
 
-struct Mode {
+struct SqueueMode {
   std::vector<std::string> jobs;
   std::optional<std::string> format;
   bool no_header = false;
@@ -32,7 +32,7 @@ struct Mode {
 // Rows are laid out as their views arrive, so that a long queue is never in memory as views.
 class Listing {
  public:
-  Listing(const QueueFormat& format, const Mode& mode) : format_(format), mode_(mode) {}
+  Listing(const QueueFormat& format, const SqueueMode& mode) : format_(format), mode_(mode) {}
 
   void add(const JobView& view) {
     if (!mode_.each_task || view.waiting_tasks.empty()) {
@@ -79,13 +79,13 @@ class Listing {
   }
 
   const QueueFormat& format_;
-  const Mode& mode_;
+  const SqueueMode& mode_;
   Time now_ = wall_clock();
   std::vector<Line> lines_;
   std::string text_;
 };
 
-std::string_view chosen_format(const Mode& mode) {
+std::string_view chosen_format(const SqueueMode& mode) {
   if (mode.format) return *mode.format;
   if (mode.start) return kStartFormat;
   if (mode.long_form) return kLongFormat;
@@ -112,7 +112,7 @@ int report_failure(const Error& error) {
   return report_as("squeue", error.message);
 }
 
-int list(JobQuery query, const Mode& mode, const QueueFormat& format) {
+int list(JobQuery query, const SqueueMode& mode, const QueueFormat& format) {
   JobFilter& filter = query.filter;
   if (mode.start && !mode.by_state) filter.states = {JobState::Pending};
   query.ended = std::any_of(filter.states.begin(), filter.states.end(), has_ended);
@@ -143,7 +143,7 @@ int list(JobQuery query, const Mode& mode, const QueueFormat& format) {
 
 int squeue(const std::vector<std::string>& arguments) {
   JobQuery query;
-  Mode mode;
+  SqueueMode mode;
   const auto states = [&](std::string_view list) {
     mode.by_state = true;
     return add_slurm_states(list, query.filter.states);

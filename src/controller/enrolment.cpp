@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "model/site.h"
-#include "wire/joining.h"
-#include "wire/roster.h"
+#include "wire/net/joining.h"
+#include "wire/net/roster.h"
 
 namespace rota::controller {
 namespace {

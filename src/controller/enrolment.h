@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "wire/tls.h"
+#include "wire/net/tls.h"
 
 namespace rota::controller {
 

@@ -10,7 +10,7 @@
 
 #include "core/effects.h"
 #include "model/settings.h"
-#include "wire/event_loop.h"
+#include "wire/net/event_loop.h"
 
 namespace rota::controller {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "model/ids.h"
-#include "wire/tls.h"
+#include "wire/net/tls.h"
 
 namespace rota::controller {
 

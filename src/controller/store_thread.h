@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "store/store.h"
-#include "wire/event_loop.h"
+#include "wire/net/event_loop.h"
 
 namespace rota::controller {
 

@@ -13,7 +13,7 @@ namespace {
 using Run = IndexSet::Run;
 
 // One comma-separated part of the text. `last` is a member.
-struct Range {
+struct IndexRange {
   std::uint32_t first = 0;
   std::uint32_t last = 0;
   std::uint32_t step = 1;
@@ -32,29 +32,29 @@ Result<std::uint32_t> read_index(std::string_view digits, std::string_view range
   return static_cast<std::uint32_t>(*index);
 }
 
-Result<Range> read_range(std::string_view text) {
+Result<IndexRange> read_index_range(std::string_view text) {
   constexpr std::size_t kNone = std::string_view::npos;
   const std::size_t dash = text.find('-');
   const std::size_t colon = text.find(':', dash);
   const auto first = read_index(text.substr(0, dash), text);
   if (!first) return pass_on(first);
-  if (dash == kNone) return Range{*first, *first};
+  if (dash == kNone) return IndexRange{*first, *first};
   const auto last = read_index(text.substr(0, colon).substr(dash + 1), text);
   if (!last) return pass_on(last);
   const auto step = read_index(colon == kNone ? "1" : text.substr(colon + 1), text);
   if (!step) return pass_on(step);
   if (*first > *last) return fail("the range {0}-{1} runs backwards; write {1}-{0}", *first, *last);
   if (*step == 0) return fail("{} has a step of 0; write {}-{}", in_quotes(text), *first, *last);
-  return Range{*first, *last - (*last - *first) % *step, *step};
+  return IndexRange{*first, *last - (*last - *first) % *step, *step};
 }
 
 // The widest step that keeps all members congruent, where the text asked for a step at all.
-std::uint32_t common_step(const std::vector<Range>& ranges) {
-  if (std::all_of(ranges.begin(), ranges.end(), [](Range range) { return range.step == 1; })) {
+std::uint32_t common_step(const std::vector<IndexRange>& ranges) {
+  if (std::all_of(ranges.begin(), ranges.end(), [](IndexRange range) { return range.step == 1; })) {
     return 1;
   }
   std::int64_t step = 0;
-  for (const Range& range : ranges) {
+  for (const IndexRange& range : ranges) {
     if (range.last != range.first) step = std::gcd(step, range.step);
     step = std::gcd(step, std::int64_t{range.first} - ranges.front().first);
   }
@@ -118,10 +118,10 @@ std::vector<Run> subtract(const std::vector<Run>& runs, const std::vector<Run>& 
 Result<IndexSet> IndexSet::parse(std::string_view text) {
   text = trim(text);
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  std::vector<Range> ranges;
+  std::vector<IndexRange> ranges;
   std::uint64_t members = 0;
   for (const std::string_view piece : split(text, ',')) {
-    const Result<Range> range = read_range(piece);
+    const Result<IndexRange> range = read_index_range(piece);
     if (!range) return pass_on(range);
     members += (range->last - range->first) / range->step + 1;
     if (members > kMaxArrayTasks) {
@@ -133,7 +133,7 @@ Result<IndexSet> IndexSet::parse(std::string_view text) {
 
   IndexSet set{common_step(ranges)};
   std::vector<Run> runs;
-  for (const Range& range : ranges) {
+  for (const IndexRange& range : ranges) {
     if (range.step == set.step_) {
       runs.push_back({range.first, range.last});
       continue;

@@ -5,14 +5,14 @@
 namespace rota::node {
 namespace {
 
-constexpr std::string_view kPrefix{"\0delivery", 9};  // No protocol has version 0.
+constexpr std::string_view kServicePrefix{"\0delivery", 9};  // No protocol has version 0.
 
 }  // namespace
 
-bool is_consignment(std::string_view frame) { return frame.starts_with(kPrefix); }
+bool is_consignment(std::string_view frame) { return frame.starts_with(kServicePrefix); }
 
 std::string encode_consignment(const Consignment& consignment) {
-  return std::string{kPrefix} + wire::encode_versioned(consignment);
+  return std::string{kServicePrefix} + wire::encode_versioned(consignment);
 }
 
 std::string encode_step(const DeliveryStep& step) { return wire::encode_versioned(step); }
@@ -21,7 +21,7 @@ std::string encode_answer(const Answer& answer) { return wire::encode_versioned(
 
 Result<Consignment> decode_consignment(std::string_view frame) {
   if (!is_consignment(frame)) return fail("a delivery must begin with a consignment");
-  return wire::decode_versioned<Consignment>(frame.substr(kPrefix.size()));
+  return wire::decode_versioned<Consignment>(frame.substr(kServicePrefix.size()));
 }
 
 Result<DeliveryStep> decode_step(std::string_view frame) {

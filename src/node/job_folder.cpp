@@ -9,7 +9,7 @@ namespace rota::node {
 namespace {
 
 constexpr std::size_t kEntriesAtOnce = 20'000;
-constexpr Duration kLongestPause = std::chrono::seconds{30};
+constexpr Duration kLongestRemovalPause = std::chrono::seconds{30};
 
 }  // namespace
 
@@ -29,7 +29,7 @@ void JobFolder::watch(os::PollSet& events) {
   if (plan_.folder.empty()) return;
   events.at(next_sample_, [this] {
     sampled_bytes_ = std::max(sampled_bytes_, os::measure_tree(plan_.folder, kEntriesAtOnce));
-    pause_ = std::min(2 * pause_, kLongestPause);
+    pause_ = std::min(2 * pause_, kLongestRemovalPause);
     next_sample_ = os::Clock::now() + pause_;
   });
 }

@@ -32,7 +32,7 @@ struct RunFiles {
   std::string socket() const { return record + ".socket"; }
   std::string script() const { return record + ".script"; }
   std::string nodes() const { return record + ".nodes"; }
-  std::string fence() const { return record + ".fence"; }  // See node/node_fences.h.
+  std::string fence() const { return record + ".fence"; }  // See node/agent/node_fences.h.
   std::string entry() const { return record + ".entry"; }  // See node/job_entry.h.
 };
 

@@ -76,15 +76,15 @@ Result<pid_t> spawn(const Command& command) {
 }
 
 std::optional<ExitStatus> wait_for(pid_t child, Duration patience) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + patience;
+  using SteadyClock = std::chrono::steady_clock;
+  const SteadyClock::time_point deadline = SteadyClock::now() + patience;
   const Descriptor process{static_cast<int>(::syscall(SYS_pidfd_open, child, 0))};
   // Where pidfd_open is barred, poll() ignores the descriptor and only sleeps.
   const Duration longest_sleep{process ? 60'000 : 5};
   while (true) {
     int status = 0;
     if (::waitpid(child, &status, WNOHANG) == child) return exit_status(status);
-    const auto left = std::chrono::ceil<Duration>(deadline - Clock::now());
+    const auto left = std::chrono::ceil<Duration>(deadline - SteadyClock::now());
     if (left <= Duration::zero()) return std::nullopt;
     pollfd ended{.fd = process.get(), .events = POLLIN};
     ::poll(&ended, 1, static_cast<int>(std::min(left, longest_sleep).count()));

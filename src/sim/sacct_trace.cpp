@@ -21,8 +21,8 @@ std::optional<Column> in_minutes(std::optional<Column> column) {
   return column;
 }
 
-struct Columns {
-  explicit Columns(const Header& header)
+struct SacctColumns {
+  explicit SacctColumns(const Header& header)
       : id(header.find({"jobid", "jobidraw"})),
         user(header.find({"user", "uid"})),
         submit(header.find({"submit"})),
@@ -86,7 +86,7 @@ class SacctReader {
 
   TableReader& table_;
   TraceBuilder& trace_;
-  Columns columns_;
+  SacctColumns columns_;
   std::unordered_set<std::string> seen_;                    // Exports of adjoining periods overlap.
   std::vector<std::pair<Time, std::int64_t>> usage_steps_;  // Nodes taken, or given back.
   std::int64_t unlimited_ = 0;
@@ -204,7 +204,7 @@ void SacctReader::finish() {
 
 std::size_t count_sacct_columns(const Header& header) {
   if (header.find_time({"runtime"})) return 0;  // sacct has no such field.
-  const Columns found{header};
+  const SacctColumns found{header};
   std::size_t count = 0;
   for (const std::optional<Column>& column :
        {found.id, found.user, found.submit, found.start, found.end, found.elapsed, found.limit,

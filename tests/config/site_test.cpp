@@ -8,8 +8,8 @@ namespace {
 using namespace std::chrono_literals;
 using Words = std::vector<std::string>;
 
-Result<Settings> parse(std::string_view text) { return parse_settings(text, "rota.toml"); }
-SiteSettings site(std::string_view text) { return parse(text).value().site; }
+Result<Settings> parse_site(std::string_view text) { return parse_settings(text, "rota.toml"); }
+SiteSettings site(std::string_view text) { return parse_site(text).value().site; }
 
 TEST_CASE("the switches that a file leaves out stay undecided") {
   const SiteSettings empty = site("[containment]\n");
@@ -93,7 +93,7 @@ TEST_CASE("access, operations and networks reach their settings, in the order wr
 }
 
 TEST_CASE("the limits of queues and nodes reach their settings") {
-  const Settings settings = parse(R"(
+  const Settings settings = parse_site(R"(
     [[nodes]]
     names = "n1"
     scratch = "1T"
@@ -112,29 +112,30 @@ TEST_CASE("the limits of queues and nodes reach their settings") {
 }
 
 TEST_CASE("paths must be absolute and plain") {
-  CHECK_REFUSED(parse("[hooks]\nbefore_job = 'x.sh'"), "2: before_job: 'x.sh' is not an absolute");
-  CHECK_REFUSED(parse("[health]\nscripts = ['/a', '~/b']"), "'~/b' is not an absolute");
-  CHECK_REFUSED(parse("[health]\nmounts = [\"/a\\nb\"]"), "control characters");
-  CHECK_REFUSED(parse("[health]\nmounts = [\"/a\\u0000b\"]"), "NUL");
-  CHECK_REFUSED(parse("[health]\nmin_free = { tmp = '1G' }"), "not an absolute");
-  CHECK_REFUSED(parse("[health]\nmin_free = { '/tmp' = 5 }"), "for /tmp, 5 has no unit");
-  CHECK_REFUSED(parse("[health]\nmin_free = '1G'"), "each folder a size");
-  CHECK_REFUSED(parse("[containment]\nbinds = ['/a:b']"), "not an absolute");
-  CHECK_REFUSED(parse("[containment]\nbinds = ['/a:/']"), "hide everything");
+  CHECK_REFUSED(parse_site("[hooks]\nbefore_job = 'x.sh'"),
+                "2: before_job: 'x.sh' is not an absolute");
+  CHECK_REFUSED(parse_site("[health]\nscripts = ['/a', '~/b']"), "'~/b' is not an absolute");
+  CHECK_REFUSED(parse_site("[health]\nmounts = [\"/a\\nb\"]"), "control characters");
+  CHECK_REFUSED(parse_site("[health]\nmounts = [\"/a\\u0000b\"]"), "NUL");
+  CHECK_REFUSED(parse_site("[health]\nmin_free = { tmp = '1G' }"), "not an absolute");
+  CHECK_REFUSED(parse_site("[health]\nmin_free = { '/tmp' = 5 }"), "for /tmp, 5 has no unit");
+  CHECK_REFUSED(parse_site("[health]\nmin_free = '1G'"), "each folder a size");
+  CHECK_REFUSED(parse_site("[containment]\nbinds = ['/a:b']"), "not an absolute");
+  CHECK_REFUSED(parse_site("[containment]\nbinds = ['/a:/']"), "hide everything");
 }
 
 TEST_CASE("a mail address cannot be an option, a file, a pipe or two addresses") {
   for (const char* text : {"-oQ/tmp", "/etc/passwd", "|cat", "a, b", "a@b@c", "@b", ""}) {
     CAPTURE(text);
-    CHECK_REFUSED(parse(compose("[health]\nnotify_mail = '{}'", text)), "not a mail address");
+    CHECK_REFUSED(parse_site(compose("[health]\nnotify_mail = '{}'", text)), "not a mail address");
   }
-  CHECK_REFUSED(parse("[access]\nadmins = 'ann, bob'"), "write a list");
-  CHECK_REFUSED(parse("[access]\nadmins = ['@']"), "not a user or a group");
+  CHECK_REFUSED(parse_site("[access]\nadmins = 'ann, bob'"), "write a list");
+  CHECK_REFUSED(parse_site("[access]\nadmins = ['@']"), "not a user or a group");
 }
 
 TEST_CASE("a subnet is an address with a prefix, and no host's bits") {
   const auto subnet = [](const char* text) {
-    return parse(compose("[networks.a]\nsubnet = '{}'", text));
+    return parse_site(compose("[networks.a]\nsubnet = '{}'", text));
   };
   CHECK(subnet("0.0.0.0/0"));
   CHECK(subnet("::1/128"));
@@ -144,22 +145,23 @@ TEST_CASE("a subnet is an address with a prefix, and no host's bits") {
   }
   CHECK_REFUSED(subnet("10.1.200.5/17"), "its subnet is \"10.1.128.0/17\"");
   CHECK_REFUSED(subnet("fd00:1::7/64"), "its subnet is \"fd00:1::/64\"");
-  CHECK_REFUSED(parse("\n[networks.a]\nsuffix = '-a'"), "2: [networks.a] has no subnet");
-  CHECK_REFUSED(parse("[networks.a]\nsuffix = ' a'"), "cannot end a host name");
+  CHECK_REFUSED(parse_site("\n[networks.a]\nsuffix = '-a'"), "2: [networks.a] has no subnet");
+  CHECK_REFUSED(parse_site("[networks.a]\nsuffix = ' a'"), "cannot end a host name");
 }
 
 TEST_CASE("a command that needs a shell must name one") {
-  CHECK_REFUSED(parse("[operations.a]\ncommand = 'ps | wc'"), "'|' would not work");
-  CHECK_REFUSED(parse("[operations.a]\ncommand = 'kill $PID'"), "write a list");
-  CHECK_REFUSED(parse("[operations.a]\ncommand = ['./tool']"), "not an absolute");
-  CHECK_REFUSED(parse("[operations.a]\ncommand = []"), "it is empty");
-  CHECK_REFUSED(parse("[operations.a]\nas_root = true"), "1: [operations.a] has no command");
-  CHECK_REFUSED(parse("[operations]\na = 'df'"), "2: write a heading such as [operations.NAME]");
-  CHECK_REFUSED(parse("[operations.'a b']\ncommand = 'df'"), "cannot be a name");
+  CHECK_REFUSED(parse_site("[operations.a]\ncommand = 'ps | wc'"), "'|' would not work");
+  CHECK_REFUSED(parse_site("[operations.a]\ncommand = 'kill $PID'"), "write a list");
+  CHECK_REFUSED(parse_site("[operations.a]\ncommand = ['./tool']"), "not an absolute");
+  CHECK_REFUSED(parse_site("[operations.a]\ncommand = []"), "it is empty");
+  CHECK_REFUSED(parse_site("[operations.a]\nas_root = true"), "1: [operations.a] has no command");
+  CHECK_REFUSED(parse_site("[operations]\na = 'df'"),
+                "2: write a heading such as [operations.NAME]");
+  CHECK_REFUSED(parse_site("[operations.'a b']\ncommand = 'df'"), "cannot be a name");
 }
 
 TEST_CASE("a key under the wrong heading is sent to each that has it") {
-  CHECK_REFUSED(parse("[access]\ntimeout = '1s'"),
+  CHECK_REFUSED(parse_site("[access]\ntimeout = '1s'"),
                 "under [hooks] or [health] or [operations.NAME]");
 }
 

@@ -8,7 +8,7 @@
 namespace rota::core {
 namespace {
 
-const Resources kNode{.cpus = 4, .memory = 4096};
+const Resources kFourCpus{.cpus = 4, .memory = 4096};
 
 void run_all(TestCluster& cluster, std::uint32_t failing_index = 1'000'000) {
   for (auto ids = cluster.in_state(JobState::Running); !ids.empty();
@@ -23,7 +23,7 @@ void run_all(TestCluster& cluster, std::uint32_t failing_index = 1'000'000) {
 }  // namespace
 
 TEST_CASE("a million tasks are one record and a bounded number of jobs") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   const JobId array = cluster.submit(array_of("1-1000000"));
   CHECK(cluster.jobs.size() == 1 + 4 + kArrayLookahead);
   CHECK(cluster.task(array, 200).promised);
@@ -35,7 +35,7 @@ TEST_CASE("a million tasks are one record and a bounded number of jobs") {
 }
 
 TEST_CASE("the % limit is planned, so that each task's promise counts on it") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   const JobId array = cluster.submit(array_of("0-5", 2));
   CHECK(cluster.in_state(JobState::Running).size() == 2);
   CHECK(cluster.view("1_4").expected == kDawn + 150s);
@@ -45,7 +45,7 @@ TEST_CASE("the % limit is planned, so that each task's promise counts on it") {
 }
 
 TEST_CASE("an array fails with its task, and completes once that has been run again") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   const JobId array = cluster.submit(array_of("0-8:2"));
   run_all(cluster, 4);
   CHECK(cluster.state(array) == JobState::Failed);
@@ -59,7 +59,7 @@ TEST_CASE("an array fails with its task, and completes once that has been run ag
 
 TEST_CASE(
     "an array that was cancelled before it began does not keep its old promise on a requeue") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   const JobId blocker = cluster.submit(spec_of({.tasks = 4}));
   const JobId array = cluster.submit(array_of("1-2"));
   cluster.control(Action::Cancel, "2", user(1), "k");
@@ -70,7 +70,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a held array shows as held although one of its tasks is released") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   cluster.control(Action::Hold, cluster.submit(array_of("1-4", 1)));
   cluster.control(Action::Release, "1_4");
   CHECK(cluster.view("1").reason == WaitReason::HeldByOwner);
@@ -78,7 +78,7 @@ TEST_CASE("a held array shows as held although one of its tasks is released") {
 }
 
 TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   const JobId array = cluster.submit(array_of("1-300"));
   CHECK(cluster.control(Action::Hold, "1_299").empty());
   CHECK(cluster.control(Action::Cancel, "1_[10-290]").empty());
@@ -93,7 +93,7 @@ TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
 
 TEST_CASE(
     "aftercorr pairs tasks off, also those that were not yet jobs when the first array ended") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kFourCpus}};
   cluster.submit(array_of("1-300"));
   cluster.control(Action::Cancel, "1_[5-298]");
   const JobId second = cluster.submit(dependent("aftercorr:1", array_of("1-300")));

@@ -6,13 +6,13 @@
 namespace rota::core {
 namespace {
 
-const Resources kNode{.cpus = 8, .memory = 4096};
+const Resources kEightCpus{.cpus = 8, .memory = 4096};
 
 }  // namespace
 
 TEST_CASE("each kind of dependency follows the other job's outcome") {
   for (const std::int32_t code : {0, 1}) {
-    TestCluster cluster{{kNode}};
+    TestCluster cluster{{kEightCpus}};
     const JobId first = cluster.submit();
     const JobId ok = cluster.submit(dependent("afterok:1"));
     const JobId not_ok = cluster.submit(dependent("afternotok:1"));
@@ -28,7 +28,7 @@ TEST_CASE("each kind of dependency follows the other job's outcome") {
 }
 
 TEST_CASE("afterok on a job that has failed and left memory is refused") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   cluster.end(cluster.submit(), 1);
   CHECK(cluster.try_submit(dependent("afterok:1"))
             .error()
@@ -37,7 +37,7 @@ TEST_CASE("afterok on a job that has failed and left memory is refused") {
 }
 
 TEST_CASE("with a choice of conditions, one is enough") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   const JobId first = cluster.submit();
   const JobId second = cluster.submit();
   const JobId either = cluster.submit(dependent("afterok:1?afterok:2"));
@@ -48,7 +48,7 @@ TEST_CASE("with a choice of conditions, one is enough") {
 }
 
 TEST_CASE("a delay counts from the other job's start") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   cluster.submit();
   cluster.pass(4min);
   const JobId later = cluster.submit(dependent("after:1+10"));
@@ -57,7 +57,7 @@ TEST_CASE("a delay counts from the other job's start") {
 }
 
 TEST_CASE("singletons of one name and owner run one at a time, in order") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   const JobId first = cluster.submit(dependent("singleton"));
   const JobId second = cluster.submit(dependent("singleton"));
   cluster.submit(dependent("singleton"));
@@ -67,7 +67,7 @@ TEST_CASE("singletons of one name and owner run one at a time, in order") {
 }
 
 TEST_CASE("a failure cancels a long chain") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   const JobId first = cluster.submit();
   for (int link = 1; link < 500; ++link) cluster.submit(dependent(compose("afterok:{}", link)));
   cluster.end(first, 1);
@@ -75,7 +75,7 @@ TEST_CASE("a failure cancels a long chain") {
 }
 
 TEST_CASE("an update cannot close a circle of dependencies") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kEightCpus}};
   const JobId held = cluster.try_submit({.caller = user(1), .spec = spec_of(), .hold = true})->job;
   cluster.submit(dependent("afterok:1"));
   cluster.submit(dependent("singleton"));
@@ -88,7 +88,7 @@ TEST_CASE("an update cannot close a circle of dependencies") {
 }
 
 TEST_CASE("an end that is learnt during a recovery counts even if the controller dies again") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kEightCpus, kEightCpus}};
   const JobId first = cluster.submit();
   const JobId second = cluster.submit(dependent("afterok:1"));
   cluster.restart();

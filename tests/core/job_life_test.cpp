@@ -6,7 +6,7 @@
 namespace rota::core {
 namespace {
 
-const Resources kNode{.cpus = 2, .memory = 2048};
+const Resources kTwoCpus{.cpus = 2, .memory = 2048};
 const Shape kBothNodes{.min_nodes = 2, .max_nodes = 2, .sharing = Sharing::Exclusive};
 
 Result<Receipt> update(TestCluster& cluster, JobId id, JobSpec spec) {
@@ -20,7 +20,7 @@ Result<Receipt> update(TestCluster& cluster, JobId id, JobSpec spec) {
 
 TEST_CASE(
     "a promise is a whole second, with a second for the launch, after a slot with its grace") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   cluster.now += 300ms;
   const JobId first = cluster.submit(spec_of(kBothNodes, 85s));
   const JobId second = cluster.submit(spec_of(kBothNodes));
@@ -30,7 +30,7 @@ TEST_CASE(
 }
 
 TEST_CASE("nodes go to the next job only when every one has reported") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   const JobId first = cluster.submit(spec_of(kBothNodes));
   const JobId second = cluster.submit(spec_of(kBothNodes));
   cluster.report(1, {first}, EndCause::Exited, ExitStatus{3});
@@ -44,7 +44,7 @@ TEST_CASE("nodes go to the next job only when every one has reported") {
 }
 
 TEST_CASE("a submission that is sent again makes no second job") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kTwoCpus}};
   const Submission submission{.caller = user(1), .key = "k", .spec = spec_of()};
   const JobId id = cluster.try_submit(submission)->job;
   cluster.restart();
@@ -54,7 +54,7 @@ TEST_CASE("a submission that is sent again makes no second job") {
 }
 
 TEST_CASE("a requeue that is sent again, and the old attempt's report, change nothing") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kTwoCpus}};
   const JobId id = cluster.submit();
   CHECK(cluster.control(Action::Requeue, "1", user(1), "k").empty());
   cluster.report(1, {id}, EndCause::Stopped);
@@ -65,7 +65,7 @@ TEST_CASE("a requeue that is sent again, and the old attempt's report, change no
 }
 
 TEST_CASE("a hold withdraws the promise on the record, and a release brings a new one") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   cluster.submit(spec_of(kBothNodes));
   const JobId id = cluster.submit();
   cluster.control(Action::Hold, id);
@@ -77,7 +77,7 @@ TEST_CASE("a hold withdraws the promise on the record, and a release brings a ne
 }
 
 TEST_CASE("only its owner or an admin controls a job, and an admin's hold is the admin's") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   cluster.submit(spec_of(kBothNodes));
   cluster.submit();
   CHECK(cluster.control(Action::Cancel, "2", user(2)).starts_with("job 2 belongs to user1"));
@@ -87,7 +87,7 @@ TEST_CASE("only its owner or an admin controls a job, and an admin's hold is the
 }
 
 TEST_CASE("an update keeps the promise if it can, and else records the owner's change") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   cluster.submit(spec_of(kBothNodes));
   const JobId id = cluster.submit(spec_of(kBothNodes));
   const JobId behind = cluster.submit(spec_of(kBothNodes));
@@ -102,7 +102,7 @@ TEST_CASE("an update keeps the promise if it can, and else records the owner's c
 }
 
 TEST_CASE("a running job's new limit reaches its nodes, unless it would break a promise") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}};
   const JobId id = cluster.submit(spec_of(kBothNodes));
   REQUIRE(update(cluster, id, spec_of(kBothNodes, 2h)));
   CHECK(cluster.take<LimitRun>().at(1).time_left == 2h);
@@ -112,7 +112,7 @@ TEST_CASE("a running job's new limit reaches its nodes, unless it would break a 
 }
 
 TEST_CASE("a running job whose files bear its name keeps that name") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kTwoCpus}};
   JobSpec spec = spec_of();
   spec.output = "%x.out";
   const JobId id = cluster.submit(spec);
@@ -121,14 +121,14 @@ TEST_CASE("a running job whose files bear its name keeps that name") {
 }
 
 TEST_CASE("under fifo a job that can start has started by the time of the answer") {
-  TestCluster cluster{{kNode}, {.planner = {.policy = Policy::Fifo}}};
+  TestCluster cluster{{kTwoCpus}, {.planner = {.policy = Policy::Fifo}}};
   const JobId id =
       on_submit(*cluster.core, {.caller = user(1), .spec = spec_of()}, cluster.now)->job;
   CHECK(cluster.core->jobs.at(id).state == JobState::Running);
 }
 
 TEST_CASE("a waiting job is told the shorter limit and the smaller size that would start now") {
-  TestCluster cluster{{kNode, kNode, kNode}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus, kTwoCpus}};
   const auto nodes = [](std::uint32_t count) {
     return Shape{.min_nodes = count, .max_nodes = count, .sharing = Sharing::Exclusive};
   };
@@ -145,7 +145,7 @@ TEST_CASE("a waiting job is told the shorter limit and the smaller size that wou
 }
 
 TEST_CASE("a request that can never run is refused with the nearest that can") {
-  TestCluster cluster{{kNode, kNode}, {.nodes = {{.names = {"n1"}, .features = {"fast"}}}}};
+  TestCluster cluster{{kTwoCpus, kTwoCpus}, {.nodes = {{.names = {"n1"}, .features = {"fast"}}}}};
   const auto refusal = [&cluster](const Shape& shape) {
     return cluster.try_submit(spec_of(shape)).error().message;
   };

@@ -9,10 +9,10 @@
 namespace rota::core {
 namespace {
 
-const Resources kNode{.cpus = 2, .memory = 1024};
+const Resources kSmallNode{.cpus = 2, .memory = 1024};
 
 void find(TestCluster& cluster, std::vector<std::string> failures) {
-  on_findings(*cluster.core, NodeId{0}, {.detected = kNode, .failures = std::move(failures)},
+  on_findings(*cluster.core, NodeId{0}, {.detected = kSmallNode, .failures = std::move(failures)},
               cluster.now);
   cluster.commit();
 }
@@ -22,7 +22,7 @@ NodeView first_node(const TestCluster& cluster) { return list_nodes(*cluster.cor
 }  // namespace
 
 TEST_CASE("a failing node is suspect, then down, and back once it passes; its job runs on") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   const JobId running = cluster.submit();
   find(cluster, {"/home is not mounted"});
   const JobId waiting = cluster.submit();
@@ -37,7 +37,7 @@ TEST_CASE("a failing node is suspect, then down, and back once it passes; its jo
 }
 
 TEST_CASE("an admin's drain and reason outlast a check that fails and passes, and a restart") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   REQUIRE(on_drain(*cluster.core, user(0, true), "n1", "bad fan", cluster.now));
   find(cluster, {"too hot"});
   find(cluster, {});
@@ -48,7 +48,7 @@ TEST_CASE("an admin's drain and reason outlast a check that fails and passes, an
 }
 
 TEST_CASE("a failed hook marks the node and moves the job, even one that must not run twice") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kSmallNode, kSmallNode}};
   JobSpec spec = spec_of();
   spec.requeue = false;
   const JobId id = cluster.submit(spec);
@@ -60,7 +60,7 @@ TEST_CASE("a failed hook marks the node and moves the job, even one that must no
 }
 
 TEST_CASE("a node whose cleanup overruns takes no work and names the job; the job's others do") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kSmallNode, kSmallNode}};
   const JobId stuck = cluster.submit(spec_of({.min_nodes = 2, .max_nodes = 2, .tasks = 3}));
   cluster.control(Action::Cancel, stuck);
   cluster.report(2, {stuck}, EndCause::Stopped);
@@ -74,7 +74,7 @@ TEST_CASE("a node whose cleanup overruns takes no work and names the job; the jo
 }
 
 TEST_CASE("a reload keeps promises though the grace grows, and cannot take away a queue in use") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   cluster.submit(spec_of({.tasks = 2}));
   const JobId waiting = cluster.submit(spec_of({.tasks = 2}));
   const std::optional<Time> promise = cluster.job(waiting).promised;
@@ -88,7 +88,7 @@ TEST_CASE("a reload keeps promises though the grace grows, and cannot take away 
 }
 
 TEST_CASE("a waiting job that asked for no memory still runs when the nodes come to have less") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   const JobId running = cluster.submit(spec_of({.tasks = 2}));
   const JobId waiting = cluster.submit(spec_of({.tasks = 2}));
   REQUIRE(on_reconfigure(*cluster.core, {.site = {.reserved_memory = 100}}, cluster.now));
@@ -97,7 +97,7 @@ TEST_CASE("a waiting job that asked for no memory still runs when the nodes come
 }
 
 TEST_CASE("a hook that a reload adds counts before a waiting job's run is given up for dead") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kSmallNode, kSmallNode}};
   const JobId id =
       cluster.try_submit({.caller = user(1), .spec = spec_of({}, 1min), .hold = true})->job;
   Settings settings = cluster.core->settings;
@@ -111,7 +111,7 @@ TEST_CASE("a hook that a reload adds counts before a waiting job's run is given 
 }
 
 TEST_CASE("an ended job whose queue has gone cannot be requeued") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   cluster.end(cluster.submit());
   REQUIRE(on_reconfigure(*cluster.core, {.queues = {{.name = "other"}}}, cluster.now));
   CHECK(cluster.control(Action::Requeue, "1").starts_with("there is no queue 'main'"));
@@ -128,7 +128,7 @@ TEST_CASE("limits on a node's jobs and on a queue's running jobs are planned") {
 }
 
 TEST_CASE("after a restore nothing runs again by itself") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kSmallNode}};
   const JobId running = cluster.submit(spec_of({.tasks = 2}));
   const JobId waiting = cluster.submit();
   cluster.restart();

@@ -6,12 +6,12 @@
 namespace rota::core {
 namespace {
 
-const Resources kNode{.cpus = 1, .memory = 1024};
+const Resources kOneCpu{.cpus = 1, .memory = 1024};
 
 }  // namespace
 
 TEST_CASE("a job that ended during an outage keeps its true end, and promises stay") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kOneCpu}};
   const JobId first = cluster.submit();
   const JobId second = cluster.submit();
   const std::optional<Time> promise = cluster.job(second).promised;
@@ -25,7 +25,7 @@ TEST_CASE("a job that ended during an outage keeps its true end, and promises st
 }
 
 TEST_CASE("a launch that never arrived is sent again, but not to a node that has restarted") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kOneCpu}};
   const JobId id = cluster.submit();
   cluster.take<LaunchRun>();
   cluster.connect(1, {{id}});
@@ -38,7 +38,7 @@ TEST_CASE("a launch that never arrived is sent again, but not to a node that has
 
 TEST_CASE("a job on a silent node is run again only once its limit has passed, if it may be") {
   for (const bool requeue : {true, false}) {
-    TestCluster cluster{{kNode, kNode}};
+    TestCluster cluster{{kOneCpu, kOneCpu}};
     JobSpec spec = spec_of();
     spec.requeue = requeue;
     const JobId id = cluster.submit(spec);
@@ -54,7 +54,7 @@ TEST_CASE("a job on a silent node is run again only once its limit has passed, i
 }
 
 TEST_CASE("a job that was placed on an absent node soon moves to another") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kOneCpu, kOneCpu}};
   JobSpec spec = spec_of();
   spec.requeue = false;
   spec.begin = kDawn + 1s;
@@ -66,13 +66,13 @@ TEST_CASE("a job that was placed on an absent node soon moves to another") {
 }
 
 TEST_CASE("with no promise at stake, a new job keeps away from a node that has just gone") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kOneCpu, kOneCpu}};
   cluster.disconnect(1);
   CHECK(cluster.job(cluster.submit()).nodes.at(0).node == NodeId{1});
 }
 
 TEST_CASE("a node that returns with a cancelled job takes no work until that is gone") {
-  TestCluster cluster{{kNode}};
+  TestCluster cluster{{kOneCpu}};
   const JobId cancelled = cluster.submit();
   cluster.disconnect(1);
   cluster.control(Action::Cancel, cancelled);
@@ -89,7 +89,7 @@ TEST_CASE("a node that returns with a cancelled job takes no work until that is 
 }
 
 TEST_CASE("a script that ended in time is not a time-out because its other node ran to the limit") {
-  TestCluster cluster{{kNode, kNode}};
+  TestCluster cluster{{kOneCpu, kOneCpu}};
   const JobId id = cluster.submit(spec_of({.tasks = 2}));
   cluster.restart(2h);
   cluster.connect(2, {}, {{{id}, {.cause = EndCause::TimeLimit, .at = kDawn + 1h}}});

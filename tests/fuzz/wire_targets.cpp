@@ -7,8 +7,8 @@
 #include "node/supervisor_messages.h"
 #include "targets.h"
 #include "wire/framing.h"
-#include "wire/joining.h"
 #include "wire/local_messages.h"
+#include "wire/net/joining.h"
 #include "wire/requests.h"
 #include "wire/versioned.h"
 

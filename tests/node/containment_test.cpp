@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "node/cgroup_layout.h"
-#include "node/cpu_choice.h"
+#include "node/agent/cgroup_layout.h"
+#include "node/agent/cpu_choice.h"
 
 namespace rota::node {
 namespace {

@@ -1,8 +1,8 @@
-#include "node/health_checks.h"
+#include "node/agent/health_checks.h"
 
 #include <doctest/doctest.h>
 
-#include "node/networks.h"
+#include "node/agent/networks.h"
 #include "scratch_folder.h"
 
 namespace rota::node {

@@ -14,11 +14,11 @@ constexpr std::string_view kMonth =
     "10|bob|2026-03-01T10:03:00|None|2026-03-01T10:04:00|Partition_Limit|1|CANCELLED by 1001\n"
     "11|bob|2026-03-01T10:04:00|2026-03-01T11:00:00|Unknown|1-00:00:00|1|RUNNING\n"
     "12_[1-9%2]|bob|2026-03-01T10:05:00|Unknown|Unknown|10:00|1-4|PENDING\n";
-constexpr std::string_view kJobs = "7@0:600/3600x2 8_1@60:300/300x3 9@120:86400/86400x4";
+constexpr std::string_view kSacctJobs = "7@0:600/3600x2 8_1@60:300/300x3 9@120:86400/86400x4";
 
 TEST_CASE("sacct's steps are left out, and jobs that did not run to an end are counted") {
   const Result<Trace> trace = read_bytes(kMonth);
-  CHECK(jobs_of(trace) == kJobs);
+  CHECK(jobs_of(trace) == kSacctJobs);
   CHECK(trace.value().skipped == 3);
   CHECK(has_remark(*trace, "skipped 2 jobs that never ran (the first on line 6)"));
   CHECK(has_remark(*trace, "skipped 1 job that had not ended (line 7)"));
@@ -27,7 +27,7 @@ TEST_CASE("sacct's steps are left out, and jobs that did not run to an end are c
 }
 
 TEST_CASE("exports that overlap can be joined") {
-  CHECK(jobs_in(std::string{kMonth}.append(kMonth)) == kJobs);
+  CHECK(jobs_in(std::string{kMonth}.append(kMonth)) == kSacctJobs);
 }
 
 TEST_CASE("without --nodes the machine is the most that was in use at once") {

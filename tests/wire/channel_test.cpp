@@ -1,4 +1,4 @@
-#include "wire/channel.h"
+#include "wire/net/channel.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -27,8 +27,8 @@ std::array<int, 2> socket_pair() {
 }
 
 // A daemon's channel and a client's socket, joined.
-struct Joined {
-  Joined() { daemon.attach(adopt_socket(loop, ends[0])); }
+struct ChannelPair {
+  ChannelPair() { daemon.attach(adopt_socket(loop, ends[0])); }
   void send_raw(std::string_view bytes) const {
     REQUIRE(::send(client.descriptor(), bytes.data(), bytes.size(), 0) == std::ssize(bytes));
   }
@@ -42,7 +42,7 @@ struct Joined {
   test::Recorder daemon;
 };
 
-TEST_CASE_FIXTURE(Joined, "frames are whole however their bytes arrive") {
+TEST_CASE_FIXTURE(ChannelPair, "frames are whole however their bytes arrive") {
   for (const char byte : std::string_view{"\0\0\0\2hi\0\0\0\0", 10}) {
     send_raw({&byte, 1});
     test::run_for(loop, 1ms);
@@ -51,7 +51,8 @@ TEST_CASE_FIXTURE(Joined, "frames are whole however their bytes arrive") {
   CHECK(daemon.frames == Frames{"hi", ""});
 }
 
-TEST_CASE_FIXTURE(Joined, "the largest frame passes both ways, and is written before a close") {
+TEST_CASE_FIXTURE(ChannelPair,
+                  "the largest frame passes both ways, and is written before a close") {
   const std::string largest(kMaxMessageBytes, 'x');
   client.queue(largest);
   run_until(loop, [&] { return client.flush() && !daemon.frames.empty(); });
@@ -65,14 +66,14 @@ TEST_CASE_FIXTURE(Joined, "the largest frame passes both ways, and is written be
   CHECK(daemon.closed.empty());
 }
 
-TEST_CASE_FIXTURE(Joined, "an oversize frame is refused from its length alone") {
+TEST_CASE_FIXTURE(ChannelPair, "an oversize frame is refused from its length alone") {
   send_raw({"\1\0\0\1", 4});
   run_until_closed();
   CHECK(daemon.closed == "a message of 16777217 bytes is past the limit of 16 MiB");
   CHECK_REFUSED(client.send(std::string(kMaxMessageBytes + 1, 'x')), "16 MiB");
 }
 
-TEST_CASE_FIXTURE(Joined, "a peer's last frames arrive even though writing to it failed") {
+TEST_CASE_FIXTURE(ChannelPair, "a peer's last frames arrive even though writing to it failed") {
   daemon.channel->pause(true);
   REQUIRE(client.send("last"));
   client = FrameSocket{-1};
@@ -84,7 +85,7 @@ TEST_CASE_FIXTURE(Joined, "a peer's last frames arrive even though writing to it
   CHECK(daemon.frames == Frames{"last"});
 }
 
-TEST_CASE_FIXTURE(Joined, "a handler may replace the handlers, or close the channel") {
+TEST_CASE_FIXTURE(ChannelPair, "a handler may replace the handlers, or close the channel") {
   Frames second;
   const auto take_one_and_close = [&](std::string_view frame) {
     second.emplace_back(frame);
@@ -99,7 +100,7 @@ TEST_CASE_FIXTURE(Joined, "a handler may replace the handlers, or close the chan
   CHECK(client.send("more").error().kind == ErrorKind::Unavailable);
 }
 
-TEST_CASE_FIXTURE(Joined, "a wait for an answer can time out") {
+TEST_CASE_FIXTURE(ChannelPair, "a wait for an answer can time out") {
   CHECK_REFUSED(client.receive(1ms), "in time");
 }
 

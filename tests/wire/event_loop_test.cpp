@@ -1,4 +1,4 @@
-#include "wire/event_loop.h"
+#include "wire/net/event_loop.h"
 
 #include <unistd.h>
 

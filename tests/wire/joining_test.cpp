@@ -1,4 +1,4 @@
-#include "wire/joining.h"
+#include "wire/net/joining.h"
 
 #include <sys/socket.h>
 
@@ -7,11 +7,11 @@
 
 #include "refusal.h"
 #include "scratch_folder.h"
-#include "wire/certificate.h"
 #include "wire/looping.h"
-#include "wire/newcomers.h"
+#include "wire/net/certificate.h"
+#include "wire/net/newcomers.h"
+#include "wire/net/roster.h"
 #include "wire/private_file.h"
-#include "wire/roster.h"
 
 namespace rota::wire {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "wire/channel.h"
+#include "wire/net/channel.h"
 
 namespace rota::test {
 

@@ -1,8 +1,8 @@
-#include "wire/roster.h"
+#include "wire/net/roster.h"
 
 #include "refusal.h"
 #include "scratch_folder.h"
-#include "wire/certificate.h"
+#include "wire/net/certificate.h"
 #include "wire/private_file.h"
 
 namespace rota::wire {
@@ -15,7 +15,7 @@ constexpr Duration kLifetime = std::chrono::days{90};
 
 std::string new_request() { return make_signing_request(make_key().get()); }
 
-struct Head {
+struct RosterHead {
   std::string invite(const Identity& host) { return roster.invite({host}, now, 1h).value().at(0); }
   Result<Signed> join(const std::string& secret, const std::string& request = new_request()) {
     return roster.join(secret, request, now, kLifetime);
@@ -37,7 +37,7 @@ struct Head {
   Time now = wall_clock();
 };
 
-TEST_CASE_FIXTURE(Head, "a token fixes the name and the roles, and only its hash is stored") {
+TEST_CASE_FIXTURE(RosterHead, "a token fixes the name and the roles, and only its hash is stored") {
   const std::string secret = invite({.name = "n1", .controller = true, .login = true});
   CHECK(file().find(secret) == std::string::npos);
   restart();
@@ -48,7 +48,8 @@ TEST_CASE_FIXTURE(Head, "a token fixes the name and the roles, and only its hash
   CHECK(host.serial.size() == 32);
 }
 
-TEST_CASE_FIXTURE(Head, "a used token serves only the key that used it, also once it has expired") {
+TEST_CASE_FIXTURE(RosterHead,
+                  "a used token serves only the key that used it, also once it has expired") {
   const std::string secret = invite({.name = "n1"});
   const Key key = make_key();
   const Signed first = join(secret, make_signing_request(key.get())).value();
@@ -61,7 +62,7 @@ TEST_CASE_FIXTURE(Head, "a used token serves only the key that used it, also onc
   CHECK_REFUSED(join(secret, make_signing_request(key.get())), "withdrawn");
 }
 
-TEST_CASE_FIXTURE(Head, "unknown, replaced and expired tokens are told apart") {
+TEST_CASE_FIXTURE(RosterHead, "unknown, replaced and expired tokens are told apart") {
   const std::string old = invite({.name = "n1"});
   const std::string secret = invite({.name = "n1"});
   CHECK_REFUSED(join("guess"), "does not know this token");
@@ -70,14 +71,15 @@ TEST_CASE_FIXTURE(Head, "unknown, replaced and expired tokens are told apart") {
   CHECK_REFUSED(join(secret), "expired at");
 }
 
-TEST_CASE_FIXTURE(Head, "a damaged signing request does not use the token up") {
+TEST_CASE_FIXTURE(RosterHead, "a damaged signing request does not use the token up") {
   const std::string secret = invite({.name = "n1"});
   CHECK_REFUSED(join(secret, ""), "signing request");
   CHECK_REFUSED(join(secret, new_request().substr(0, 100)), "signing request");
   CHECK(join(secret));
 }
 
-TEST_CASE_FIXTURE(Head, "bad names and the head get no token, and the head cannot be removed") {
+TEST_CASE_FIXTURE(RosterHead,
+                  "bad names and the head get no token, and the head cannot be removed") {
   for (const std::string& name : Serials{"", "-n", "a b", "n1\n", std::string(65, 'n')}) {
     CHECK_REFUSED(roster.invite({{.name = name}}, now, 1h), "cannot name a host");
   }
@@ -86,7 +88,7 @@ TEST_CASE_FIXTURE(Head, "bad names and the head get no token, and the head canno
   CHECK(roster.revoke("n9", now).error().kind == ErrorKind::NotFound);
 }
 
-TEST_CASE_FIXTURE(Head, "removal revokes every certificate of that host, and of no other") {
+TEST_CASE_FIXTURE(RosterHead, "removal revokes every certificate of that host, and of no other") {
   const Identity first = add("n1");
   const Identity other = add("n2");
   const Identity second = renew(first).value().identity;
@@ -100,7 +102,7 @@ TEST_CASE_FIXTURE(Head, "removal revokes every certificate of that host, and of 
   CHECK_REFUSED(roster.admit(first, now), "revoked");
 }
 
-TEST_CASE_FIXTURE(Head, "a host that joins again loses its old certificate only then") {
+TEST_CASE_FIXTURE(RosterHead, "a host that joins again loses its old certificate only then") {
   const Identity old = add("n1");
   const std::string secret = invite({.name = "n1"});
   CHECK(roster.admit(old, now));
@@ -108,7 +110,8 @@ TEST_CASE_FIXTURE(Head, "a host that joins again loses its old certificate only 
   CHECK_REFUSED(roster.admit(old, now), "revoked");
 }
 
-TEST_CASE_FIXTURE(Head, "a certificate newer than a restored roster is good until a removal") {
+TEST_CASE_FIXTURE(RosterHead,
+                  "a certificate newer than a restored roster is good until a removal") {
   const Identity first = add("n1");
   const std::string backup = file();
   now += 1h;
@@ -123,7 +126,7 @@ TEST_CASE_FIXTURE(Head, "a certificate newer than a restored roster is good unti
   CHECK(roster.revoked().size() == 3);
 }
 
-TEST_CASE_FIXTURE(Head, "a connection older than the roster's memory lasts until a removal") {
+TEST_CASE_FIXTURE(RosterHead, "a connection older than the roster's memory lasts until a removal") {
   const Identity first = add("n1");
   now += kLifetime * 10;
   REQUIRE(renew(first));
@@ -133,7 +136,7 @@ TEST_CASE_FIXTURE(Head, "a connection older than the roster's memory lasts until
   CHECK_REFUSED(roster.admit(first, now), "revoked");
 }
 
-TEST_CASE_FIXTURE(Head, "a host cannot fill the roster by renewing") {
+TEST_CASE_FIXTURE(RosterHead, "a host cannot fill the roster by renewing") {
   const Identity host = add("n1");
   for (int i = 0; i < 31; ++i) REQUIRE(renew(host));
   CHECK_REFUSED(renew(host), "too often");
@@ -141,7 +144,7 @@ TEST_CASE_FIXTURE(Head, "a host cannot fill the roster by renewing") {
   CHECK(renew(host));
 }
 
-TEST_CASE_FIXTURE(Head, "a join that cannot be stored has not happened") {
+TEST_CASE_FIXTURE(RosterHead, "a join that cannot be stored has not happened") {
   const std::string secret = invite({.name = "n1"});
   std::filesystem::rename(directory, folder / "away");
   CHECK_REFUSED(join(secret), "cannot write");
@@ -149,7 +152,7 @@ TEST_CASE_FIXTURE(Head, "a join that cannot be stored has not happened") {
   CHECK(join(secret));
 }
 
-TEST_CASE_FIXTURE(Head, "a damaged roster is named") {
+TEST_CASE_FIXTURE(RosterHead, "a damaged roster is named") {
   add("n1");
   std::string flipped = file();
   flipped[flipped.size() / 2] ^= 1;

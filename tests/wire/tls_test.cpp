@@ -1,11 +1,11 @@
-#include "wire/tls.h"
+#include "wire/net/tls.h"
 
 #include "refusal.h"
 #include "scratch_folder.h"
-#include "wire/authority.h"
-#include "wire/certificate.h"
 #include "wire/looping.h"
-#include "wire/tcp_socket.h"
+#include "wire/net/authority.h"
+#include "wire/net/certificate.h"
+#include "wire/net/tcp_socket.h"
 
 namespace rota::wire {
 namespace {

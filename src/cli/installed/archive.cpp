@@ -11,7 +11,7 @@
 #include "model/text.h"
 #include "os/files.h"
 #include "store/backup.h"
-#include "wire/digest.h"
+#include "wire/net/digest.h"
 
 namespace rota::cli::installed {
 namespace {

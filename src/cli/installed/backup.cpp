@@ -12,12 +12,12 @@
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
-#include "wire/roster.h"
+#include "wire/net/roster.h"
 
 namespace rota::cli::installed {
 namespace {
 
-struct Wishes {
+struct BackupWishes {
   std::string file;
   std::string directory;  // Of a personal cluster.
   std::string address;
@@ -82,7 +82,7 @@ std::string describe(const Restored& restored) {
 }
 
 // Gives what to tell the user.
-Result<std::string> carry_out(const Wishes& wishes) {
+Result<std::string> carry_out(const BackupWishes& wishes) {
   const std::string& file = wishes.file;
   const bool personal = !wishes.directory.empty();
   if (wishes.check) {
@@ -104,7 +104,7 @@ Result<std::string> carry_out(const Wishes& wishes) {
 }  // namespace
 
 int backup(const std::vector<std::string>& arguments) {
-  Wishes wishes;
+  BackupWishes wishes;
   const client::Command command{
       "rota backup",
       "[OPTIONS] FILE",

@@ -16,8 +16,8 @@
 #include "os/spawn.h"
 #include "wire/frame_socket.h"
 #include "wire/local_messages.h"
-#include "wire/roster.h"
-#include "wire/tcp_socket.h"
+#include "wire/net/roster.h"
+#include "wire/net/tcp_socket.h"
 
 namespace rota::cli::installed {
 namespace {

@@ -14,9 +14,9 @@
 #include "os/files.h"
 #include "os/machine.h"
 #include "store/store.h"
-#include "wire/joining.h"
+#include "wire/net/joining.h"
+#include "wire/net/roster.h"
 #include "wire/private_file.h"
-#include "wire/roster.h"
 
 namespace rota::cli::installed {
 namespace {
@@ -40,7 +40,7 @@ name = "{}"
 # notify_mail = ["root"]
 )";
 
-struct Wishes {
+struct InitWishes {
   std::string name;
   std::string address;
   std::vector<std::string> nodes;
@@ -60,7 +60,7 @@ std::string head_name() {
 }
 
 // A host in both lists has both roles.
-std::vector<wire::Identity> invited_hosts(const Wishes& wishes) {
+std::vector<wire::Identity> invited_hosts(const InitWishes& wishes) {
   const std::set<std::string> nodes(wishes.nodes.begin(), wishes.nodes.end());
   const std::set<std::string> login(wishes.login.begin(), wishes.login.end());
   std::vector<wire::Identity> hosts;
@@ -74,7 +74,7 @@ std::vector<wire::Identity> invited_hosts(const Wishes& wishes) {
   return hosts;
 }
 
-Result<void> check_wishes(const Wishes& wishes) {
+Result<void> check_wishes(const InitWishes& wishes) {
   if (!wishes.name.empty() && !wire::check_host_name(wishes.name)) {
     return fail("{} cannot name a cluster; use letters, digits and dashes", in_quotes(wishes.name));
   }
@@ -126,7 +126,8 @@ Result<Settings> configure(const std::string& name) {
   return settings;
 }
 
-Result<std::vector<JoinLine>> found_cluster(const Wishes& wishes, Duration certificate_lifetime) {
+Result<std::vector<JoinLine>> found_cluster(const InitWishes& wishes,
+                                            Duration certificate_lifetime) {
   const std::string directory = client::kControllerDirectory;
   const Result<wire::Authority> authority =
       wire::make_private_folder(directory).and_then(wire::Authority::create);
@@ -167,7 +168,7 @@ void undo() {
   std::filesystem::remove_all(compose("{}/tls", client::kAgentDirectory), ignored);
 }
 
-Result<std::vector<JoinLine>> set_up_head(const Wishes& wishes) {
+Result<std::vector<JoinLine>> set_up_head(const InitWishes& wishes) {
   const Result<os::Descriptor> lock = begin_setup("rota init");
   if (!lock) return pass_on(lock);
   const Result<Settings> settings =
@@ -187,7 +188,7 @@ Result<std::vector<JoinLine>> set_up_head(const Wishes& wishes) {
 }
 
 // Names and addresses have been checked, so nothing here needs escaping.
-void print_json(const Wishes& wishes, const std::vector<JoinLine>& lines) {
+void print_json(const InitWishes& wishes, const std::vector<JoinLine>& lines) {
   std::vector<std::string> members;
   members.reserve(lines.size());
   for (const auto& [host, line] : lines) members.push_back(compose(R"("{}":"{}")", host, line));
@@ -195,7 +196,7 @@ void print_json(const Wishes& wishes, const std::vector<JoinLine>& lines) {
       compose(R"({{"address":"{}","join":{{{}}}}})", wishes.address, rota::join(members, ",")));
 }
 
-void print_text(const Wishes& wishes, const std::vector<JoinLine>& lines) {
+void print_text(const InitWishes& wishes, const std::vector<JoinLine>& lines) {
   remark(compose("The cluster is up, with its head at {}. {}", wishes.address,
                  lines.empty() ? "Add hosts with `rota node add NAMES`."
                                : compose("Within {}, run each line as root on its host:",
@@ -213,7 +214,7 @@ Result<Duration> parse_expiry(std::string_view text) {
 
 int init(const std::vector<std::string>& arguments) {
   using client::set_parsed;
-  Wishes wishes;
+  InitWishes wishes;
   bool json = false;
   const client::Command command{
       "rota init",

@@ -3,7 +3,7 @@
 #include "cli/output.h"
 #include "client/installed.h"
 #include "os/files.h"
-#include "wire/joining.h"
+#include "wire/net/joining.h"
 
 namespace rota::cli::installed {
 namespace {

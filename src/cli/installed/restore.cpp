@@ -15,8 +15,8 @@
 #include "model/time_text.h"
 #include "os/files.h"
 #include "store/backup.h"
+#include "wire/net/roster.h"
 #include "wire/private_file.h"
-#include "wire/roster.h"
 
 namespace rota::cli::installed {
 namespace {

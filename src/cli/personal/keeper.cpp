@@ -14,7 +14,7 @@
 #include "model/time_text.h"
 #include "os/files.h"
 #include "os/spawn.h"
-#include "wire/authority.h"
+#include "wire/net/authority.h"
 #include "wire/private_file.h"
 
 namespace rota::cli::personal {

@@ -7,7 +7,7 @@
 
 #include "cli/personal/folder.h"
 #include "model/settings.h"
-#include "wire/tls.h"
+#include "wire/net/tls.h"
 
 namespace rota::cli::personal {
 

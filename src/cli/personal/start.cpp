@@ -17,7 +17,7 @@
 namespace rota::cli::personal {
 namespace {
 
-constexpr Duration kPatience = std::chrono::minutes{2};
+constexpr Duration kStartPatience = std::chrono::minutes{2};
 
 // Keeps none of the caller's descriptors, or `$(rota up)` would wait for the cluster to end.
 [[noreturn]] void become_keeper(const Plan& plan, int socket) {
@@ -89,7 +89,7 @@ Result<void> await_nodes(const Plan& plan, RunningCluster& cluster) {
   bool has_folder = false;  // Before that, an answer could be another cluster's.
   while (cluster.nodes.size() < plan.nodes.size()) {
     const auto waited = std::chrono::floor<Duration>(os::Clock::now() - began);
-    if (waited > kPatience) {
+    if (waited > kStartPatience) {
       return fail(ErrorKind::Unavailable, "only {} of {} nodes came up; see the logs in {}",
                   cluster.nodes.size(), plan.nodes.size(), plan.folder.logs());
     }

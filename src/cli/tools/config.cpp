@@ -1,0 +1,73 @@
+#include "cli/tools/config.h"
+
+#include <unistd.h>
+
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/personal/folder.h"
+#include "cli/tools/settings_json.h"
+#include "client/connection.h"
+#include "client/installed.h"
+#include "config/config.h"
+#include "model/text.h"
+
+namespace rota::cli {
+namespace {
+
+int check(const std::optional<std::string>& named, bool json) {
+  const std::string file = named.value_or(std::string{client::kConfigFile});
+  Result<Settings> settings = config::read_settings(file == "-" ? "/dev/stdin" : file);
+  if (!settings && !named && ::access(file.c_str(), F_OK) != 0) {
+    settings.error().message +=
+        "; only a cluster's head has it, so name a file: rota config check FILE";
+  }
+  if (json) {
+    print_line(verdict_json(settings));
+  } else if (settings) {
+    print_line(compose("{} is valid.", printable(file)));
+  }
+  return settings ? 0 : report(settings.error());
+}
+
+// Whoever edits the file that they gave to `rota up` would otherwise wonder why nothing changed.
+void remark_on_copy(const std::string& socket) {
+  const std::string copy = personal::Folder{socket.substr(0, socket.rfind('/'))}.config_file();
+  if (::access(copy.c_str(), F_OK) != 0) return;
+  remark(compose("rota: a personal cluster reads its own copy of the file, {}", copy));
+}
+
+int reload(bool json) {
+  Result<client::Connection> cluster = client::Connection::open();
+  const Result<void> reloaded = cluster ? cluster->reload() : pass_on(cluster);
+  if (json) {
+    print_line(outcome_json(reloaded));
+  } else if (reloaded) {
+    print_line("The configuration is reloaded.");
+    remark_on_copy(cluster->socket_path());
+  }
+  return reloaded ? 0 : report(reloaded.error());
+}
+
+}  // namespace
+
+int config(const std::vector<std::string>& arguments) {
+  bool json = false;
+  const client::Command command{
+      "rota config",
+      "[OPTIONS] check [FILE] | reload",
+      "`check` names the line and the cure of a configuration file's first mistake. With no FILE\n"
+      "it checks /etc/rota/rota.toml. `reload` has the controller read its file again: all of it\n"
+      "applies or none does, and no job is disturbed.",
+      {{"json", 0, "", "print JSON; for `check`, every setting", client::set_flag(json)}}};
+  const auto line = read_command_line(command, arguments);
+  if (!line) return line.error();
+  const std::vector<std::string>& words = line->operands;
+  const std::string action = words.empty() ? "" : words.front();
+  if (action == "check" && words.size() <= 2) {
+    return check(words.size() == 2 ? std::optional{words.back()} : std::nullopt, json);
+  }
+  if (action == "reload" && words.size() == 1) return reload(json);
+  return report({"write `rota config check [FILE]` or `rota config reload`"}, kBadUsage);
+}
+
+}  // namespace rota::cli

@@ -1,0 +1,70 @@
+#include "node/agent/networks.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "model/text.h"
+
+namespace rota::node {
+namespace {
+
+std::set<std::string> interface_addresses() {
+  std::set<std::string> addresses;
+  ifaddrs* first = nullptr;
+  if (::getifaddrs(&first) != 0) return addresses;
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_UP) == 0) continue;
+    const int family = entry->ifa_addr->sa_family;
+    const void* bytes = nullptr;
+    if (family == AF_INET) bytes = &reinterpret_cast<sockaddr_in*>(entry->ifa_addr)->sin_addr;
+    if (family == AF_INET6) bytes = &reinterpret_cast<sockaddr_in6*>(entry->ifa_addr)->sin6_addr;
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    if (bytes != nullptr && ::inet_ntop(family, bytes, text.data(), text.size()) != nullptr) {
+      addresses.emplace(text.data());
+    }
+  }
+  ::freeifaddrs(first);
+  return addresses;
+}
+
+}  // namespace
+
+bool is_in_subnet(const std::string& address, const std::string& subnet) {
+  const std::size_t slash = subnet.find('/');
+  if (slash == std::string::npos) return false;
+  const int family = subnet.find(':') == std::string::npos ? AF_INET : AF_INET6;
+  const std::uint64_t bits = parse_unsigned(subnet.substr(slash + 1)).value_or(UINT64_MAX);
+  std::array<std::uint8_t, sizeof(in6_addr)> host{};
+  std::array<std::uint8_t, sizeof(in6_addr)> network{};
+  if (bits > (family == AF_INET ? 32U : 128U) ||
+      ::inet_pton(family, address.c_str(), host.data()) != 1 ||
+      ::inet_pton(family, subnet.substr(0, slash).c_str(), network.data()) != 1) {
+    return false;
+  }
+  for (std::size_t bit = 0; bit < bits; ++bit) {
+    const unsigned difference = host.at(bit / 8) ^ network.at(bit / 8);
+    if ((difference & (0x80U >> (bit % 8))) != 0) return false;
+  }
+  return true;
+}
+
+std::vector<NetworkAddress> own_addresses(const std::vector<Network>& networks) {
+  std::vector<NetworkAddress> found;
+  if (networks.empty()) return found;
+  const std::set<std::string> addresses = interface_addresses();
+  for (const Network& network : networks) {
+    const auto match = std::ranges::find_if(addresses, [&](const std::string& address) {
+      return is_in_subnet(address, network.subnet);
+    });
+    if (match != addresses.end()) found.push_back({network.name, *match});
+  }
+  return found;
+}
+
+}  // namespace rota::node
