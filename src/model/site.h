@@ -77,6 +77,22 @@ struct Network {
   ROTA_FIELDS(name, subnet, suffix)
 };
 
+// [libraries.NAME]: what `rota cc -NNAME` adds, and how `rota run` starts the programs that use it.
+struct SiteLibrary {
+  std::string name;
+  std::string description;
+  std::string pkg_config;  // A package whose flags come before the next two.
+  std::vector<std::string> compile;
+  std::vector<std::string> link;
+  std::vector<std::string> link_cxx;  // These two come before `link`, for their language.
+  std::vector<std::string> link_fortran;
+  std::string launch;                 // pmix, pmi, lam or pvm. At most one of this and the next.
+  std::vector<std::string> launcher;  // A program and its arguments; no shell.
+  std::vector<std::string> sonames;   // They tell its programs that have no label.
+  ROTA_FIELDS(name, description, pkg_config, compile, link, link_cxx, link_fortran, launch,
+              launcher, sonames)
+};
+
 struct SiteSettings {
   JobSetup jobs;
   HealthSettings health;
@@ -91,8 +107,9 @@ struct SiteSettings {
   std::optional<Mebibytes> reserved_memory;
   // [cluster]. Agents renew theirs when a third is left.
   Duration certificate_lifetime = std::chrono::days{90};
+  std::vector<SiteLibrary> libraries;
   ROTA_FIELDS(jobs, health, operations, networks, admins, public_jobs, shared_files,
-              reserved_memory, certificate_lifetime)
+              reserved_memory, certificate_lifetime, libraries)
 };
 
 }  // namespace rota
