@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <vector>
 
 #include "model/result.h"
@@ -18,6 +19,8 @@ class Containment {
   virtual Result<void> enter() = 0;
   // Reaches the groups that `leaders` lead or once led, and the descendants of their members.
   virtual void signal_groups(const std::vector<pid_t>& leaders, int signal) = 0;
+  // The job's CPUs here, as the kernel numbers them. Empty if the job is not bound.
+  virtual std::vector<std::uint32_t> cpus() const { return {}; }
 };
 
 }  // namespace rota::launch

@@ -130,8 +130,8 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
     session.tasks->start(*start);
   } else if (const auto* input = std::get_if<Input>(&*order)) {
     session.tasks->add_input(input->bytes);
-  } else {
-    session.tasks->signal(std::get<SignalTasks>(*order).signal);
+  } else if (const auto* sent = std::get_if<SignalTasks>(&*order)) {
+    session.tasks->signal(sent->signal);
   }
   return {};
 }

@@ -1,5 +1,8 @@
 #include "launch/step_messages.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "wire/versioned.h"
 
 namespace rota::launch {
@@ -8,6 +11,36 @@ std::uint32_t StepLayout::first_rank(std::size_t node_index) const {
   std::uint32_t rank = 0;
   for (std::size_t i = 0; i < node_index; ++i) rank += tasks[i];
   return rank;
+}
+
+std::vector<std::uint32_t> StepLayout::rank_nodes() const {
+  std::vector<std::uint32_t> left = tasks;
+  std::vector<std::uint32_t> open(tasks.size());
+  std::iota(open.begin(), open.end(), 0U);
+  std::vector<std::uint32_t> nodes;
+  while (!open.empty()) {
+    for (const std::uint32_t node : open) {
+      const std::uint32_t taken = plane == 0 ? left[node] : std::min(plane, left[node]);
+      nodes.insert(nodes.end(), taken, node);
+      left[node] -= taken;
+    }
+    std::erase_if(open, [&left](std::uint32_t node) { return left[node] == 0; });
+  }
+  return nodes;
+}
+
+std::vector<std::uint32_t> StepLayout::ranks_on(std::size_t node_index) const {
+  std::vector<std::uint32_t> ranks(tasks[node_index]);
+  if (plane == 0) {
+    std::iota(ranks.begin(), ranks.end(), first_rank(node_index));
+    return ranks;
+  }
+  const std::vector<std::uint32_t> nodes = rank_nodes();
+  auto next = ranks.begin();
+  for (std::uint32_t rank = 0; rank < nodes.size(); ++rank) {
+    if (nodes[rank] == node_index) *next++ = rank;
+  }
+  return ranks;
 }
 
 std::string encode_frame(const StepFrame& frame) { return wire::encode_versioned(frame); }

@@ -33,9 +33,10 @@ struct StepRequest {
   std::optional<std::uint32_t> cpus_per_task;
   std::vector<std::string> named_nodes;
   std::vector<std::string> excluded_nodes;
-  bool exclusive = false;  // Wait for CPUs that no other step holds.
+  bool exclusive = false;   // Wait for CPUs that no other step holds.
+  std::uint32_t plane = 0;  // As StepLayout's.
   ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, named_nodes,
-              excluded_nodes, exclusive)
+              excluded_nodes, exclusive, plane)
 };
 
 // Ranks count up through the nodes in the job's order.
@@ -43,10 +44,42 @@ struct StepLayout {
   StepId id = kFirstStep;
   std::vector<std::uint32_t> tasks;  // For each node of the job; may be 0.
   std::optional<std::uint32_t> cpus_per_task;
-  ROTA_FIELDS(id, tasks, cpus_per_task)
+  std::uint32_t plane = 0;  // Ranks that a node takes at each turn: 1 is cyclic, 0 all of its own.
+  ROTA_FIELDS(id, tasks, cpus_per_task, plane)
 
+  // Of ranks in blocks; with a plane, only the count of the tasks on earlier nodes.
   std::uint32_t first_rank(std::size_t node_index) const;
   std::uint32_t task_count() const { return first_rank(tasks.size()); }
+  // For each rank, its node's index in the job.
+  std::vector<std::uint32_t> rank_nodes() const;
+  // Rising.
+  std::vector<std::uint32_t> ranks_on(std::size_t node_index) const;
+};
+
+enum class BindingUnit : std::uint8_t { None, Threads, Cores, Sockets, MemoryDomains, Listed };
+
+// Which of the job's CPUs on its node each task is kept to.
+struct CpuBinding {
+  BindingUnit unit = BindingUnit::None;
+  std::vector<std::vector<std::uint32_t>> listed;  // By local rank, and round again.
+  bool verbose = false;
+  ROTA_FIELDS(unit, listed, verbose)
+};
+
+// The start-up protocols that a step's tasks can reach (launch/mpi/).
+struct MpiOffer {
+  bool pmix = false;
+  bool pmi = false;                    // Versions 1 and 2.
+  bool expected = false;               // Otherwise nothing is started until a task calls.
+  std::uint64_t key = 0;               // Random, so that other users cannot guess the step's names.
+  std::vector<std::string> variables;  // For each task, unless it has them already.
+  ROTA_FIELDS(pmix, pmi, expected, key, variables)
+};
+
+// Between the client and a node's MPI service, either way: an encoded mpi::Note.
+struct MpiNote {
+  std::string bytes;
+  ROTA_FIELDS(bytes)
 };
 
 struct Start {
@@ -56,7 +89,10 @@ struct Start {
   bool has_input = false;                   // Otherwise the tasks read /dev/null.
   std::optional<std::uint32_t> input_rank;  // Only this task gets the input.
   bool whole_lines = true;
-  ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines)
+  MpiOffer mpi;
+  CpuBinding binding;
+  bool reports = false;  // Each task gets a third output, whose descriptor ROTA_REPORT_FD names.
+  ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines, mpi, binding, reports)
 };
 
 struct Input {
@@ -69,9 +105,9 @@ struct SignalTasks {
   ROTA_FIELDS(signal)
 };
 
-using Order = std::variant<Start, Input, SignalTasks>;
+using Order = std::variant<Start, Input, SignalTasks, MpiNote>;
 
-enum class OutputKind : std::uint8_t { Out, Err };
+enum class OutputKind : std::uint8_t { Out, Err, Report };
 
 // Whole lines, unless one is very long or has waited for its end too long.
 struct Output {
@@ -113,7 +149,7 @@ struct StepEnded {
   ROTA_FIELDS()
 };
 
-using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded>;
+using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded, MpiNote>;
 
 struct Reserve {
   StepRequest request;
