@@ -51,11 +51,11 @@ void add_history_row(Table& table, const JobView& view, Time now) {
   const Job& job = view.job;
   const bool ran = job.start.has_value();
   const bool measured = ran && !view.redacted;
-  table.add_history_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
-                         exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
-                         ran ? duration_cell(elapsed(job, now)) : "-",
-                         measured ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
-                         measured ? peak_cell(job) : "-", format_host_list(view.node_names)});
+  table.add_row({row_label(view), job.spec->name, job.owner.name, state_name(job.state),
+                 exit_cell(job), time_cell(job.promised, now), time_cell(job.start, now),
+                 ran ? duration_cell(elapsed(job, now)) : "-",
+                 measured ? duration_cell(job.usage.user_cpu + job.usage.system_cpu) : "-",
+                 measured ? peak_cell(job) : "-", format_host_list(view.node_names)});
 }
 
 int print_admin_log(const JobQuery& query, bool json) {
@@ -74,8 +74,7 @@ int print_admin_log(const JobQuery& query, bool json) {
   std::vector<std::string> objects;
   for (const AuditEntry& entry : *entries) {
     json ? objects.push_back(audit_json(entry))
-         : table.add_history_row(
-               {local_timestamp(entry.at, ' '), entry.user, entry.host, entry.action});
+         : table.add_row({local_timestamp(entry.at, ' '), entry.user, entry.host, entry.action});
   }
   json ? print_json_list(objects) : table.print();
   if (query.newest == 0 && entries->size() == request.newest) {

@@ -19,7 +19,7 @@ void add_queue_row(Table& table, const JobView& view, Time now) {
   // Once some of an array has started, the promise that is still open is its last task's.
   const std::optional<Time> promised =
       waits && job.array && job.start ? view.last_promised : job.promised;
-  table.add_queue_row(
+  table.add_row(
       {row_label(view), job.spec->name, job.owner.name, job.spec->queue,
        state_name(row_state(view)), count_cell(view, view.node_count),
        count_cell(view, view.cpu_count),

@@ -12,7 +12,7 @@ namespace rota::launch {
 namespace {
 
 constexpr std::uint64_t kReadAhead = std::uint64_t{512} << 10U;
-constexpr std::uint64_t kInputBlock = std::uint64_t{64} << 10U;
+constexpr std::uint64_t kDemandBlock = std::uint64_t{64} << 10U;
 
 }  // namespace
 
@@ -83,7 +83,7 @@ void InputFanout::feed(Reader& reader) {
   std::string block;
   while (reader.pipe && reader.offset < total_) {
     const std::uint64_t place = (reader.offset - ring_start_) % kLongestLag;
-    block.resize(std::min({kInputBlock, total_ - reader.offset, kLongestLag - place}));
+    block.resize(std::min({kDemandBlock, total_ - reader.offset, kLongestLag - place}));
     ssize_t count = ::pread(ring_.get(), block.data(), block.size(), static_cast<off_t>(place));
     if (count > 0)
       count = ::write(reader.pipe.get(), block.data(), static_cast<std::size_t>(count));
