@@ -29,7 +29,7 @@ void send(const ReturnAddress& address, const std::string& frame) {
 void send_page(const ReturnAddress& address, wire::JobPage page) {
   wire::Response response{std::move(page)};
   std::string encoded = wire::encode(response);
-  auto& [jobs, more] = std::get<wire::JobPage>(response);
+  auto& [jobs, more, next] = std::get<wire::JobPage>(response);
   if (encoded.size() <= kMaxResponseBytes || jobs.size() == 1) {
     return send(address, frame_for(address, std::move(encoded), more));
   }

@@ -82,6 +82,8 @@ Store::Store(Store&& other) noexcept = default;
 Store& Store::operator=(Store&& other) noexcept = default;
 Store::~Store() = default;
 
+const std::string& Store::path() const { return connection_->database.path(); }
+
 Result<Store> Store::open(const std::string& path) {
   if (const auto kind = network_file_system(path)) {
     return fail(

@@ -34,6 +34,7 @@ class Store {
   Store(Store&& other) noexcept;
   Store& operator=(Store&& other) noexcept;
   ~Store();
+  const std::string& path() const;
 
   // Stores and returns an epoch above every earlier one.
   Result<Epoch> next_epoch();

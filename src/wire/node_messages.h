@@ -70,7 +70,9 @@ using FromAgent = std::variant<Hello, RunReport, Call, Hangup, Locate, NodeFindi
 // The answer to Hello. An agent leaves a controller whose epoch is below one that it has seen.
 struct Welcome {
   Epoch epoch{};
-  ROTA_FIELDS(epoch)
+  // After a loss, a host that nobody waits on comes back at a random moment within so long.
+  Duration return_spread{};
+  ROTA_FIELDS(epoch, return_spread)
 };
 
 // The other answer to Hello. The connection then closes.
@@ -92,8 +94,9 @@ struct Launch {
   JobSetup setup;
   // For a job that picked a network: what its node file holds for each of `node_names`.
   std::vector<std::string> network_names;
+  std::string packed_nodes;  // If not empty, the lists of nodes are in here: wire/launch_packing.h.
   ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name,
-              setup, network_names)
+              setup, network_names, packed_nodes)
 };
 
 // TERM, grace, KILL; then a RunReport.

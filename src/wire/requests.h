@@ -37,14 +37,18 @@ struct QuoteRequest {
 // Answered by JobPages. A ref that names nothing adds nothing.
 struct ListRequest {
   JobQuery query;
-  ROTA_FIELDS(query)
+  // Asks for one part: the first if empty, or that which a JobPage's `next` names. Without it all
+  // parts come unasked, however slowly they are read.
+  std::optional<std::string> part;
+  ROTA_FIELDS(query, part)
 };
 
-// A listing is in the order of ids, and is whole once a page says that no more follow.
+// A listing is in the order of ids, and is whole once a page has neither `more` nor `next`.
 struct JobPage {
   std::vector<JobView> jobs;
-  bool more = false;
-  ROTA_FIELDS(jobs, more)
+  bool more = false;  // Another page follows unasked.
+  std::string next;   // The next part. It stays good across a restart of the controller.
+  ROTA_FIELDS(jobs, more, next)
 };
 
 enum class Milestone : std::uint8_t { Started, Ended };
@@ -81,12 +85,14 @@ struct Done {
 };
 
 struct NodesRequest {
-  ROTA_FIELDS()
+  std::optional<std::uint32_t> part;  // Asks for one part: 0, or a NodeList's `next`.
+  ROTA_FIELDS(part)
 };
 
 struct NodeList {
   std::vector<NodeView> nodes;
-  ROTA_FIELDS(nodes)
+  std::optional<std::uint32_t> next;
+  ROTA_FIELDS(nodes, next)
 };
 
 // Control is answered by a ControlReport, and any request may be answered by an Error.
