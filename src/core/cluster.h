@@ -74,6 +74,9 @@ struct Cluster {
   std::set<NodeId> unsaved_nodes;
   std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
 
+  std::map<UserId, JobId> pseudo_users;   // Who had each last; that job may have ended.
+  std::set<std::string> device_counters;  // Those that the planner has been told of.
+
   Effects effects;
   std::vector<AuditEntry> unsaved_audit;
 

@@ -19,6 +19,7 @@ struct JobSite {
   bool private_tmp = false;
   bool unlimited_locking = false;
   bool sees_own_gpus_only = false;
+  GivenDevices devices;
 
   const Job& job() const { return launch.job; }
   const std::string& node_name() const { return launch.node_names[launch.node_index]; }

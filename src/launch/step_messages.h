@@ -92,7 +92,9 @@ struct Start {
   MpiOffer mpi;
   CpuBinding binding;
   bool reports = false;  // Each task gets a third output, whose descriptor ROTA_REPORT_FD names.
-  ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines, mpi, binding, reports)
+  std::uint32_t gpus_per_task = 0;  // If 0, the job's.
+  ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines, mpi, binding, reports,
+              gpus_per_task)
 };
 
 struct Input {

@@ -38,7 +38,8 @@ struct User {
   UserId uid{};
   std::uint32_t gid = 0;
   std::string name;
-  ROTA_FIELDS(uid, gid, name)
+  bool accountless = false;  // Acted as by these numbers alone, with no other groups.
+  ROTA_FIELDS(uid, gid, name, accountless)
 };
 
 enum class Hold : std::uint8_t { None, Owner, Admin };
@@ -172,10 +173,12 @@ struct Job {
   // As the configuration had them at submission, so that a reload leaves the job's slot alone.
   Duration kill_grace{};
   Duration overhead{};  // What the slot holds beyond the limit: the grace, hooks and cleanup.
+  std::optional<UserId> pseudo_user;      // Whom a sealed job runs as.
+  std::vector<std::string> owner_groups;  // Only if it asks for devices, whose rules name groups.
   ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
               eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
               changes, withdrawn_promises, unmet, not_before, array, task, last_request,
-              fate_ordered, submit_node, kill_grace, overhead)
+              fate_ordered, submit_node, kill_grace, overhead, pseudo_user, owner_groups)
 
   RunKey run() const { return {id, attempt}; }
   // The job under whose id the payload is stored.

@@ -45,9 +45,12 @@ struct Shape {
   bool operator==(const Shape&) const = default;
   Mebibytes scratch_per_node = 0;
   std::string network;  // Every node must be on it, and the node file holds its addresses.
+  std::uint32_t gpus_per_task = 0;   // Instead of `gpus_per_node`.
+  std::uint32_t gpus_to_spread = 0;  // A total whose number of nodes the cluster is to choose.
+  std::string device_kind;           // What the counts of GPUs count, if not GPUs.
   ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, memory_per_node,
               memory_per_cpu, gpus_per_node, sharing, features, named_nodes, excluded_nodes,
-              licenses, scratch_per_node, network)
+              licenses, scratch_per_node, network, gpus_per_task, gpus_to_spread, device_kind)
 };
 
 struct ArraySpec {
@@ -111,10 +114,13 @@ struct JobSpec {
   std::vector<std::string> stage_in;   // For people: the paths whose contents the payload holds.
   std::vector<std::string> stage_out;  // Relative to the job's working folder.
   std::vector<BindMount> binds;
+  std::string root;     // The name of one of the site's root images.
+  bool sealed = false;  // The controller sets it, from the queue.
+  bool build = false;   // With no queue named, it goes to the site's build queue.
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
-              stage_out, binds)
+              stage_out, binds, root, sealed, build)
 };
 
 struct ResourceLimit {

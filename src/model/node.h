@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.h"
 #include "model/ids.h"
 #include "model/resources.h"
 #include "model/time.h"
@@ -26,13 +27,20 @@ struct NetworkAddress {
   ROTA_FIELDS(network, address)
 };
 
+struct DisabledDevice {
+  std::string id;
+  NodeMark mark;
+  ROTA_FIELDS(id, mark)
+};
+
 // What an agent finds when it looks at its node.
 struct NodeFindings {
   Resources detected;
   std::vector<NetworkAddress> networks;
   std::vector<std::string> failures;  // Of the health checks, a sentence each.
   bool operator==(const NodeFindings&) const = default;
-  ROTA_FIELDS(detected, networks, failures)
+  std::vector<DeviceFinding> devices;  // By index. Empty if only their number is known.
+  ROTA_FIELDS(detected, networks, failures, devices)
 };
 
 struct Node {
@@ -51,8 +59,10 @@ struct Node {
   std::optional<NodeMark> fault;    // A failed hook's, likewise.
   std::optional<NodeMark> illness;  // The health checks', until they pass.
   bool ill_for_long = false;        // Past the suspect time.
+  std::vector<DeviceFinding> devices;
+  std::vector<DisabledDevice> disabled_devices;
   ROTA_FIELDS(id, name, detected, incarnation, address, down, removed, networks, drain, fault,
-              illness, ill_for_long)
+              illness, ill_for_long, devices, disabled_devices)
 };
 
 }  // namespace rota

@@ -44,6 +44,16 @@ struct QueueSettings {
   std::optional<std::int32_t> max_tasks;
   std::optional<Mebibytes> max_memory;      // On each node.
   std::optional<std::int32_t> max_running;  // Jobs of the queue at once.
+  bool sealed = false;
+  bool build = false;  // `rota build` compiles here.
+  std::string root;    // The image of jobs that choose none.
+};
+
+// [sealing].
+struct SealingSettings {
+  std::uint32_t first_uid = 0;
+  std::uint32_t uids = 0;  // How many pseudo-users there are.
+  std::vector<BindMount> binds;
 };
 
 struct Settings {
@@ -60,6 +70,10 @@ struct Settings {
   std::string default_queue = "main";
   std::vector<Counted> licenses;
   SiteSettings site;
+  std::vector<DeviceRule> device_rules;
+  SealingSettings sealing;
+  std::vector<RootImage> roots;
+  bool lacks_root = false;  // Not in the file: a personal cluster of an ordinary user.
 };
 
 }  // namespace rota

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.h"
 #include "model/job_spec.h"
 
 namespace rota {
@@ -93,6 +94,14 @@ struct SiteLibrary {
               launcher, sonames)
 };
 
+// [roots.NAME].
+struct RootImage {
+  std::string name;
+  std::string path;  // A folder on the nodes.
+  std::vector<BindMount> binds;
+  ROTA_FIELDS(name, path, binds)
+};
+
 struct SiteSettings {
   JobSetup jobs;
   HealthSettings health;
@@ -108,8 +117,9 @@ struct SiteSettings {
   // [cluster]. Agents renew theirs when a third is left.
   Duration certificate_lifetime = std::chrono::days{90};
   std::vector<SiteLibrary> libraries;
+  std::vector<DeclaredDevices> devices;
   ROTA_FIELDS(jobs, health, operations, networks, admins, public_jobs, shared_files,
-              reserved_memory, certificate_lifetime, libraries)
+              reserved_memory, certificate_lifetime, libraries, devices)
 };
 
 }  // namespace rota

@@ -89,7 +89,8 @@ struct Quote {
   WaitReason reason = WaitReason::None;
   std::vector<Alternative> alternatives;
   std::vector<std::string> remarks;  // Such as the default time limit that applied.
-  ROTA_FIELDS(promised, expected, starts_now, reason, alternatives, remarks)
+  bool staged = false;               // The job would not see the folder that it was submitted from.
+  ROTA_FIELDS(promised, expected, starts_now, reason, alternatives, remarks, staged)
 };
 
 enum class NodeState : std::uint8_t {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.h"
 #include "model/resources.h"
 
 namespace rota::node {
@@ -37,8 +38,10 @@ struct FencePlan {
   bool may_mount = false;
   bool open_to_logins = false;
   bool installed = false;  // The cluster is not a personal one.
+  GivenDevices devices;
+  bool sealed = false;
   ROTA_FIELDS(cgroups, shelter, cpus, max_processes, barred_devices, folder, may_mount,
-              open_to_logins, installed)
+              open_to_logins, installed, devices, sealed)
 
   // The job's SCRATCHDIR.
   std::string scratch() const { return folder + "/files"; }

@@ -11,6 +11,7 @@ struct Caller {
   std::string host;
   // False if that host may not speak for this user, who then sees only what anyone may.
   bool vouched_for = true;
+  std::vector<std::string> groups;
 };
 
 // Whether the site's admins include a user with these groups. Root is always one.

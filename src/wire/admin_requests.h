@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/audit.h"
+#include "model/devices.h"
 #include "model/job.h"
 #include "model/job_ref.h"
 
@@ -68,15 +69,17 @@ struct OperationRequest {
   std::string name;
   std::optional<JobRef> job;
   std::vector<std::string> nodes;
-  ROTA_FIELDS(key, name, job, nodes)
+  std::optional<DeviceOrder> devices;  // Instead of `name`: what `rota device` asks for.
+  ROTA_FIELDS(key, name, job, nodes, devices)
 };
 
 struct OperationResult {
   std::string node;
   std::optional<Error> error;  // It did not run, or not to its end.
   ExitStatus exit;
-  std::string output;  // stdout and stderr, cut at 64 KiB.
-  ROTA_FIELDS(node, error, exit, output)
+  std::string output;                 // stdout and stderr, cut at 64 KiB.
+  std::vector<DeviceStatus> devices;  // For a DeviceOrder, as they are afterwards.
+  ROTA_FIELDS(node, error, exit, output, devices)
 };
 
 struct OperationReport {

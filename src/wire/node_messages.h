@@ -23,7 +23,8 @@ struct Hello {
   std::vector<RunReport> ended;          // Every other run in its spool.
   std::vector<NetworkAddress> networks;  // With `detected`, its latest NodeFindings.
   std::vector<std::string> failures;
-  ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures)
+  std::vector<DeviceFinding> devices;
+  ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures, devices)
 };
 
 // A client's encoded Request, with the caller as the kernel named it.
@@ -95,8 +96,12 @@ struct Launch {
   // For a job that picked a network: what its node file holds for each of `node_names`.
   std::vector<std::string> network_names;
   std::string packed_nodes;  // If not empty, the lists of nodes are in here: wire/launch_packing.h.
+  // Set for a sealed job, whose `job.owner` is then its pseudo-user: nothing on a node acts as the
+  // real owner unless it asks for this.
+  std::optional<User> sealed_owner;
+  std::optional<RootImage> root;  // With an empty path, the node's own system folders.
   ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name,
-              setup, network_names, packed_nodes)
+              setup, network_names, packed_nodes, sealed_owner, root)
 };
 
 // TERM, grace, KILL; then a RunReport.
@@ -151,8 +156,9 @@ struct RunOperation {
   std::string key;
   Operation operation;
   User user;
-  std::vector<RunKey> runs;  // The user's on this node that the request covers.
-  ROTA_FIELDS(key, operation, user, runs)
+  std::vector<RunKey> runs;            // The user's on this node that the request covers.
+  std::optional<DeviceOrder> devices;  // Instead of the operation's command.
+  ROTA_FIELDS(key, operation, user, runs, devices)
 };
 
 struct ClockReading {
