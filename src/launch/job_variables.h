@@ -19,6 +19,7 @@ struct JobSite {
   bool private_tmp = false;
   bool unlimited_locking = false;
   bool sees_own_gpus_only = false;
+  std::string ccm_folder;  // As the job sees it. Empty outside cluster compatibility mode.
   GivenDevices devices;
 
   const Job& job() const { return launch.job; }

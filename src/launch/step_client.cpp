@@ -67,7 +67,7 @@ void StepClient::on_news(Node& node, News& news) {
                         [&](TaskEnded& task) { handlers_.on_task_ended(node.name, task); },
                         [&](Remark& remark) { handlers_.on_remark(remark.text); },
                         [&](JobEnding& ending) { handlers_.on_job_ending(ending.cause); },
-                        [&](StepEnded&) { node.ended = true; }, [](MpiNote&) {}},
+                        [&](StepEnded&) { node.ended = true; }, [](MpiNote&) {}, [](Forwarded&) {}},
              news);
 }
 

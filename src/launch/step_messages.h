@@ -82,6 +82,29 @@ struct MpiNote {
   ROTA_FIELDS(bytes)
 };
 
+struct WindowSize {
+  std::uint16_t rows = 0;
+  std::uint16_t columns = 0;
+  ROTA_FIELDS(rows, columns)
+};
+
+// A terminal for rank 0, like the client's. Without `characters` it has the kernel's modes.
+struct TerminalSetup {
+  WindowSize size;
+  std::uint32_t input_flags = 0;
+  std::uint32_t output_flags = 0;
+  std::uint32_t local_flags = 0;
+  std::string characters;
+  ROTA_FIELDS(size, input_flags, output_flags, local_flags, characters)
+};
+
+// Part of an X11 connection, either way. The node numbers them, and speaks first.
+struct Forwarded {
+  std::uint32_t connection = 0;
+  std::string bytes;  // Empty is the end.
+  ROTA_FIELDS(connection, bytes)
+};
+
 struct Start {
   StepLayout layout;
   Payload context;  // Its arguments are the command.
@@ -93,8 +116,12 @@ struct Start {
   CpuBinding binding;
   bool reports = false;  // Each task gets a third output, whose descriptor ROTA_REPORT_FD names.
   std::uint32_t gpus_per_task = 0;  // If 0, the job's.
+  // The one task is like a login: it has the script's variables, and what it leaves lives on.
+  bool login = false;
+  std::optional<TerminalSetup> terminal;
+  std::string x11_cookie;  // If set, the tasks get a display that takes it.
   ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines, mpi, binding, reports,
-              gpus_per_task)
+              gpus_per_task, login, terminal, x11_cookie)
 };
 
 struct Input {
@@ -107,7 +134,7 @@ struct SignalTasks {
   ROTA_FIELDS(signal)
 };
 
-using Order = std::variant<Start, Input, SignalTasks, MpiNote>;
+using Order = std::variant<Start, Input, SignalTasks, MpiNote, WindowSize, Forwarded>;
 
 enum class OutputKind : std::uint8_t { Out, Err, Report };
 
@@ -151,7 +178,7 @@ struct StepEnded {
   ROTA_FIELDS()
 };
 
-using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded, MpiNote>;
+using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded, MpiNote, Forwarded>;
 
 struct Reserve {
   StepRequest request;
@@ -187,8 +214,13 @@ struct ClientGone {
   ROTA_FIELDS()
 };
 
+// Asked of a node, which says the same once it is prepared for the job.
+struct Ready {
+  ROTA_FIELDS()
+};
+
 // An Error, from the supervisor, is final.
-using StepFrame = std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone>;
+using StepFrame = std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone, Ready>;
 
 std::string encode_frame(const StepFrame& frame);
 std::string encode_order(const Order& order);

@@ -117,10 +117,11 @@ struct JobSpec {
   std::string root;     // The name of one of the site's root images.
   bool sealed = false;  // The controller sets it, from the queue.
   bool build = false;   // With no queue named, it goes to the site's build queue.
+  bool ccm = false;  // Cluster compatibility mode. The controller sets it for a queue that says so.
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
-              stage_out, binds, root, sealed, build)
+              stage_out, binds, root, sealed, build, ccm)
 };
 
 struct ResourceLimit {

@@ -47,6 +47,7 @@ struct QueueSettings {
   bool sealed = false;
   bool build = false;  // `rota build` compiles here.
   std::string root;    // The image of jobs that choose none.
+  bool ccm = false;
 };
 
 // [sealing].

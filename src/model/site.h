@@ -31,11 +31,19 @@ struct HookSettings {
   ROTA_FIELDS(before_job, after_job, timeout)
 };
 
+// [ccm]. What only jobs in cluster compatibility mode see.
+struct CcmSettings {
+  std::vector<BindMount> binds;
+  std::vector<std::string> hosts;  // Lines for /etc/hosts.
+  ROTA_FIELDS(binds, hosts)
+};
+
 // What a supervisor needs of the site.
 struct JobSetup {
   ContainmentSettings containment;
   HookSettings hooks;
-  ROTA_FIELDS(containment, hooks)
+  CcmSettings ccm;
+  ROTA_FIELDS(containment, hooks, ccm)
 };
 
 struct DiskFloor {
