@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "controller/failover/duty.h"
 #include "controller/replies.h"
 #include "core/marks.h"
 #include "core/nodes.h"
@@ -106,7 +107,11 @@ Answer handle_admin(State& state, const Origin& origin, const wire::ReloadReques
   return policy::require_admin(origin.caller, "reload the configuration")
       .and_then([&] { return load_settings(state.config_file, state.only_user.has_value()); })
       .and_then([&](Settings settings) {
-        return core::on_reconfigure(state.cluster, std::move(settings), state.now());
+        const auto apply = [&] {
+          return core::on_reconfigure(state.cluster, std::move(settings), state.now());
+        };
+        if (state.duty == nullptr) return apply();
+        return state.duty->share_configuration(origin.caller.host, apply);
       })
       .map([&] {
         state.cluster.audit(origin.caller, "reload the configuration");
@@ -137,6 +142,12 @@ Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& r
     state.cluster.advance(state.now());
     state.cluster.audit(origin.caller, request.action.substr(0, kMaxNameBytes));
     return wire::Done{};
+  });
+}
+
+Answer handle_admin(State& state, const Origin& origin, const wire::FailoverRequest& /*request*/) {
+  return policy::require_admin(origin.caller, "list the heads").map([&] {
+    return state.duty != nullptr ? state.duty->status() : wire::FailoverStatus{};
   });
 }
 

@@ -9,5 +9,6 @@ Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest&
 Answer handle_admin(State& state, const Origin& origin, const wire::ReloadRequest& request);
 Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request);
 Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request);
+Answer handle_admin(State& state, const Origin& origin, const wire::FailoverRequest& request);
 
 }  // namespace rota::controller

@@ -162,7 +162,8 @@ Result<void> Agents::admit(const Session& session) const {
 
 wire::Configure Agents::configuration() const {
   wire::Configure message{.site = state_.cluster.settings.site,
-                          .personal = state_.only_user.has_value()};
+                          .personal = state_.only_user.has_value(),
+                          .controllers = state_.controllers};
   if (state_.enrolment != nullptr) message.revoked = state_.enrolment->revoked();
   return message;
 }

@@ -53,6 +53,7 @@ void Journal::commit(Records changes) {
 }
 
 void Journal::finish() {
+  if (writing_->result) writing_->result = handlers_.confirm();
   if (!writing_->result) return give_up(writing_->result.error());
   const std::unique_ptr<Batch> batch = std::move(writing_);
   for (const auto& [reference, frame] : batch->messages) {
@@ -70,6 +71,7 @@ void Journal::give_up(const Error& error) {
                     "running jobs go on, and it resumes by itself once that is mended",
                     error.message),
             ErrorKind::System};
+  if (error.kind == ErrorKind::Unavailable) fault_ = error;
   for (const Batch* batch : {writing_.get(), open_.get()}) {
     for (const ReturnAddress& caller : batch->callers) reply_now(caller, *fault_);
   }

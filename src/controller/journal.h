@@ -2,7 +2,9 @@
 //
 // One batch is written at a time while the next gathers. If a batch cannot be written, memory is
 // ahead of the store for good: its messages never leave, its callers are refused, and once the
-// store takes writes again the controller starts afresh from it, as after a crash.
+// store takes writes again the controller starts afresh from it, as after a crash. A failure of
+// kind Unavailable means that the batch may be stored all the same, so its callers ask again
+// instead.
 #pragma once
 
 #include <functional>
@@ -22,6 +24,8 @@ class Journal {
     std::function<void(const Records&, Duration delay)> on_stored;
     // After a fault, when the store has taken this new epoch.
     std::function<void(Epoch)> on_mended;
+    // Just before a batch's messages leave. A failure counts as the batch's own.
+    std::function<Result<void>()> confirm;
   };
 
   // A look at the store as it is after a batch: `read` on the store's thread, `then` on the loop.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "controller/dispatch.h"
+#include "controller/failover/duty.h"
 #include "core/control.h"
 #include "core/nodes.h"
 #include "core/reconfigure.h"
@@ -33,7 +34,11 @@ Server::Server(const Setting& setting, Settings settings, Epoch epoch,
       journal_(
           setting.loop, setting.writer,
           {.on_stored = [this](const Records& stored, Duration delay) { on_stored(stored, delay); },
-           .on_mended = std::move(on_mended)}),
+           .on_mended = std::move(on_mended),
+           .confirm =
+               [duty = setting.duty] {
+                 return duty != nullptr ? duty->confirm() : Result<void>{};
+               }}),
       state_{cluster_,
              setting.reader,
              journal_,
@@ -41,7 +46,8 @@ Server::Server(const Setting& setting, Settings settings, Epoch epoch,
              setting.enrolment,
              epoch,
              setting.options.only_user,
-             setting.options.config_file} {}
+             setting.options.config_file,
+             setting.duty} {}
 
 Result<void> Server::start() {
   Result<Records> stored = setting_.writer.load();

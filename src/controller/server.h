@@ -5,6 +5,7 @@
 
 #include "controller/agents.h"
 #include "controller/controller.h"
+#include "controller/failover/pulse.h"
 
 namespace rota::controller {
 
@@ -18,6 +19,7 @@ class Server {
     store::Store& reader;
     Notifier& notifier;
     Enrolment* enrolment = nullptr;
+    failover::Duty* duty = nullptr;
   };
 
   // `on_mended` is called when the store works again after a fault. This server is then useless.
@@ -52,6 +54,7 @@ class Server {
   std::shared_ptr<int> alive_ = std::make_shared<int>();  // A posted turn may outlive the server.
   wire::Subscription timer_;
   wire::Subscription prune_timer_;
+  failover::Pulse pulse_{setting_.loop, state_, [this] { schedule_turn(); }};
 };
 
 }  // namespace rota::controller

@@ -13,6 +13,10 @@
 
 namespace rota::controller {
 
+namespace failover {
+class Duty;
+}
+
 struct State {
   core::Cluster& cluster;
   store::Store& reader;
@@ -22,6 +26,8 @@ struct State {
   Epoch epoch{};
   std::optional<UserId> only_user;
   std::string config_file;
+  failover::Duty* duty = nullptr;                     // Only on etcd, like the next.
+  std::vector<std::string> controllers;               // The heads' addresses.
   std::unordered_map<std::string, SessionRef> hosts;  // Those that are connected and have greeted.
   std::map<std::string, std::string> refusals;        // Why a node's last greeting was turned away.
   bool configuration_changed = false;                 // The agents have yet to hear of it.

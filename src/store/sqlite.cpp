@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <system_error>
+#include <utility>
 
 namespace rota::store {
 namespace {
@@ -25,6 +26,15 @@ std::int64_t Row::integer(int column) const { return sqlite3_column_int64(statem
 std::string_view Row::bytes(int column) const {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+int Row::size() const { return sqlite3_column_count(statement_); }
+
+Parameter Row::value(int column) const {
+  const int type = sqlite3_column_type(statement_, column);
+  if (type == SQLITE_NULL) return Nullable{};
+  if (type == SQLITE_INTEGER) return Nullable{integer(column)};
+  return bytes(column);
 }
 
 void Database::Release::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
@@ -55,6 +65,16 @@ Result<void> Database::run(const char* sql, Parameters parameters) {
 }
 
 Result<void> Database::for_each(const char* sql, Parameters parameters, const RowVisitor& visit) {
+  return query(sql, parameters, visit);
+}
+
+Result<void> Database::for_each_of(const std::string& sql, std::span<const Parameter> parameters,
+                                   const RowVisitor& visit) {
+  return query(texts_.insert(sql).first->c_str(), parameters, visit);
+}
+
+Result<void> Database::query(const char* sql, std::span<const Parameter> parameters,
+                             const RowVisitor& visit) {
   const Result<sqlite3_stmt*> statement = prepared(sql);
   if (!statement) return pass_on(statement);
   int position = 0;
@@ -84,6 +104,20 @@ Result<void> Database::write(const std::function<Result<void>()>& work) {
 
 Result<void> Database::read(const std::function<Result<void>()>& work) {
   return transaction("BEGIN", work);
+}
+
+void Database::set_witness(Witness witness) {
+  watch_ = std::make_unique<Watch>(Watch{std::move(witness)});
+  const auto note = [](void* watch, int /*operation*/, const char* /*database*/, const char* table,
+                       sqlite3_int64 id) {
+    static_cast<Watch*>(watch)->changed.push_back({table, id});
+  };
+  sqlite3_update_hook(connection_.get(), note, watch_.get());
+}
+
+Result<void> Database::commit() {
+  if (!watch_ || watch_->changed.empty()) return run("COMMIT");
+  return watch_->witness(std::exchange(watch_->changed, {}), [this] { return run("COMMIT"); });
 }
 
 void Database::leave_untouched_on_close() {
@@ -122,7 +156,8 @@ Result<void> Database::step_through(sqlite3_stmt* statement, const RowVisitor& v
 }
 
 Result<void> Database::transaction(const char* begin, const std::function<Result<void>()>& work) {
-  Result<void> result = run(begin).and_then(work).and_then([this] { return run("COMMIT"); });
+  Result<void> result = run(begin).and_then(work).and_then([this] { return commit(); });
+  if (watch_) watch_->changed.clear();
   // Some failures end the transaction by themselves.
   if (sqlite3_get_autocommit(connection_.get()) == 0) (void)run("ROLLBACK");
   return result;

@@ -6,10 +6,13 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
+#include <vector>
 
 #include "model/result.h"
 
@@ -29,6 +32,9 @@ class Row {
   explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
   std::int64_t integer(int column) const;
   std::string_view bytes(int column) const;
+  int size() const;
+  // Text counts as a blob.
+  Parameter value(int column) const;
 
  private:
   sqlite3_stmt* statement_;
@@ -36,6 +42,17 @@ class Row {
 
 enum class Next : std::uint8_t { Continue, Stop };
 using RowVisitor = std::function<Result<Next>(Row)>;
+
+struct RowName {
+  std::string table;
+  std::int64_t id = 0;
+  auto operator<=>(const RowName&) const = default;
+  ROTA_FIELDS(table, id)
+};
+
+// Stands between a write and its COMMIT: it hears which rows changed, and calls `commit` or fails.
+using Witness = std::function<Result<void>(std::vector<RowName> changed,
+                                           const std::function<Result<void>()>& commit)>;
 
 // `sql` is always a string constant: it is prepared once, and found again by its address.
 class Database {
@@ -47,6 +64,9 @@ class Database {
   Result<void> run_script(const std::string& script);
   Result<void> run(const char* sql, Parameters parameters = {});
   Result<void> for_each(const char* sql, Parameters parameters, const RowVisitor& visit);
+  // For a statement that was put together at run time.
+  Result<void> for_each_of(const std::string& sql, std::span<const Parameter> parameters,
+                           const RowVisitor& visit);
   // The first column of the first row; 0 if there is none.
   Result<std::int64_t> integer(const char* sql);
   // How many rows the last statement wrote.
@@ -56,6 +76,9 @@ class Database {
   Result<void> write(const std::function<Result<void>()>& work);
   // `work` sees one state of the store.
   Result<void> read(const std::function<Result<void>()>& work);
+
+  // Only what goes through write() is witnessed, and only in tables that have a rowid.
+  void set_witness(Witness witness);
 
   // Closing normally copies the write-ahead log into the file.
   void leave_untouched_on_close();
@@ -68,12 +91,22 @@ class Database {
     void operator()(sqlite3_stmt* statement) const;
   };
 
+  struct Watch {
+    Witness witness;
+    std::vector<RowName> changed;
+  };
+
+  Result<void> query(const char* sql, std::span<const Parameter> parameters,
+                     const RowVisitor& visit);
+  Result<void> commit();
   Result<sqlite3_stmt*> prepared(const char* sql);
   Result<void> step_through(sqlite3_stmt* statement, const RowVisitor& visit) const;
   Result<void> transaction(const char* begin, const std::function<Result<void>()>& work);
   Failure failure() const;
 
   std::string path_;
+  std::unique_ptr<Watch> watch_;
+  std::unordered_set<std::string> texts_;  // Gives for_each_of() its lasting addresses.
   std::unique_ptr<sqlite3, Release> connection_;
   std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, Release>> statements_;
 };

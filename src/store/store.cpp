@@ -84,6 +84,8 @@ Store::~Store() = default;
 
 const std::string& Store::path() const { return connection_->database.path(); }
 
+Database& Store::database() { return connection_->database; }
+
 Result<Store> Store::open(const std::string& path) {
   if (const auto kind = network_file_system(path)) {
     return fail(
@@ -174,11 +176,14 @@ Result<std::vector<AuditEntry>> Store::find_audit(std::uint32_t count) {
 
 Result<void> Store::drop_payloads_before(Time time) {
   // A requeued task needs the payload of its array, whatever state that is in.
-  return connection_->database.run(
-      "DELETE FROM payloads WHERE (SELECT ended FROM jobs WHERE id = payloads.job) < ?1 "
-      "AND job NOT IN (SELECT array FROM jobs INDEXED BY jobs_by_end "
-      "WHERE ended IS NULL AND array IS NOT NULL)",
-      {column(time)});
+  Database& database = connection_->database;
+  return database.write([&] {
+    return database.run(
+        "DELETE FROM payloads WHERE (SELECT ended FROM jobs WHERE id = payloads.job) < ?1 "
+        "AND job NOT IN (SELECT array FROM jobs INDEXED BY jobs_by_end "
+        "WHERE ended IS NULL AND array IS NOT NULL)",
+        {column(time)});
+  });
 }
 
 }  // namespace rota::store

@@ -14,6 +14,8 @@
 
 namespace rota::store {
 
+class Database;
+
 struct StoredPayload {
   JobId job{};
   std::shared_ptr<const Payload> payload;
@@ -35,6 +37,8 @@ class Store {
   Store& operator=(Store&& other) noexcept;
   ~Store();
   const std::string& path() const;
+  // For store/replica/, which copies rows whatever they mean.
+  Database& database();
 
   // Stores and returns an epoch above every earlier one.
   Result<Epoch> next_epoch();

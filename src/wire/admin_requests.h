@@ -61,6 +61,39 @@ struct AuditNote {
   ROTA_FIELDS(action)
 };
 
+// For admins. Answered by a FailoverStatus, which is empty for a cluster on SQLite.
+struct FailoverRequest {
+  ROTA_FIELDS()
+};
+
+enum class HeadState : std::uint8_t { Down, Loading, Standby, Active };
+
+struct HeadStatus {
+  std::string name;
+  std::string address;  // Of its controller.
+  HeadState state{};
+  std::uint64_t behind = 0;  // The commits that a standby had yet to copy when it last looked.
+  std::string problem;       // What keeps a standby from copying them.
+  ROTA_FIELDS(name, address, state, behind, problem)
+};
+
+struct EtcdMember {
+  std::string endpoint;
+  std::string problem;  // Empty if it answers and has no alarm.
+  bool leader = false;
+  std::uint64_t bytes = 0;  // Its database's size, which counts against the quota.
+  std::uint64_t quota = 0;
+  ROTA_FIELDS(endpoint, problem, leader, bytes, quota)
+};
+
+struct FailoverStatus {
+  std::vector<HeadStatus> heads;
+  std::vector<EtcdMember> members;
+  std::uint64_t commits = 0;
+  JobId history_from{};  // Ended jobs below this one may be on the heads' disks alone.
+  ROTA_FIELDS(heads, members, commits, history_from)
+};
+
 // Runs an operation on the nodes of the caller's running jobs, or of one job, or on those of them
 // that `nodes` names. An admin may name any node. Answered by an OperationReport; an empty name by
 // an OperationList.

@@ -148,7 +148,8 @@ struct Configure {
   SiteSettings site;
   std::vector<std::string> revoked;  // Serials of certificates that no peer may use.
   bool personal = false;
-  ROTA_FIELDS(site, revoked, personal)
+  std::vector<std::string> controllers;  // Every head's address, if the cluster is on etcd.
+  ROTA_FIELDS(site, revoked, personal, controllers)
 };
 
 // The controller has checked the user's right. A key that comes again gets the same result.
@@ -172,8 +173,14 @@ struct Renewal {
   ROTA_FIELDS(certificate, error)
 };
 
+// From a controller that has standbys. An agent that hears nothing looks for another.
+struct Heartbeat {
+  static constexpr Duration kInterval = std::chrono::seconds{1};
+  ROTA_FIELDS()
+};
+
 using ToAgent = std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply,
-                             Located, Configure, RunOperation, ClockReading, Renewal>;
+                             Located, Configure, RunOperation, ClockReading, Renewal, Heartbeat>;
 
 std::string encode(const FromAgent& message);
 std::string encode(const ToAgent& message);

@@ -98,9 +98,10 @@ struct NodeList {
 // Control is answered by a ControlReport, and any request may be answered by an Error.
 using Request = std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control,
                              UpdateRequest, FinishRequest, NodesRequest, NodeRequest, ReloadRequest,
-                             AuditRequest, AuditNote, OperationRequest>;
-using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
-                              NodeList, NodeReport, AuditList, OperationReport, OperationList>;
+                             AuditRequest, AuditNote, OperationRequest, FailoverRequest>;
+using Response =
+    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList,
+                 NodeReport, AuditList, OperationReport, OperationList, FailoverStatus>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);
