@@ -69,11 +69,9 @@ struct CpuBinding {
 // The start-up protocols that a step's tasks can reach (launch/mpi/).
 struct MpiOffer {
   bool pmix = false;
-  bool pmi = false;                    // Versions 1 and 2.
-  bool expected = false;               // Otherwise nothing is started until a task calls.
-  std::uint64_t key = 0;               // Random, so that other users cannot guess the step's names.
-  std::vector<std::string> variables;  // For each task, unless it has them already.
-  ROTA_FIELDS(pmix, pmi, expected, key, variables)
+  bool pmi = false;       // Versions 1 and 2.
+  std::uint64_t key = 0;  // Random, so that other users cannot guess the step's names.
+  ROTA_FIELDS(pmix, pmi, key)
 };
 
 // Between the client and a node's MPI service, either way: an encoded mpi::Note.
@@ -178,7 +176,8 @@ struct StepEnded {
   ROTA_FIELDS()
 };
 
-using News = std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded, MpiNote, Forwarded>;
+using News =
+    std::variant<Output, InputDemand, TaskEnded, Remark, JobEnding, StepEnded, MpiNote, Forwarded>;
 
 struct Reserve {
   StepRequest request;
@@ -220,7 +219,8 @@ struct Ready {
 };
 
 // An Error, from the supervisor, is final.
-using StepFrame = std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone, Ready>;
+using StepFrame =
+    std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone, Ready>;
 
 std::string encode_frame(const StepFrame& frame);
 std::string encode_order(const Order& order);
