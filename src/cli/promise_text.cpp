@@ -38,6 +38,7 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::HeldByAdmin: return "for an admin to release it";
     case WaitReason::Budget: return "for room in its owner's budget of promises";
     case WaitReason::QueueOrder: return "for older jobs to start";
+    case WaitReason::Allocation: return "for an allocation from Slurm";
     case WaitReason::NodesDown: return "for nodes that are down or drained";
     case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
   }
@@ -201,6 +202,7 @@ std::string_view reason_name(WaitReason reason) {
     case WaitReason::HeldByAdmin: return "held_by_admin";
     case WaitReason::Budget: return "budget";
     case WaitReason::QueueOrder: return "queue_order";
+    case WaitReason::Allocation: return "allocation";
     case WaitReason::NodesDown: return "nodes_down";
     case WaitReason::QueueLimit: return "queue_limit";
   }

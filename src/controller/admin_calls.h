@@ -10,5 +10,6 @@ Answer handle_admin(State& state, const Origin& origin, const wire::ReloadReques
 Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request);
 Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request);
 Answer handle_admin(State& state, const Origin& origin, const wire::FailoverRequest& request);
+Answer handle_admin(State& state, const Origin& origin, const AllocationSurvey& survey);
 
 }  // namespace rota::controller

@@ -113,6 +113,7 @@ std::string explain(const Cluster& cluster, const JobView& view) {
       return compose("for {}, and gets its promise once earlier jobs of {} have started",
                      describe_need(view), job.owner.name);
     case WaitReason::QueueOrder: return compose("for {}, behind older jobs", describe_need(view));
+    case WaitReason::Allocation:
     case WaitReason::NodesDown:
       return compose("for {}, which the nodes that are up cannot give", describe_need(view));
   }

@@ -118,10 +118,12 @@ struct JobSpec {
   bool sealed = false;  // The controller sets it, from the queue.
   bool build = false;   // With no queue named, it goes to the site's build queue.
   bool ccm = false;  // Cluster compatibility mode. The controller sets it for a queue that says so.
+  // The controller cut the default limit to fit an allocation, and may cut it again.
+  bool limit_fitted = false;
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
-              stage_out, binds, root, sealed, build, ccm)
+              stage_out, binds, root, sealed, build, ccm, limit_fitted)
 };
 
 struct ResourceLimit {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/allocation.h"
 #include "model/devices.h"
 #include "model/ids.h"
 #include "model/resources.h"
@@ -61,8 +62,9 @@ struct Node {
   bool ill_for_long = false;        // Past the suspect time.
   std::vector<DeviceFinding> devices;
   std::vector<DisabledDevice> disabled_devices;
+  std::optional<Allocation> allocation;
   ROTA_FIELDS(id, name, detected, incarnation, address, down, removed, networks, drain, fault,
-              illness, ill_for_long, devices, disabled_devices)
+              illness, ill_for_long, devices, disabled_devices, allocation)
 };
 
 }  // namespace rota

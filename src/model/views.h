@@ -51,6 +51,7 @@ enum class WaitReason : std::uint8_t {
   QueueOrder,  // Under fifo and easy: older jobs go first.
   NodesDown,   // The nodes that are up could never run it.
   QueueLimit,  // Its queue runs as many jobs as it may.
+  Allocation,  // No allocation that the cluster has can run it before its end.
 };
 
 // An array has a view of its own beside those of its tasks. A task that is not a job yet has a
@@ -119,8 +120,9 @@ struct NodeView {
   std::optional<NodeMark> fault;
   std::optional<NodeMark> illness;
   std::vector<NetworkAddress> networks;
+  std::optional<Allocation> allocation;
   ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
-              networks)
+              networks, allocation)
 };
 
 }  // namespace rota

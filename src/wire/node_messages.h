@@ -24,7 +24,9 @@ struct Hello {
   std::vector<NetworkAddress> networks;  // With `detected`, its latest NodeFindings.
   std::vector<std::string> failures;
   std::vector<DeviceFinding> devices;
-  ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures, devices)
+  std::optional<Allocation> allocation;
+  ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures, devices,
+              allocation)
 };
 
 // A client's encoded Request, with the caller as the kernel named it.

@@ -95,13 +95,15 @@ struct NodeList {
   ROTA_FIELDS(nodes, next)
 };
 
-// Control is answered by a ControlReport, and any request may be answered by an Error.
-using Request = std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control,
-                             UpdateRequest, FinishRequest, NodesRequest, NodeRequest, ReloadRequest,
-                             AuditRequest, AuditNote, OperationRequest, FailoverRequest>;
-using Response =
-    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList,
-                 NodeReport, AuditList, OperationReport, OperationList, FailoverStatus>;
+// Control is answered by a ControlReport, an AllocationSurvey by AllocationNeeds, and any request
+// may be answered by an Error.
+using Request =
+    std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control, UpdateRequest,
+                 FinishRequest, NodesRequest, NodeRequest, ReloadRequest, AuditRequest, AuditNote,
+                 OperationRequest, FailoverRequest, AllocationSurvey>;
+using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
+                              NodeList, NodeReport, AuditList, OperationReport, OperationList,
+                              FailoverStatus, AllocationNeeds>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);
