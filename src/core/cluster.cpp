@@ -14,6 +14,16 @@ namespace {
 
 // Agents try again within a second, so those that take longer are probably not there.
 constexpr Duration kRecoveryTime = std::chrono::seconds{3};
+// Each node's handshake takes about so long. If they cannot all be back in that time, waiting for
+// them would only keep users waiting too.
+constexpr Duration kReturnTime = std::chrono::milliseconds{1};
+constexpr Duration kShortRecoveryTime = std::chrono::milliseconds{500};
+
+void await_nodes(Cluster& cluster, Time now) {
+  const Duration spread = kReturnTime * std::ssize(cluster.awaited_nodes);
+  cluster.returns_by = now + kRecoveryTime + 2 * spread;
+  cluster.recovering_until = now + (spread < kRecoveryTime ? kRecoveryTime : kShortRecoveryTime);
+}
 
 void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
   track(cluster, job);
@@ -22,7 +32,7 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
     if (job.eligible && !job.array) {
       cluster.planner.restore_waiting(plan_request(cluster, job), job.promised, std::move(booking));
     }
-    cluster.to_review.push_back(job.id);
+    if (needs_review(cluster, job)) cluster.to_review.push_back(job.id);
     return;
   }
   plan::Request request = plan_request(cluster, job);
@@ -40,12 +50,18 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
 
 }  // namespace
 
+void Cluster::take_settings(Settings configuration) {
+  settings = std::move(configuration);
+  for (NodeSettings& entry : settings.nodes) std::ranges::sort(entry.names);
+}
+
 Records Cluster::take_changes() {
   Records changes{.bookings = planner.take_bookings(),
                   .last_job = jobs.last_id(),
                   .audit = std::exchange(unsaved_audit, {})};
   for (const JobId id : jobs.take_unsaved()) changes.jobs.push_back(jobs.at(id));
   for (const NodeId id : std::exchange(unsaved_nodes, {})) changes.nodes.push_back(node(id).record);
+  jobs.pack();
   return changes;
 }
 
@@ -56,7 +72,7 @@ void recover(Cluster& cluster, Records stored, Time now) {
   for (const Job& job : stored.jobs) cluster.advance(job.start.value_or(now));
   set_counters(cluster);
   for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
-  if (awaits_nodes(cluster)) cluster.recovering_until = now + kRecoveryTime;
+  if (awaits_nodes(cluster)) await_nodes(cluster, now);
 
   std::unordered_map<JobId, std::optional<Booking>> bookings;
   for (BookingRecord& record : stored.bookings) bookings[record.job] = std::move(record.booking);
@@ -64,6 +80,7 @@ void recover(Cluster& cluster, Records stored, Time now) {
   for (Job& record : stored.jobs) {
     Job& job = cluster.jobs.insert(std::move(record));
     restore_job(cluster, job, std::move(bookings[job.id]));
+    cluster.jobs.pack();
   }
 }
 

@@ -47,10 +47,11 @@ struct ArrayCounts {
 };
 
 struct Cluster {
-  explicit Cluster(Settings configuration)
-      : settings(std::move(configuration)), planner(settings.planner) {}
+  explicit Cluster(Settings configuration) : planner(configuration.planner) {
+    take_settings(std::move(configuration));
+  }
 
-  Settings settings;
+  Settings settings;  // With each list of node names sorted.
   plan::Planner planner;
   Time now = Time{-kNever.time_since_epoch()};
   // After a restart, nothing is planned until the nodes have said what happened meanwhile.
@@ -69,7 +70,9 @@ struct Cluster {
 
   std::vector<NodeStatus> nodes;  // By id.
   std::map<std::string, NodeId> node_ids;
-  std::set<NodeId> absent_nodes;   // Not connected.
+  std::set<std::pair<Time, NodeId>> awaited_nodes;  // Away but not down, by `give_up_at`.
+  std::set<NodeId> lost_nodes;                      // Down, and they may still owe reports.
+  Time returns_by{};               // After a restart, nodes may take until then to connect again.
   std::set<NodeId> suspect_nodes;  // Ill, but not yet for long.
   std::set<NodeId> unsaved_nodes;
   std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
@@ -84,7 +87,9 @@ struct Cluster {
   const NodeStatus& node(NodeId id) const { return nodes[number(id)]; }
   // The wall clock may step back; the cluster's does not.
   void advance(Time time) { now = std::max(now, time); }
+  void take_settings(Settings configuration);
   Effects take_effects() { return std::exchange(effects, {}); }
+  // Ends every reference to a waiting job.
   Records take_changes();
   void audit(const policy::Caller& admin, std::string action) {
     unsaved_audit.push_back({now, admin.user.name, admin.host, std::move(action)});

@@ -253,9 +253,15 @@ Result<std::vector<ControlResult>> on_control(Cluster& cluster, const policy::Ca
     results.push_back({format_job_ref(ref), result ? std::nullopt : std::optional{result.error()}});
   }
   if (control.filter.refs.empty()) {
-    for (const auto& [id, job] : cluster.jobs.all()) {
+    std::vector<JobId> ids;
+    cluster.jobs.scan({}, control.filter, caller.user.uid, [&ids](const Job& job) {
+      ids.push_back(job.id);
+      return true;
+    });
+    for (const JobId id : ids) {
+      Job& job = cluster.jobs.at(id);
       if (has_ended(job.state)) continue;
-      const std::optional<Result<void>> result = order.apply_if_selected(cluster.jobs.at(id));
+      const std::optional<Result<void>> result = order.apply_if_selected(job);
       // An array that was acted on as a whole speaks for its tasks.
       const bool spoken_for =
           job.task && cluster.jobs.at(job.task->array).last_request == control.key;

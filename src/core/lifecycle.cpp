@@ -76,12 +76,19 @@ bool take_notices(Cluster& cluster) {
 
 // What a waiting job took from the site may have changed since. It must not wait for ever for a
 // default memory that the nodes no longer have, nor start in a slot too short for today's hooks.
-void follow_site(Cluster& cluster, Job& job) {
+std::pair<Mebibytes, Duration> site_terms(Cluster& cluster, const Job& job) {
   const Mebibytes offered = default_memory_per_cpu(cluster);
-  const Mebibytes memory =
-      offered == 0 ? job.default_memory_per_cpu : std::min(offered, job.default_memory_per_cpu);
-  const Duration overhead = std::max(job.overhead, overhead_of(cluster.settings, job));
-  if (memory == job.default_memory_per_cpu && overhead == job.overhead) return;
+  return {offered == 0 ? job.default_memory_per_cpu : std::min(offered, job.default_memory_per_cpu),
+          std::max(job.overhead, overhead_of(cluster.settings, job))};
+}
+
+bool follows_site(Cluster& cluster, const Job& job) {
+  return site_terms(cluster, job) == std::pair{job.default_memory_per_cpu, job.overhead};
+}
+
+void follow_site(Cluster& cluster, Job& job) {
+  if (follows_site(cluster, job)) return;
+  const auto [memory, overhead] = site_terms(cluster, job);
   job.default_memory_per_cpu = memory;
   job.overhead = overhead;
   cluster.jobs.mark_unsaved(job);
@@ -196,6 +203,18 @@ void requeue(Cluster& cluster, Job& job, std::string note) {
   job.fate_ordered = false;
   set_state(cluster, job, JobState::Pending, cluster.now, std::move(note));
   cluster.to_review.push_back(job.id);
+}
+
+bool needs_review(Cluster& cluster, const Job& job) {
+  if (job.state != JobState::Pending) return job.array && !has_ended(job.state);
+  return job.array || !job.eligible || !job.unmet.empty() || !follows_site(cluster, job);
+}
+
+void review_all(Cluster& cluster) {
+  cluster.jobs.scan([&cluster](const Job& job) {
+    if (needs_review(cluster, job)) cluster.to_review.push_back(job.id);
+    return true;
+  });
 }
 
 void settle(Cluster& cluster) {

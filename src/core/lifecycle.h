@@ -32,6 +32,11 @@ void end_job(Cluster& cluster, Job& job, JobState state, Time at, std::string no
 // Makes a job that holds no nodes pending again, as its next attempt.
 void requeue(Cluster& cluster, Job& job, std::string note);
 
+// Whether a review could change anything about a waiting job or an array.
+bool needs_review(Cluster& cluster, const Job& job);
+// After a change to the site: queues every such job for review.
+void review_all(Cluster& cluster);
+
 // Follows up on an event: makes jobs eligible, and takes over the planner's promises and starts.
 // Every event that changes a job ends with this.
 void settle(Cluster& cluster);

@@ -90,7 +90,10 @@ std::vector<JobView> list_live(Cluster& cluster, const JobQuery& query, UserId c
   cluster.planner.refresh_forecasts(cluster.now);
   std::vector<JobView> views;
   if (query.filter.refs.empty()) {
-    for (const auto& [id, job] : cluster.jobs.all()) add_live(cluster, query, caller, job, views);
+    cluster.jobs.scan({}, query.filter, caller, [&](const Job& job) {
+      add_live(cluster, query, caller, job, views);
+      return true;
+    });
   }
   for (const JobId id : covered_jobs(cluster, query.filter.refs)) {
     add_live(cluster, query, caller, cluster.jobs.at(id), views);

@@ -17,7 +17,7 @@ plan::PlanNode configure(const Settings& settings, const Node& record) {
   has.memory = std::max<Mebibytes>(0, has.memory - reserved);
   plan::PlanNode node{.id = record.id, .name = record.name, .resources = has};
   for (const NodeSettings& entry : settings.nodes) {
-    if (std::ranges::find(entry.names, record.name) == entry.names.end()) continue;
+    if (!std::ranges::binary_search(entry.names, record.name)) continue;
     if (entry.cpus) node.resources.cpus = std::min(has.cpus, *entry.cpus);
     if (entry.gpus) node.resources.gpus = std::min(has.gpus, *entry.gpus);
     if (entry.memory) node.resources.memory = std::min(has.memory, *entry.memory);
@@ -42,8 +42,9 @@ NodeStatus& add_node(Cluster& cluster, Node record) {
 
 void mark_absent(Cluster& cluster, NodeStatus& node) {
   node.connected = false;
-  node.give_up_at = node.record.down ? kNever : cluster.now + cluster.settings.node_timeout;
-  cluster.absent_nodes.insert(node.record.id);
+  await_until(cluster, node,
+              node.record.down ? kNever : cluster.now + cluster.settings.node_timeout);
+  if (node.record.down) cluster.lost_nodes.insert(node.record.id);
 }
 
 void conclude(Cluster& cluster, Job& job, NodeId node, EndCause cause, std::string message) {
@@ -85,7 +86,7 @@ Time give_up_time(const Cluster& cluster, const Job& job) {
 void mark_down(Cluster& cluster, NodeStatus& node) {
   const NodeId id = node.record.id;
   node.record.down = true;
-  node.give_up_at = kNever;
+  mark_absent(cluster, node);
   cluster.unsaved_nodes.insert(id);
   tell_planner(cluster, node, PromiseCause::NodeFailed);
   cluster.effects.emplace_back(NotifyAdmins{node.record.name, "down", "its agent does not answer"});
@@ -113,16 +114,17 @@ std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name)
 
 void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
   const Node& record = node.record;
-  cluster.least_memory_per_cpu.reset();
   if (record.removed) {
+    cluster.least_memory_per_cpu.reset();
     node.planned = {};
     return cluster.planner.remove_node(record.id, cause);
   }
   const Resources before = node.planned.resources;
   node.planned = configure(cluster.settings, record);
+  if (node.planned.resources != before) cluster.least_memory_per_cpu.reset();
   if (node.planned.resources.memory < before.memory) {
     // The default memory of waiting jobs may no longer be there to have.
-    for (const auto& entry : cluster.jobs.all()) cluster.to_review.push_back(entry.first);
+    review_all(cluster);
   }
   node.planned.up = !record.down && !record.drain && !record.fault && !record.illness &&
                     node.strays.empty() && node.stuck.empty();
@@ -152,8 +154,8 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
   node.record.address = arrival.address;
   node.record.down = node.record.removed = false;
   node.connected = true;
-  node.give_up_at = kNever;
-  cluster.absent_nodes.erase(id);
+  await_until(cluster, node, kNever);
+  cluster.lost_nodes.erase(id);
   cluster.unsaved_nodes.insert(id);
 
   // Nothing may start on the node before it is clear what is there.
@@ -174,10 +176,7 @@ void on_node_disconnected(Cluster& cluster, NodeId id, Time now) {
   mark_absent(cluster, node);
   // The node stays in the plan only for the sake of promises. With none to keep, new jobs are
   // better off elsewhere.
-  const auto waits = [](const auto& entry) {
-    return entry.second.state == JobState::Pending && entry.second.eligible;
-  };
-  if (node.record.removed || std::ranges::any_of(cluster.jobs.all(), waits)) return;
+  if (node.record.removed || cluster.planner.has_waiting_jobs()) return;
   node.planned.up = false;
   cluster.planner.set_node(node.planned, PromiseCause::NodeFailed);
 }
@@ -207,31 +206,32 @@ void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time n
   settle(cluster);
 }
 
-bool awaits_nodes(const Cluster& cluster) {
-  return std::ranges::any_of(cluster.absent_nodes,
-                             [&cluster](NodeId id) { return !cluster.node(id).record.down; });
+void await_until(Cluster& cluster, NodeStatus& node, Time time) {
+  cluster.awaited_nodes.erase({node.give_up_at, node.record.id});
+  node.give_up_at = time;
+  if (time < kNever) cluster.awaited_nodes.insert({time, node.record.id});
 }
 
+bool awaits_nodes(const Cluster& cluster) { return !cluster.awaited_nodes.empty(); }
+
 void review_absent_nodes(Cluster& cluster) {
-  for (const NodeId id : cluster.absent_nodes) {
-    NodeStatus& node = cluster.node(id);
-    if (node.give_up_at <= cluster.now) mark_down(cluster, node);
-    if (!node.record.down) continue;
-    for (const JobId job_id : std::vector{node.jobs}) {
+  while (awaits_nodes(cluster) && cluster.awaited_nodes.begin()->first <= cluster.now) {
+    mark_down(cluster, cluster.node(cluster.awaited_nodes.begin()->second));
+  }
+  for (const NodeId id : cluster.lost_nodes) {
+    for (const JobId job_id : std::vector{cluster.node(id).jobs}) {
       Job& job = cluster.jobs.at(job_id);
       if (give_up_time(cluster, job) > cluster.now) continue;
       conclude(cluster, job, id, EndCause::Lost, "the node was silent past the job's time limit");
     }
   }
+  std::erase_if(cluster.lost_nodes, [&](NodeId id) { return cluster.node(id).jobs.empty(); });
 }
 
 Time next_node_deadline(const Cluster& cluster) {
-  Time deadline = kNever;
-  for (const NodeId id : cluster.absent_nodes) {
-    const NodeStatus& node = cluster.node(id);
-    deadline = std::min(deadline, node.give_up_at);
-    if (!node.record.down) continue;
-    for (const JobId job : node.jobs) {
+  Time deadline = awaits_nodes(cluster) ? cluster.awaited_nodes.begin()->first : kNever;
+  for (const NodeId id : cluster.lost_nodes) {
+    for (const JobId job : cluster.node(id).jobs) {
       deadline = std::min(deadline, give_up_time(cluster, cluster.jobs.at(job)));
     }
   }

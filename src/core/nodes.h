@@ -34,6 +34,8 @@ std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name)
 // After any change to what a node has or whether it takes work.
 void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause);
 void restore_node(Cluster& cluster, Node record);
+// Sets when a node that is away counts as down.
+void await_until(Cluster& cluster, NodeStatus& node, Time time);
 // Whether a node is away but not yet down.
 bool awaits_nodes(const Cluster& cluster);
 // Marks nodes down whose time is up, and gives up the runs on down nodes that are past waiting for.

@@ -46,15 +46,17 @@ void set_counters(Cluster& cluster) {
 
 Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now) {
   cluster.advance(now);
-  for (const auto& [id, job] : cluster.jobs.all()) {
-    if (has_ended(job.state)) continue;
-    if (Result<void> possible = check_still_possible(settings, job); !possible) return possible;
-  }
-  cluster.settings = std::move(settings);
+  Result<void> possible;
+  cluster.jobs.scan([&](const Job& job) {
+    if (!has_ended(job.state)) possible = check_still_possible(settings, job);
+    return possible.has_value();
+  });
+  if (!possible) return possible;
+  cluster.take_settings(std::move(settings));
   cluster.planner.reconfigure(cluster.settings.planner);
   set_counters(cluster);
   for (NodeStatus& node : cluster.nodes) tell_planner(cluster, node, PromiseCause::AdminChange);
-  for (const auto& entry : cluster.jobs.all()) cluster.to_review.push_back(entry.first);
+  review_all(cluster);
   settle(cluster);
   return {};
 }
@@ -65,8 +67,8 @@ void on_restored(Cluster& cluster, Time now) {
     node.record.incarnation.clear();
     cluster.unsaved_nodes.insert(node.record.id);
   }
-  for (const auto& entry : cluster.jobs.all()) {
-    Job& job = cluster.jobs.at(entry.first);
+  for (const JobId id : cluster.jobs.ids()) {
+    Job& job = cluster.jobs.at(id);
     if (job.state == JobState::Pending || job.array) {
       job.hold = Hold::Admin;
       make_ineligible(cluster, job, PromiseCause::ControllerOutage);

@@ -25,9 +25,8 @@ void on_lapse(Cluster& cluster, Duration lapse) {
     clock.dead_by += lapse;
     if (clock.clean_by < kNever) set_clean_by(cluster, job, clock, clock.clean_by + lapse);
   }
-  for (const NodeId id : cluster.absent_nodes) {
-    Time& give_up_at = cluster.node(id).give_up_at;
-    give_up_at = std::min(kNever, give_up_at + lapse);
+  for (const auto& [time, id] : std::set{cluster.awaited_nodes}) {
+    await_until(cluster, cluster.node(id), time + lapse);
   }
 }
 

@@ -87,10 +87,15 @@ void finish_run(Cluster& cluster, Job& job, Fate fate, Time at) {
 
 // Returns false if none of `nodes` still owed a report.
 bool strike_off(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes) {
-  std::vector<NodeId> rest;
-  std::ranges::set_difference(job.unreported, nodes, std::back_inserter(rest));
-  if (rest.size() == job.unreported.size()) return false;
-  job.unreported = std::move(rest);
+  if (nodes.empty()) return false;
+  // Each node of a wide job reports by itself, so only the stretch that `nodes` span is looked at.
+  std::vector<NodeId>& owing = job.unreported;
+  const auto first = std::ranges::lower_bound(owing, nodes.front());
+  const auto last = std::ranges::upper_bound(owing, nodes.back());
+  const auto kept =
+      std::remove_if(first, last, [&](NodeId id) { return std::ranges::binary_search(nodes, id); });
+  if (kept == last) return false;
+  owing.erase(kept, last);
   for (const NodeId id : nodes) {
     NodeStatus& node = cluster.node(id);
     std::erase(node.jobs, job.id);
@@ -124,7 +129,8 @@ void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
     node.jobs.push_back(job.id);
     if (node.connected) continue;
     node.unsent.push_back(job.id);
-    node.give_up_at = std::min(node.give_up_at, cluster.now + kLaunchPatience);
+    const Time patience_ends = std::max(cluster.now + kLaunchPatience, cluster.returns_by);
+    await_until(cluster, node, std::min(node.give_up_at, patience_ends));
   }
   if (!std::ranges::is_sorted(job.unreported)) std::ranges::sort(job.unreported);
   set_state(cluster, job, JobState::Running, cluster.now);

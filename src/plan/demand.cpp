@@ -72,6 +72,7 @@ Demand make_demand(const Shape& shape, Mebibytes default_memory_per_cpu) {
                 .counters = shape.licenses};
   size_nodes_and_tasks(demand, shape);
   demand.per_task.cpus = narrow(shape.cpus_per_task.value_or(1));
+  demand.per_task.gpus = narrow(shape.gpus_per_task);
   demand.per_node.gpus = narrow(shape.gpus_per_node);
   demand.per_node.scratch = shape.scratch_per_node;
   if (!shape.network.empty()) demand.features.push_back({network_feature(shape.network)});

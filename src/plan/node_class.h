@@ -25,6 +25,8 @@ struct PlanNode {
   std::vector<std::string> features;  // Sorted.
   std::int32_t max_jobs = std::numeric_limits<std::int32_t>::max();
   bool up = true;
+  Time until = kNever;                       // No slot on it may end later.
+  std::vector<std::uint32_t> unusable_gpus;  // Indices that `resources` does not count.
   bool operator==(const PlanNode&) const = default;
 };
 

@@ -29,7 +29,8 @@ NodePool::NodePool(const Calendar& calendar, const std::vector<const PlanNode*>&
     const std::size_t id = number(node->id);
     if (ranks_.size() <= id) ranks_.resize(id + 1, kAbsent);
     ranks_[id] = static_cast<Rank>(slots_.size());
-    slots_.push_back({.id = node->id, .resources = node->resources});
+    slots_.push_back(
+        {.id = node->id, .resources = node->resources, .busy_gpus = node->unusable_gpus});
   }
   for (const NodeClass& node_class : calendar.classes()) {
     for (const NodeId member : node_class.members) find(member)->node_class = node_class.key;
@@ -89,7 +90,9 @@ void NodePool::give_back(const Demand& demand, const std::vector<NodeShare>& sha
   for (const NodeShare& share : shares) {
     Slot* slot = find(share.node);
     if (slot == nullptr) continue;
-    for (const std::uint32_t index : share.gpu_indices) std::erase(slot->busy_gpus, index);
+    for (const std::uint32_t index : share.gpu_indices) {
+      slot->busy_gpus.erase(std::ranges::find(slot->busy_gpus, index));
+    }
     --slot->jobs;
     if (divides_cpus(demand, share)) {
       idle_cpus_ += share.resources.cpus;

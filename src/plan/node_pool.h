@@ -39,7 +39,8 @@ class NodePool {
     ClassKey node_class{};
     std::uint32_t jobs = 0;
     LaneId lane = kWholeNodes;
-    std::vector<std::uint32_t> busy_gpus;
+    std::vector<std::uint32_t>
+        busy_gpus;  // Once for a job that has it, and once if it is unusable.
   };
 
   Slot* find(NodeId node);

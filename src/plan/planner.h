@@ -115,6 +115,7 @@ class Planner {
     return !unplanned_.entries.empty() && (*unplanned_.entries.begin())->job == job;
   }
   std::int64_t idle_cpus() const { return pool_.idle_cpus(); }
+  bool has_waiting_jobs() const { return entries_.size() > running_.size(); }
 
   Notices take_notices() { return std::exchange(notices_, {}); }
   // The bookings that changed since the last call.

@@ -106,7 +106,7 @@ class Trial {
     advance(std::chrono::days{30});
     for (const auto& [id, job] : cluster_.jobs) REQUIRE(has_ended(job.state));
     REQUIRE(cluster_.bookings.empty());
-    REQUIRE(cluster_.core->jobs.all().empty());
+    REQUIRE(cluster_.core->jobs.ids().empty());
   }
 
  private:
@@ -222,7 +222,7 @@ class Trial {
       run->second.end = std::min(run->second.end, cluster_.now + dice_.seconds(10));
     }
     if (cluster_.core->recovering_until) return;
-    for (const auto& [id, job] : cluster_.core->jobs.all()) check_promise(job);
+    for (const JobId id : cluster_.core->jobs.ids()) check_promise(cluster_.core->jobs.at(id));
   }
 
   void start(const LaunchRun& launch) {

@@ -113,11 +113,7 @@ void TestCluster::commit() {
     bookings.erase(record.job);
     if (record.booking) bookings[record.job] = *record.booking;
   }
-  std::vector<JobId> ended;
-  for (const auto& [id, record] : core->jobs.all()) {
-    if (has_ended(record.state)) ended.push_back(id);
-  }
-  for (const JobId id : ended) core->jobs.forget(id);
+  for (const JobId id : core->jobs.ids()) core->jobs.forget(id);
   std::ranges::move(core->take_effects(), std::back_inserter(effects));
 }
 

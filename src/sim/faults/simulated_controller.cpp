@@ -36,6 +36,7 @@ void SimulatedController::start() {
   for (const auto& [id, booking] : bookings_) stored.bookings.push_back({id, booking});
   for (const auto& [id, node] : nodes_) stored.nodes.push_back(node);
   cluster_ = std::make_unique<core::Cluster>(settings_);
+  cluster_->jobs.pack_above = 8;
   core::recover(*cluster_, std::move(stored), now());
   after_event();
 }
