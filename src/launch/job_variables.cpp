@@ -113,7 +113,8 @@ void describe_resources(const JobSite& site, Variables& out) {
   for (const NodeShare& node : job.nodes) cpus.push_back(node.resources.cpus);
   out.set({"ROTA_NODELIST", "SLURM_NODELIST", "SLURM_JOB_NODELIST"},
           format_host_list(site.launch.node_names));
-  out.set({"ROTA_NODEFILE"}, site.node_file);
+  out.set({"ROTA_NODEFILE"}, site.ccm_folder.empty() ? site.node_file : site.ccm_folder + "/nodes");
+  if (!site.ccm_folder.empty()) out.set({"ROTA_JOB_CCM"}, site.ccm_folder);
   out.set({"ROTA_NODE", "SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR"}, site.node_name());
   out.set({"ROTA_CPUS_ON_NODE", "SLURM_CPUS_ON_NODE"}, share.resources.cpus);
   out.set({"SLURM_TOPOLOGY_ADDR_PATTERN"}, "node");

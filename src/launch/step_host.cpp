@@ -73,6 +73,10 @@ void StepHost::handle(Client& client, const StepFrame& frame) {
                           may_grant_ = true;
                         },
                         [&](const Attach& request) { attach(client, request.step); },
+                        [&](const Ready& ready) {
+                          if (job_ending_) return refuse(client, ending_error());
+                          client.socket.queue(encode_frame(ready));
+                        },
                         [&](const Numbered& order) {
                           if (session == nullptr || !session->stream.accept(order)) return;
                           const Result<void> obeyed = obey(*session, order.message);
@@ -122,6 +126,7 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
   const auto* start = std::get_if<Start>(&*order);
   if ((start == nullptr) == (session.tasks == nullptr))
     return fail("a step starts first, and once");
+  if (start == nullptr && session.tasks->obey_session(*order)) return {};
   if (start != nullptr) {
     if (Result<void> valid = check(*start); !valid) return valid;
     session.tasks = std::make_unique<StepTasks>(site_, containment_, [&session](const News& news) {
@@ -179,7 +184,7 @@ void StepHost::watch_sessions(os::PollSet& events) {
     const auto current = next++;
     Session& session = current->second;
     if (session.gone) {
-      if (session.tasks) session.tasks->signal(SIGKILL);
+      if (session.tasks) session.tasks->on_client_gone();
       past_steps_.insert(current->first);
       sessions_.erase(current);
       continue;

@@ -36,6 +36,12 @@ Result<os::Descriptor> StepTasks::add_source(std::uint32_t rank, OutputKind kind
 
 Result<StartedTask> StepTasks::start_one(const Start& order, std::uint32_t rank,
                                          Environment variables) {
+  if (order.terminal && rank == 0) {
+    Result<os::Descriptor> output = session_.open_terminal(*order.terminal, site_.job().owner);
+    if (!output) return pass_on(output);
+    sources_.push_back({rank, OutputKind::Out, std::move(*output)});
+    return start_with(order, {}, std::move(variables));
+  }
   Result<os::Descriptor> in;
   if (order.has_input && order.input_rank.value_or(rank) == rank) in = input_.add_reader(rank);
   if (!in) return pass_on(in);
@@ -43,15 +49,22 @@ Result<StartedTask> StepTasks::start_one(const Start& order, std::uint32_t rank,
   if (!out) return pass_on(out);
   const Result<os::Descriptor> err = add_source(rank, OutputKind::Err);
   if (!err) return pass_on(err);
-  return start_task(containment_,
-                    {.owner = site_.job().owner,
-                     .context = order.context,
-                     .command = order.context.arguments,
-                     .noun = "program",
-                     .directory = working_folder(site_.job(), site_.scratch, order.directory),
-                     .streams = StandardDescriptors{in->get(), out->get(), err->get()},
-                     .variables = std::move(variables),
-                     .unlimited_locking = site_.unlimited_locking});
+  return start_with(order, {in->get(), out->get(), err->get()}, std::move(variables));
+}
+
+Result<StartedTask> StepTasks::start_with(const Start& order, StandardDescriptors streams,
+                                          Environment variables) {
+  TaskPlan plan{.owner = site_.job().owner,
+                .context = order.context,
+                .command = order.context.arguments,
+                .noun = "program",
+                .directory = working_folder(site_.job(), site_.scratch, order.directory),
+                .streams = streams,
+                .variables = order.login ? script_variables(site_) : std::move(variables),
+                .unlimited_locking = site_.unlimited_locking};
+  os::Descriptor terminal;
+  session_.adapt(plan, terminal);
+  return start_task(containment_, plan);
 }
 
 void StepTasks::start(const Start& order) {
@@ -60,6 +73,8 @@ void StepTasks::start(const Start& order) {
   Environment common = step_variables(site_, order.layout);
   common.push_back(compose("SLURM_UMASK={:04o}", order.context.umask));
   whole_lines_ = order.whole_lines;
+  login_ = order.login;
+  session_.open_display(site_, order);
   if (order.has_input) reported_demand_.emplace();
   for (std::uint32_t local = 0; local < order.layout.tasks[here]; ++local) {
     const std::uint32_t rank = first_rank + local;
@@ -81,7 +96,16 @@ void StepTasks::signal(int signal) {
   if (!groups_.empty()) containment_.signal_groups(groups_, signal);
 }
 
-void StepTasks::on_job_ending() { job_ending_ = true; }
+void StepTasks::on_job_ending() {
+  job_ending_ = true;
+  // An interactive shell ignores TERM.
+  if (session_.has_terminal() && !running_.empty() && running_.front().rank == 0)
+    ::kill(running_.front().started.process, SIGHUP);
+}
+
+void StepTasks::on_client_gone() {
+  if (!login_) signal(SIGKILL);
+}
 
 bool StepTasks::on_exit(pid_t process, ExitStatus exit) {
   const auto task = std::find_if(running_.begin(), running_.end(), [process](const Task& other) {
@@ -123,6 +147,8 @@ std::size_t StepTasks::read(Source& source) {
 void StepTasks::drain(Source& source) {
   int waiting = 0;
   if (!source.pipe || ::ioctl(source.pipe.get(), FIONREAD, &waiting) != 0) return;
+  // A terminal counts only the first part of what it holds.
+  if (session_.has_terminal()) waiting += 2 * static_cast<int>(kBlock);
   while (waiting >= 0) {
     const std::size_t count = read(source);
     if (count == 0) return;
@@ -144,11 +170,13 @@ void StepTasks::watch(os::PollSet& events, bool congested) {
     const bool silent = std::none_of(sources_.begin(), sources_.end(),
                                      [](const Source& source) { return bool{source.pipe}; });
     const os::Instant deadline = last_exit_ + linger_;
-    if (silent || (!job_ending_ && os::Clock::now() >= deadline)) return end();
-    if (!job_ending_) events.at(deadline, [] {});
+    const bool patient = job_ending_ || (login_ && !session_.has_terminal());
+    if (silent || (!patient && os::Clock::now() >= deadline)) return end();
+    if (!patient) events.at(deadline, [] {});
   }
+  session_.watch(events, congested);
   if (reported_demand_) {
-    const InputDemand demand = input_.demand();
+    const InputDemand demand = session_.demand().value_or(input_.demand());
     if (std::exchange(*reported_demand_, demand) != demand) report_(demand);
     input_.watch(events);
   }
@@ -159,13 +187,14 @@ void StepTasks::watch(os::PollSet& events, bool congested) {
 }
 
 void StepTasks::end() {
-  if (!job_ending_) signal(SIGKILL);
+  if (!job_ending_ && !login_) signal(SIGKILL);
   groups_.clear();
   for (Source& source : sources_) {
     drain(source);
     emit(source, source.lines.take_rest());
     source.pipe.reset();
   }
+  session_.close();
   ended_ = true;
   report_(StepEnded{});
 }

@@ -1,7 +1,8 @@
 // StepTasks: the tasks of one step on one node, from their start until StepEnded.
 //
 // A task's output is reported before its end. When the last task has ended, what the tasks left
-// running gets a moment to finish writing and is then killed.
+// running gets a moment to finish writing and is then killed. Not so after a login: that ends when
+// its output does, and what it leaves lives as long as the job.
 #pragma once
 
 #include <deque>
@@ -10,6 +11,7 @@
 #include "launch/input_fanout.h"
 #include "launch/line_buffer.h"
 #include "launch/task_start.h"
+#include "launch/session/task_session.h"
 
 namespace rota::launch {
 
@@ -24,6 +26,10 @@ class StepTasks {
   void start(const Start& order);
   void add_input(std::string_view bytes) { input_.add_input(bytes); }
   void signal(int signal);
+  // Whether `order` was for the step's terminal or display.
+  bool obey_session(const Order& order) { return session_.obey(order); }
+  // Kills the tasks. A login only loses its streams, as it would with rsh.
+  void on_client_gone();
   // From now on the supervisor says when the tasks' children must die.
   void on_job_ending();
   // Whether `process` was one of these tasks.
@@ -48,6 +54,8 @@ class StepTasks {
 
   Result<os::Descriptor> add_source(std::uint32_t rank, OutputKind kind);
   Result<StartedTask> start_one(const Start& order, std::uint32_t rank, Environment variables);
+  Result<StartedTask> start_with(const Start& order, StandardDescriptors streams,
+                                 Environment variables);
   std::size_t read(Source& source);
   void drain(Source& source);
   void emit(const Source& source, std::string bytes);
@@ -58,11 +66,13 @@ class StepTasks {
   Containment& containment_;
   Report report_;
   InputFanout input_;
+  TaskSession session_{report_};
   std::optional<InputDemand> reported_demand_;  // Empty if the step has no input.
   std::vector<Task> running_;
   std::vector<pid_t> groups_;  // Those that may still have members.
   std::deque<Source> sources_;
   bool whole_lines_ = true;
+  bool login_ = false;
   Duration linger_;
   os::Instant last_exit_;
   bool job_ending_ = false;

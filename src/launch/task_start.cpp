@@ -16,6 +16,7 @@
 #include "os/files.h"
 #include "os/spawn.h"
 #include "os/users.h"
+#include "launch/session/launcher_variables.h"
 
 namespace rota::launch {
 namespace {
@@ -72,12 +73,15 @@ Result<Environment> build_environment(const TaskPlan& plan) {
   Environment changes = plan.variables;
   changes.push_back("PWD=" + plan.directory);
   changes.push_back(compose("SLURM_TASK_PID={}", ::getpid()));
-  return overlay(without_job_variables(std::move(environment)), changes);
+  environment = overlay(without_job_variables(std::move(environment)), changes);
+  add_launcher_variables(environment, plan.context.environment);
+  return environment;
 }
 
 // Returns only on failure.
 Result<void> become_task(const TaskPlan& plan) {
   if (Result<void> became = os::become(plan.owner); !became) return became;
+  if (Result<void> acted = plan.first_act ? plan.first_act() : Result<void>{}; !acted) return acted;
   ::umask(plan.context.umask);
   if (::chdir(plan.directory.c_str()) != 0) {
     const Failure failure = fail_errno("cannot enter the working folder " + plan.directory);

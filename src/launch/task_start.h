@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <functional>
 
 #include "launch/containment.h"
 #include "launch/job_variables.h"
@@ -43,6 +44,7 @@ struct TaskPlan {
   std::variant<StandardFiles, StandardDescriptors> streams;
   Environment variables;           // They win over the context's.
   bool unlimited_locking = false;  // The context's limit on locked memory does not apply.
+  std::function<Result<void>()> first_act;  // If set, the child calls it once it is the owner.
 };
 
 struct StartedTask {

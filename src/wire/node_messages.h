@@ -102,8 +102,10 @@ struct Launch {
   // real owner unless it asks for this.
   std::optional<User> sealed_owner;
   std::optional<RootImage> root;  // With an empty path, the node's own system folders.
+  // In cluster compatibility mode: the job's nodes, as lines for /etc/hosts.
+  std::string host_lines;
   ROTA_FIELDS(epoch, job, node_names, node_index, payload, time_left, kill_grace, cluster_name,
-              setup, network_names, packed_nodes, sealed_owner, root)
+              setup, network_names, packed_nodes, sealed_owner, root, host_lines)
 };
 
 // TERM, grace, KILL; then a RunReport.
