@@ -41,6 +41,7 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::Allocation: return "for an allocation from Slurm";
     case WaitReason::NodesDown: return "for nodes that are down or drained";
     case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
+    case WaitReason::DeviceLimit: return "for a limit on devices";
   }
   return "for its turn";
 }
@@ -205,6 +206,7 @@ std::string_view reason_name(WaitReason reason) {
     case WaitReason::Allocation: return "allocation";
     case WaitReason::NodesDown: return "nodes_down";
     case WaitReason::QueueLimit: return "queue_limit";
+    case WaitReason::DeviceLimit: return "device_limit";
   }
   return "";
 }

@@ -77,6 +77,7 @@ std::string_view slurm_reason(const JobView& view) {
     case WaitReason::Budget:
     case WaitReason::QueueOrder: return "Priority";
     case WaitReason::QueueLimit: return "QOSGrpJobsLimit";
+    case WaitReason::DeviceLimit: return "AssocGrpGRES";
     case WaitReason::Allocation:
     case WaitReason::NodesDown: return "ReqNodeNotAvail";
   }

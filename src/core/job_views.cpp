@@ -102,6 +102,9 @@ std::string explain(const Cluster& cluster, const JobView& view) {
     case WaitReason::ArrayLimit:
       return compose("because its array may run only {} at once",
                      counted(job.spec->array->max_running, "task"));
+    case WaitReason::DeviceLimit:
+      return compose("because running jobs have all that {} allows",
+                     cluster.planner.blocking_counter(job.id, cluster.now).value_or("%").substr(1));
     case WaitReason::QueueLimit:
       return compose("because the queue {} runs as many jobs as it may", job.spec->queue);
     case WaitReason::BeginTime: return "for its begin time";

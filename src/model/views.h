@@ -47,11 +47,12 @@ enum class WaitReason : std::uint8_t {
   Dependency,
   HeldByOwner,
   HeldByAdmin,
-  Budget,      // Its owner's promised jobs fill the budget, so it has only a forecast.
-  QueueOrder,  // Under fifo and easy: older jobs go first.
-  NodesDown,   // The nodes that are up could never run it.
-  QueueLimit,  // Its queue runs as many jobs as it may.
-  Allocation,  // No allocation that the cluster has can run it before its end.
+  Budget,       // Its owner's promised jobs fill the budget, so it has only a forecast.
+  QueueOrder,   // Under fifo and easy: older jobs go first.
+  NodesDown,    // The nodes that are up could never run it.
+  QueueLimit,   // Its queue runs as many jobs as it may.
+  DeviceLimit,  // The running jobs that its rule for devices governs have all that it allows.
+  Allocation,   // No allocation that the cluster has can run it before its end.
 };
 
 // An array has a view of its own beside those of its tasks. A task that is not a job yet has a
