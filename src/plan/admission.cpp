@@ -8,9 +8,12 @@
 namespace rota::plan {
 namespace {
 
-constexpr int kGrantsPerPass = 256;
+constexpr int kGrantsPerPass = 64;
 // Jobs further back in a backlog reuse the last first fit: the work ahead of them matters more.
 constexpr int kSearchedForecasts = 32;
+constexpr int kSearchedForecastsInAll = 128;
+// So much must pass between refreshes, for each job in the backlog.
+constexpr std::chrono::microseconds kForecastRest{50};
 
 }  // namespace
 
@@ -18,7 +21,7 @@ constexpr int kSearchedForecasts = 32;
 void Planner::admit(Entry& entry, Time now) {
   pass_wanted_ = true;
   std::optional<Booking> place = earliest_place(calendar_, entry.claim, {now, kNever});
-  if (!place) return;
+  if (!place) return shut_out(entry, now);
   const bool fits_now = place->slot.begin == now && settings_.policy == Policy::Promise;
   if (fits_now || !joins_backlog(*entry.account, work_of(entry.claim, entry.limit))) {
     plan(entry, std::move(*place), now);
@@ -27,6 +30,17 @@ void Planner::admit(Entry& entry, Time now) {
   }
   entry.forecast = forecast(place->slot.begin, backlog_of(*entry.account).work);
   enter(entry, Stage::Unplanned);
+}
+
+// The entry found no place. If other jobs' slots fill its nodes up to their end, it may still get
+// one when those end early; otherwise it is parked.
+void Planner::shut_out(Entry& entry, Time now) {
+  if (!fits_when_idle(calendar_, entry.claim, now)) return leave(entry);
+  entry.forecast = kNever;
+  if (entry.stage != Stage::Unplanned) enter(entry, Stage::Unplanned);
+  if (settings_.policy != Policy::Promise) return;
+  may_be_granted_.erase(entry.account->user);
+  shut_out_.insert(entry.account->user);
 }
 
 bool Planner::within_budget(const Account& account, std::int64_t work) const {
@@ -76,7 +90,7 @@ void Planner::grant_promises(Time now) {
     if (std::optional<Booking> place = earliest_place(calendar_, next->claim, {now, kNever})) {
       plan(*next, std::move(*place), now);
     } else {
-      leave(*next);
+      shut_out(*next, now);
     }
     ++granted;
   }
@@ -89,21 +103,27 @@ Time Planner::forecast(Time first_fit, std::int64_t work_ahead) const {
 }
 
 void Planner::refresh_forecasts(Time now) {
-  if (stale_ || !std::exchange(forecasts_stale_, false)) return;
-  if (settings_.policy != Policy::Promise) return refresh_forecasts(unplanned_, now);
-  for (const auto& [user, owner] : accounts_) refresh_forecasts(owner.backlog, now);
+  if (stale_ || now < forecasts_due_ || !std::exchange(forecasts_stale_, false)) return;
+  const std::size_t waiting = unplanned_.entries.size();
+  forecasts_due_ = now + std::chrono::floor<std::chrono::seconds>(kForecastRest * waiting);
+  int searches_left = kSearchedForecastsInAll;
+  if (settings_.policy != Policy::Promise) return refresh_forecasts(unplanned_, now, searches_left);
+  for (const auto& [user, owner] : accounts_) refresh_forecasts(owner.backlog, now, searches_left);
 }
 
-void Planner::refresh_forecasts(const Backlog& backlog, Time now) {
-  Time first_fit = now;
+void Planner::refresh_forecasts(const Backlog& backlog, Time now, int& searches_left) {
+  if (backlog.entries.empty()) return;
+  // Without a search, the first job's last forecast has to do.
+  Time first_fit = searches_left > 0 ? now : std::max(now, (*backlog.entries.begin())->forecast);
   std::int64_t work_ahead = 0;
   int searches = 0;
   for (Entry* entry : backlog.entries) {
     const Demand& demand = entry->claim.demand;
-    if (searches < kSearchedForecasts && demand.not_before <= now) {
+    if (searches < kSearchedForecasts && searches_left > 0 && demand.not_before <= now) {
       ++searches;
+      --searches_left;
       const auto place = earliest_place(calendar_, entry->claim, {now, kNever});
-      if (place) first_fit = place->slot.begin;
+      first_fit = place ? place->slot.begin : kNever;
     }
     entry->forecast = std::max(demand.not_before, forecast(first_fit, work_ahead));
     work_ahead += entry->work;
@@ -114,7 +134,8 @@ Standing Planner::quote(const Request& request, Time now) {
   set_apart(request.demand, now);
   const Claim claim = calendar_.claim(request.demand);
   const std::optional<Booking> place = earliest_place(calendar_, claim, {now, kNever});
-  if (!place) return {};
+  if (!place)
+    return {.stage = fits_when_idle(calendar_, claim, now) ? Stage::Unplanned : Stage::Parked};
   const Time start = place->slot.begin;
   Account& owner = account(request.user);
   const bool fits_now = start == now && settings_.policy == Policy::Promise;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/limits.h"
 #include "plan/selection.h"
 
 namespace rota::plan {
@@ -10,8 +11,8 @@ namespace {
 
 auto rarity(const NodeClass& node_class) {
   const PlanNode& node = node_class.sample;
-  return std::tuple{node.resources.gpus, node.features.size(), node.resources.cpus,
-                    node.resources.memory, node_class.named};
+  return std::tuple{node.resources.gpus,   node.features.size(), node.resources.cpus,
+                    node.resources.memory, node_class.named,     node.until};
 }
 
 std::optional<Time> lane_conflict(const NodeClass& node_class, const Demand& demand,
@@ -49,8 +50,7 @@ std::optional<Time> count_conflict(const NodeClass& node_class, const std::vecto
   const auto has_room = [&](Interval step, std::int32_t extra) {
     const std::int32_t needed = throughout + extra;
     if (needed == 0) return true;
-    const auto full = node_class.used.obstacle(
-        overlap(step, slot), [&](std::int32_t used) { return used + needed <= node_class.size(); });
+    const auto full = node_class.used.first_above(overlap(step, slot), node_class.size() - needed);
     if (full) found = std::max(full->begin, step.begin);
     return !found;
   };
@@ -72,6 +72,9 @@ void size_claim(Claim& claim) {
   }
   claim.least_tasks_per_node = static_cast<std::int32_t>(
       std::max<std::int64_t>(1, demand.tasks - (demand.max_nodes - 1) * most_tasks));
+  std::erase_if(claim.hosts, [&claim](const Host& host) {
+    return host.tasks_per_node < claim.least_tasks_per_node && !host.required;
+  });
   claim.least_cpus = std::int64_t{demand.tasks} * demand.per_task.cpus;
   if (demand.sharing != Sharing::PartNode) {
     claim.least_cpus = std::max(claim.least_cpus, demand.min_nodes * fewest_cpus);
@@ -98,7 +101,12 @@ Calendar::Calendar(const std::vector<const PlanNode*>& nodes, const NodeNames& a
     total_cpus_ += node->resources.cpus;
   }
   std::ranges::stable_sort(classes_, {}, rarity);
-  for (std::size_t i = 0; i < classes_.size(); ++i) positions_[classes_[i].key] = i;
+  for (std::size_t i = 0; i < classes_.size(); ++i) {
+    NodeClass& each = classes_[i];
+    positions_[each.key] = i;
+    if (each.sample.until < kNever)
+      each.used.add({each.sample.until, kNever + kMaxDuration * 2}, each.size());
+  }
   for (const auto& [name, capacity] : counters) set_capacity(name, capacity);
 }
 
@@ -116,6 +124,7 @@ Claim Calendar::claim(Demand demand) const {
     claim.hosts.push_back({&candidate, tasks, required});
   }
   if (named_found < named.size()) claim.hosts.clear();
+  claim.hosts.shrink_to_fit();
   if (!claim.hosts.empty()) size_claim(claim);
   return claim;
 }
@@ -151,13 +160,13 @@ std::optional<Time> Calendar::conflict(const Demand& demand, const std::vector<P
                                        Interval slot) const {
   for (const Counted& use : demand.counters) {
     const Counter& pool = counter(use.name);
-    const auto step = pool.used.obstacle(
-        slot, [&](std::int32_t used) { return used + use.count <= pool.capacity; });
+    const auto step = pool.used.first_above(slot, pool.capacity - use.count);
     if (step) return step->begin;
   }
   const NodeClass* counted = nullptr;  // Pieces of one class mostly stand together.
   for (const Piece& piece : pieces) {
     const NodeClass& host = *find_class(piece.node_class);
+    if (slot.end > host.sample.until) return host.sample.until;
     if (const auto time = lane_conflict(host, demand, piece, slot)) return time;
     if (counted == &host) continue;
     counted = &host;

@@ -25,7 +25,7 @@ inline void add_names(NodeNames& names, const Demand& demand) {
 
 struct Counter {
   std::int32_t capacity = 0;
-  Timeline<std::int32_t> used;
+  Tally used;
 };
 
 // A class that a demand may use.

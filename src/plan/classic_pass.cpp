@@ -34,7 +34,8 @@ void Planner::classic_pass(Time now) {
     } else if (first_waiting == nullptr) {
       reservation = earliest_place(calendar_, entry.claim, {now, kNever});
       if (!reservation) {
-        leave(entry);
+        shut_out(entry, now);
+        if (++depth > kBackfillDepth) break;
         continue;
       }
       first_waiting = &entry;

@@ -32,10 +32,11 @@ struct Entry {
   Booking booking;   // If Planned or Running.
   Time sort_time{};  // Where it stands in its index: the planned start, or a running slot's end.
   std::optional<Time> promise;
-  Time forecast{};                // If Unplanned.
+  Time forecast{};                // If Unplanned. kNever if it has no place before the nodes' end.
   std::int64_t work = 0;          // CPU-seconds, as counted against its account.
   std::vector<NodeShare> shares;  // If Running.
-  bool unsaved = false;           // Its booking has changed since take_bookings().
+  std::uint32_t tried_in_round = 0;
+  bool unsaved = false;  // Its booking has changed since take_bookings().
 
   Time start() const { return booking.slot.begin; }
 };

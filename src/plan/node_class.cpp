@@ -17,16 +17,12 @@ ClassKey hash(const std::string& text) {
 std::string describe(const PlanNode& node) {
   const Resources& has = node.resources;
   return compose("{} {} {} {} {} {} {}", has.cpus, has.gpus, has.memory, has.scratch, node.share,
-                 node.max_jobs, join(node.features, ","));
+                 node.max_jobs, join(node.features, ",")) +
+         (node.until < kNever ? compose(" until {}", node.until.time_since_epoch().count()) : "");
 }
 
 bool contains(const std::vector<std::string>& words, const std::string& word) {
   return std::ranges::find(words, word) != words.end();
-}
-
-Load lane_capacity(const PlanNode& node, const Demand& demand) {
-  const bool time_shared = demand.sharing == Sharing::TimeShared;
-  return {node.resources, time_shared ? std::min(node.share, node.max_jobs) : node.max_jobs};
 }
 
 Load lane_use(const Demand& demand, std::int32_t tasks) {
@@ -35,9 +31,16 @@ Load lane_use(const Demand& demand, std::int32_t tasks) {
   return use;
 }
 
+std::uint64_t checksum(const Load& use, Interval slot) {
+  const auto bits = [](Time time) {
+    return static_cast<std::uint64_t>(time.time_since_epoch().count());
+  };
+  return (bits(slot.begin) * 0x9e3779b97f4a7c15 ^ bits(slot.end)) *
+         static_cast<std::uint64_t>(1 + use.resources.cpus);
+}
+
 // Adds `nodes` to `class_use` wherever `lane` is empty within `slot`.
-void count_gaps(const Lane& lane, Interval slot, std::int32_t nodes,
-                Timeline<std::int32_t>& class_use) {
+void count_gaps(const Lane& lane, Interval slot, std::int32_t nodes, Tally& class_use) {
   lane.used.all_of(slot, [&](Interval step, const Load& use) {
     if (is_empty(use)) class_use.add(overlap(step, slot), nodes);
     return true;
@@ -60,12 +63,7 @@ std::int32_t NodeClass::tasks_per_node(const Demand& demand) const {
 }
 
 std::int32_t NodeClass::free_nodes(Interval slot) const {
-  std::int32_t peak = 0;
-  used.all_of(slot, [&](Interval /*step*/, std::int32_t count) {
-    peak = std::max(peak, count);
-    return peak < size();
-  });
-  return std::max(0, size() - peak);
+  return std::max(0, size() - used.peak(slot, size()));
 }
 
 std::int32_t NodeClass::tasks_in_lane(const Lane& lane, const Demand& demand, Interval slot) const {
@@ -79,17 +77,24 @@ std::int32_t NodeClass::tasks_in_lane(const Lane& lane, const Demand& demand, In
   return demand.tasks_in(sample.resources - peak);
 }
 
+Load NodeClass::capacity(bool time_shared) const {
+  return {sample.resources,
+          time_shared ? std::min(sample.share, sample.max_jobs) : sample.max_jobs};
+}
+
 Load NodeClass::room_beside(const Demand& demand, std::int32_t tasks) const {
-  return lane_capacity(sample, demand) + -lane_use(demand, tasks);
+  return capacity(demand.sharing == Sharing::TimeShared) + -lane_use(demand, tasks);
 }
 
 std::optional<Interval> NodeClass::no_node_for(const Lane& lane, Interval slot) const {
+  // A job that overruns may keep its lane beyond the end.
+  if (slot.end > sample.until) return Interval{sample.until, kEndOfTime};
   std::optional<Interval> found;
   lane.used.all_of(slot, [&](Interval step, const Load& use) {
     if (!is_empty(use)) return true;
-    found = used.obstacle(overlap(step, slot), [this](std::int32_t n) { return n < size(); });
-    if (found) found = overlap(*found, step);
-    return !found;
+    if (const auto full = used.last_above(overlap(step, slot), size() - 1))
+      found = overlap(*full, step);
+    return true;
   });
   return found;
 }
@@ -98,14 +103,21 @@ void NodeClass::book_lane(const Demand& demand, const Piece& piece, Interval slo
   Lane& lane = lanes[piece.lane];
   lane.time_shared = demand.sharing == Sharing::TimeShared;
   count_gaps(lane, slot, 1, used);
-  lane.used.add(slot, lane_use(demand, piece.tasks));
+  const Load use = lane_use(demand, piece.tasks);
+  lane.used.add(slot, use);
+  lane.sum += checksum(use, slot);
+  openings.note_change(piece.lane);
 }
 
 void NodeClass::lift_lane(const Demand& demand, const Piece& piece, Interval slot) {
   Lane& lane = lanes.at(piece.lane);
-  lane.used.add(slot, -lane_use(demand, piece.tasks));
+  const Load use = lane_use(demand, piece.tasks);
+  lane.used.add(slot, -use);
+  lane.sum -= checksum(use, slot);
   count_gaps(lane, slot, -1, used);
-  if (lane.used.unused()) lanes.erase(piece.lane);
+  if (!lane.used.unused()) return openings.note_change(piece.lane);
+  openings.note_removal(piece.lane, lane);
+  lanes.erase(piece.lane);
 }
 
 }  // namespace rota::plan

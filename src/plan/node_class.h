@@ -13,6 +13,8 @@
 #include "model/booking.h"
 #include "model/ids.h"
 #include "plan/demand.h"
+#include "plan/openings.h"
+#include "plan/tally.h"
 #include "plan/timeline.h"
 
 namespace rota::plan {
@@ -53,6 +55,10 @@ struct Load {
 struct Lane {
   bool time_shared = false;
   Timeline<Load> used;
+  std::uint64_t sum =
+      0;  // Of its bookings' checksums: the same after a job is lifted and put back.
+  mutable std::optional<std::uint32_t> row;  // In its class's openings.
+  mutable std::uint64_t listed_sum = 0;      // When that row was made.
 };
 
 struct NodeClass {
@@ -60,8 +66,9 @@ struct NodeClass {
   PlanNode sample;     // Any member.
   bool named = false;  // Its one node is here because a job names or excludes it.
   std::vector<NodeId> members;
-  Timeline<std::int32_t> used;
+  Tally used;  // From its nodes' end on, all are.
   std::map<LaneId, Lane> lanes;
+  mutable Openings openings;
 
   std::int32_t size() const { return static_cast<std::int32_t>(members.size()); }
   // How many of the demand's tasks an empty member takes; 0 if the demand may not use the class.
@@ -70,9 +77,10 @@ struct NodeClass {
   std::int32_t free_nodes(Interval slot) const;
   // How many tasks `lane` has room for throughout `slot`, if a node can be had for it.
   std::int32_t tasks_in_lane(const Lane& lane, const Demand& demand, Interval slot) const;
+  Load capacity(bool time_shared) const;
   // What may be in use in a lane beside `tasks` of the demand's tasks.
   Load room_beside(const Demand& demand, std::int32_t tasks) const;
-  // A time within `slot` when `lane` is empty and every member is in use.
+  // The last time within `slot` when `lane` is empty and every member is in use.
   std::optional<Interval> no_node_for(const Lane& lane, Interval slot) const;
 
   void book_lane(const Demand& demand, const Piece& piece, Interval slot);

@@ -85,7 +85,8 @@ std::optional<Standing> Planner::standing(JobId job) const {
                     .promise = entry.promise,
                     .nodes = entry.claim.demand.min_nodes,
                     .cpus = entry.claim.least_cpus};
-  if (entry.stage == Stage::Unplanned) standing.expected = entry.forecast;
+  if (entry.stage == Stage::Unplanned && entry.forecast < kNever)
+    standing.expected = entry.forecast;
   if (entry.stage >= Stage::Planned) {
     standing.expected = entry.start();
     standing.nodes = 0;
@@ -101,8 +102,7 @@ std::optional<std::string> Planner::blocking_counter(JobId job, Time now) const 
                             entry.stage == Stage::Planned ? entry.start() : kNever);
   for (const Counted& use : entry.claim.demand.counters) {
     const Counter& counter = calendar_.counter(use.name);
-    const auto enough = [&](std::int32_t used) { return used + use.count <= counter.capacity; };
-    if (counter.used.obstacle({now, end}, enough)) return use.name;
+    if (counter.used.first_above({now, end}, counter.capacity - use.count)) return use.name;
   }
   return std::nullopt;
 }
@@ -198,7 +198,8 @@ void Planner::start_due(Time now) {
 }
 
 void Planner::note_freed_room() {
-  pass_wanted_ = true;
+  pass_wanted_ = room_freed_ = true;
+  may_be_granted_.merge(shut_out_);
   tidy_wanted_ = planned_.size() > settings_.window || !apart_.empty();
 }
 

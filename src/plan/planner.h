@@ -141,14 +141,16 @@ class Planner {
   void plan(Entry& entry, Booking booking, Time now);
   void grant_promises(Time now);
   Time forecast(Time first_fit, std::int64_t work_ahead) const;
-  void refresh_forecasts(const Backlog& backlog, Time now);
+  void refresh_forecasts(const Backlog& backlog, Time now, int& searches_left);
+  void shut_out(Entry& entry, Time now);
 
   // promise_pass.cpp: steps 2 to 4.
   void promise_pass(Time now);
   std::vector<Entry*> first_planned(std::size_t count) const;
+  std::vector<Entry*> movable_window() const;
   std::vector<Entry*> start_candidates(Time now) const;
   bool might_start(const Entry& entry) const;
-  void fill_present(const std::vector<Entry*>& candidates, Time now);
+  bool fill_present(const std::vector<Entry*>& candidates, Time now);
   void push_back(const std::vector<Entry*>& entries);
   void pull_forward(const std::vector<Entry*>& entries, Time now);
   void move_earlier(Entry& entry, Interval starts);
@@ -189,9 +191,17 @@ class Planner {
   Backlog unplanned_;
   std::set<UserId> may_be_granted_;  // Users with a backlog whose budget has freed.
 
+  // Users whose next job finds no place before the nodes' end, unless room is freed.
+  std::set<UserId> shut_out_;
+
+  // Step 3 tries each candidate once in a round, which may take several passes.
+  std::uint32_t round_ = 0;
+  bool round_unfinished_ = false;
+  bool room_freed_ = false;  // Since the round began.
   bool pass_wanted_ = false;
   Time next_opening_ = kNever;  // Under fifo and easy: when a job's own time constraints lift.
   bool forecasts_stale_ = false;
+  Time forecasts_due_ = Time::min();  // A long backlog's are not made again before then.
   bool tidy_wanted_ = false;
   std::optional<std::pair<Time, JobId>> tidy_cursor_;
 

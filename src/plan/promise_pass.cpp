@@ -9,17 +9,42 @@ namespace {
 
 // Step 3 looks at so many planned jobs, and as many unplanned ones. tidy() reaches the rest.
 constexpr std::size_t kCandidateDepth = 1024;
+// One pass starts, or searches lanes for, so many jobs. Further passes take the rest.
+constexpr int kEffortPerPass = 64;
+// Each lane of a job is moved by itself, so the window holds only so many for each job in it.
+constexpr std::size_t kPiecesPerMovedJob = 8;
 
 }  // namespace
 
 void Planner::promise_pass(Time now) {
-  const std::vector<Entry*> window = first_planned(settings_.window);
-  // Freeing the present is of no use unless some job is small enough for what is idle.
-  if (const std::vector<Entry*> candidates = start_candidates(now); !candidates.empty()) {
-    push_back(window);
-    fill_present(candidates, now);
+  // In a deep plan, an arrival is no reason to try all the others again.
+  const bool new_round = !round_unfinished_ && (room_freed_ || planned_.size() <= kCandidateDepth);
+  if (new_round) {
+    ++round_;
+    room_freed_ = false;
   }
-  pull_forward(window, now);
+  const std::vector<Entry*> candidates = start_candidates(now);
+  round_unfinished_ = false;
+  if (new_round || !candidates.empty()) {
+    const std::vector<Entry*> window = movable_window();
+    // Freeing the present is of no use unless some job is small enough for what is idle.
+    if (!candidates.empty()) push_back(window);
+    round_unfinished_ = !fill_present(candidates, now);
+    pull_forward(window, now);
+  }
+  pass_wanted_ = round_unfinished_ || room_freed_;
+}
+
+std::vector<Entry*> Planner::movable_window() const {
+  std::vector<Entry*> window = first_planned(settings_.window);
+  std::size_t pieces_left = kPiecesPerMovedJob * settings_.window;
+  std::erase_if(window, [&pieces_left](const Entry* entry) {
+    const std::size_t pieces = entry->booking.pieces.size() - 1;
+    if (pieces > pieces_left) return true;
+    pieces_left -= pieces;
+    return false;
+  });
+  return window;
 }
 
 std::vector<Entry*> Planner::first_planned(std::size_t count) const {
@@ -50,7 +75,7 @@ std::vector<Entry*> Planner::start_candidates(Time now) const {
     for (Entry* entry : entries) {
       if (depth++ == kCandidateDepth) break;
       const Time not_before = entry->claim.demand.not_before;
-      if (!might_start(*entry) || not_before > now) continue;
+      if (entry->tried_in_round == round_ || !might_start(*entry) || not_before > now) continue;
       const std::chrono::duration<double> wait =
           now - std::max(entry->eligible, not_before) + std::chrono::seconds{1};
       candidates.push_back({entry->priority, wait / entry->account->predict(entry->limit), entry});
@@ -82,17 +107,24 @@ void Planner::push_back(const std::vector<Entry*>& entries) {
   }
 }
 
-// Step 3.
-void Planner::fill_present(const std::vector<Entry*>& candidates, Time now) {
+// Step 3. Returns whether it got through the candidates.
+bool Planner::fill_present(const std::vector<Entry*>& candidates, Time now) {
+  std::int64_t effort = 0;
   for (Entry* entry : candidates) {
+    if (effort >= kEffortPerPass) return false;
+    entry->tried_in_round = round_;
     if (!might_start(*entry)) continue;
+    if (entry->claim.fixed_pieces.empty()) effort += 1 + std::ssize(entry->booking.pieces) / 4;
     if (entry->stage == Stage::Planned) {
       move_earlier(*entry, {now, now + Duration{1}});
     } else if (std::optional<Booking> place = place_at(calendar_, entry->claim, now)) {
       plan(*entry, std::move(*place), now);
     }
-    if (entry->stage == Stage::Planned && entry->start() <= now) start(*entry);
+    if (entry->stage != Stage::Planned || entry->start() > now) continue;
+    start(*entry);
+    if (!entry->claim.fixed_pieces.empty()) ++effort;
   }
+  return true;
 }
 
 // Step 4.
@@ -109,10 +141,12 @@ void Planner::move_earlier(Entry& entry, Interval starts) {
   const Demand& demand = entry.claim.demand;
   starts.end = std::min(starts.end, entry.start());
   if (starts.begin >= starts.end) return;
+  prepare_search(entry.claim, starts.begin);
   // Its own booking can be in the way only of a slot that reaches it.
   const bool lifted = starts.end + demand.length > entry.start();
   if (lifted) calendar_.lift(demand, entry.booking);
-  std::optional<Booking> place = earliest_place(calendar_, entry.claim, starts);
+  std::optional<Booking> place =
+      earliest_place(calendar_, entry.claim, starts, entry.booking.pieces);
   if (place) {
     if (!lifted) calendar_.lift(demand, entry.booking);
     if (place->pieces != entry.booking.pieces) mark_unsaved(entry);

@@ -51,6 +51,7 @@ void Planner::reconfigure(const PlannerSettings& settings) {
       withdraw_promise(*entry, PromiseCause::AdminChange);
     }
     may_be_granted_.clear();
+    shut_out_.clear();
     next_opening_ = kNever;
   }
   settings_ = settings;
@@ -176,7 +177,7 @@ void Planner::rebuild(Time now, NodeNames apart) {
   rebook_running();
   replace(rebook_planned(nodes, newly_apart, now), cause, now);
   for (Entry* entry : without_place) {
-    if (!fits_when_idle(calendar_, entry->claim)) continue;
+    if (!fits_when_idle(calendar_, entry->claim, now)) continue;
     enter(*entry, Stage::Unplanned);
     if (settings_.policy == Policy::Promise) may_be_granted_.insert(entry->account->user);
   }
@@ -223,6 +224,8 @@ void Planner::replace(std::vector<Entry*> displaced, PromiseCause cause, Time no
     withdraw_promise(*entry, cause);
     if (auto place = earliest_place(calendar_, entry->claim, {now, kNever})) {
       plan(*entry, std::move(*place), now);
+    } else {
+      shut_out(*entry, now);
     }
   }
   pull_forward(yielding, now);

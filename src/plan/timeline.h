@@ -14,10 +14,24 @@
 
 namespace rota::plan {
 
+inline constexpr Time kEndOfTime = kNever + kNever.time_since_epoch();
+
+// The index of the last of `items` that begins by `time`, or of the first.
+template <typename Item>
+std::size_t last_begun(const std::vector<Item>& items, Time time) {
+  // Branch-free bisection: the planner spends much of its time here.
+  std::size_t low = 0;
+  for (std::size_t size = items.size(); size > 1; size -= size / 2) {
+    low += items[low + size / 2].begin <= time ? size / 2 : 0;
+  }
+  return low;
+}
+
 template <typename Amount>
 class Timeline {
  public:
   bool unused() const { return steps_.size() == 1; }
+  std::size_t step_count() const { return steps_.size(); }
   const Amount& at(Time time) const { return steps_[index_at(time)].used; }
 
   void add(Interval interval, const Amount& amount) {
@@ -71,20 +85,11 @@ class Timeline {
     Amount used;
   };
 
-  static constexpr Time kEndOfTime = kNever + kNever.time_since_epoch();
-
   Time end_of(std::size_t index) const {
     return index + 1 < steps_.size() ? steps_[index + 1].begin : kEndOfTime;
   }
 
-  std::size_t index_at(Time time) const {
-    // Branch-free bisection: the planner spends much of its time here.
-    std::size_t low = 0;
-    for (std::size_t size = steps_.size(); size > 1; size -= size / 2) {
-      low += steps_[low + size / 2].begin <= time ? size / 2 : 0;
-    }
-    return low;
-  }
+  std::size_t index_at(Time time) const { return last_begun(steps_, time); }
 
   // Makes a step begin at `time`, which lies in step `index`, and returns that step's index.
   std::size_t split(std::size_t index, Time time) {
