@@ -1,6 +1,6 @@
-# Compiles a target's files in groups of about six, which takes a third of the time: most of it goes
-# to templates that every file instantiates anew. So the files of a folder must not reuse a private
-# name. A file's group follows from its name, so that adding one recompiles no other group.
+# Compiles a target's files in groups of up to about twenty, which takes a third of the time: most
+# of it goes to templates that every file instantiates anew. So the files of a folder must not reuse
+# a private name. A file's group follows from its name, so adding one seldom disturbs another group.
 function(rota_join_sources target)
   if(NOT ROTA_JOIN)
     return()
@@ -14,7 +14,7 @@ function(rota_join_sources target)
     list(LENGTH neighbours count)
     string(MD5 hash ${name})
     string(SUBSTRING ${hash} 0 6 hash)
-    math(EXPR group "0x${hash} % ((${count} + 7) / 8)")
+    math(EXPR group "0x${hash} % ((${count} + 19) / 20)")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder_name}${group})
   endforeach()
 endfunction()

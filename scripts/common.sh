@@ -43,6 +43,20 @@ install_packages() {
         die "installing failed; as root, run: apt-get install ${missing[*]}"
 }
 
+# Installing a server enables it and, under systemd, starts it. Neither is ours to decide, so there
+# they are left to the admin, and elsewhere they are installed disabled.
+install_daemons() {
+    [[ ! -d /run/systemd/system ]] || return 0
+    local before
+    before=$(enabled_units)
+    install_packages daemons
+    comm -13 <(echo "$before") <(enabled_units) | xargs --no-run-if-empty rm -f
+}
+
+enabled_units() {
+    find /etc/systemd/system -type l 2>/dev/null | sort || true
+}
+
 # How many compilers may run at once: one a core, if each can have 1.5 GiB.
 parallel_jobs() {
     local jobs kibibytes limit
