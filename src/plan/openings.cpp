@@ -156,7 +156,10 @@ void Openings::fill_row(const NodeClass& node_class, LaneId id, const Lane& lane
 
 std::vector<Opening> Openings::find(const NodeClass& node_class, const Query& query) {
   Column& column = column_for(node_class, query);
-  if (!query.job_is_lifted) catch_up(node_class, query.now);
+  // A wide job does work in proportion to its width.
+  for (std::size_t rows = 0; rows < query.wanted && !query.job_is_lifted; rows += kMostRows) {
+    catch_up(node_class, query.now);
+  }
   const Load room = node_class.room_beside(query.demand, query.tasks);
   const bool time_shared = query.demand.sharing == Sharing::TimeShared;
   std::vector<Opening> found;
