@@ -15,11 +15,12 @@ int complain(const std::string& message, int status) {
 
 }  // namespace
 
-// The one argument is the spool's path, which tells people and `rota down` whose process this is.
+// The one argument is its seat in the spool, which also tells people and `rota down` whose process
+// this is.
 int main(int argc, char** argv) {
-  if (argc != 2 || argv[1][0] != '/' || ::fcntl(rota::node::kLineDescriptor, F_GETFD) < 0) {
+  if (argc != 2 || argv[1][0] != '/' || ::fcntl(rota::node::kListenerDescriptor, F_GETFD) < 0) {
     return complain("only the agent starts this program; to run a job, use `rota submit`", 2);
   }
-  const rota::Result<void> result = rota::node::supervise();
+  const rota::Result<void> result = rota::node::supervise({argv[1]});
   return result ? 0 : complain(result.error().message, 1);
 }

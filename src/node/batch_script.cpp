@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launch/working_folder.h"
@@ -15,8 +16,22 @@
 namespace rota::node {
 namespace {
 
+// Whether the file of the seat's last run could be used again. That run may have changed it.
+bool write_over(const std::string& path, std::string_view bytes, mode_t mode) {
+  const auto file = os::open_file(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+  struct stat status {};
+  if (!file || ::fstat(file->get(), &status) != 0) return false;
+  const auto size = static_cast<off_t>(bytes.size());
+  return status.st_mode == (S_IFREG | mode) && status.st_nlink == 1 &&
+         status.st_uid == ::geteuid() && os::write_all(file->get(), bytes) &&
+         (status.st_size <= size || ::ftruncate(file->get(), size) == 0);
+}
+
 Result<void> write_for_owner(const User& owner, const std::string& path, std::string_view bytes,
                              mode_t mode) {
+  // Another user gets a new file, which nobody can have open from before.
+  if (number(owner.uid) == ::geteuid() && write_over(path, bytes, mode)) return {};
+  ::unlink(path.c_str());
   const Result<os::Descriptor> file = os::open_file(path, O_WRONLY | O_CREAT | O_EXCL, mode);
   if (!file) return pass_on(file);
   if (!os::write_all(file->get(), bytes)) return fail_errno("cannot write " + path);
@@ -62,11 +77,11 @@ Result<void> write_node_file(const launch::JobSite& site) {
     const std::string line = names[index] + '\n';
     for (std::uint32_t task = 0; task < site.job().nodes[index].tasks; ++task) lines += line;
   }
-  return write_for_owner(site.job().owner, site.node_file, lines, 0400);
+  return write_for_owner(site.job().owner, site.node_file, lines, 0600);
 }
 
-Result<void> write_script(const launch::JobSite& site, const RunFiles& files) {
-  return write_for_owner(site.job().owner, files.script(), site.launch.payload.script, 0500);
+Result<void> write_script(const launch::JobSite& site, const SeatFiles& seat) {
+  return write_for_owner(site.job().owner, seat.script(), site.launch.payload.script, 0700);
 }
 
 std::vector<std::string> script_interpreter(std::string_view script) {
@@ -92,12 +107,12 @@ launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::
           .unlimited_locking = site.unlimited_locking};
 }
 
-Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& files,
+Result<launch::StartedTask> start_script(launch::JobSite& site, const SeatFiles& seat,
                                          launch::Containment& containment) {
   Payload& payload = site.launch.payload;
   // Running the interpreter works on a spool that is mounted noexec, and a failure names it.
   std::vector<std::string> command = script_interpreter(payload.script);
-  command.push_back(files.script());
+  command.push_back(seat.script());
   command.insert(command.end(), payload.arguments.begin(), payload.arguments.end());
   release(payload.script);
   launch::TaskPlan plan = plan_like_script(site, std::move(command), "interpreter");

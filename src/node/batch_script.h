@@ -14,14 +14,14 @@ namespace rota::node {
 // One line for each task.
 Result<void> write_node_file(const launch::JobSite& site);
 
-Result<void> write_script(const launch::JobSite& site, const RunFiles& files);
+Result<void> write_script(const launch::JobSite& site, const SeatFiles& seat);
 
 // With the script's owner, folder, environment and files.
 launch::TaskPlan plan_like_script(const launch::JobSite& site, std::vector<std::string> command,
                                   std::string_view noun);
 
 // Takes the script's text out of `site`, so that the job does not start out with its weight.
-Result<launch::StartedTask> start_script(launch::JobSite& site, const RunFiles& files,
+Result<launch::StartedTask> start_script(launch::JobSite& site, const SeatFiles& seat,
                                          launch::Containment& containment);
 
 // What the #! line names, as the kernel reads it; /bin/sh if there is none.

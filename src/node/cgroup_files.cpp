@@ -60,6 +60,8 @@ Result<void> make_cgroup(const CgroupFolder& folder) {
     const Result<std::string> above = os::read_file(compose("{}/../{}", folder.path, file));
     if (!above) return pass_on(above);
     if (Result<void> set = write_setting(folder.path, file, *above); !set) return set;
+    // Those below it are then born with both.
+    (void)write_setting(folder.path, "cgroup.clone_children", "1");
   }
   return {};
 }

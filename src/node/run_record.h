@@ -1,8 +1,8 @@
-// RunRecord: what the spool holds about one run. The agent creates it; from then until its exit
-// only the supervisor writes it.
+// RunRecord: what the spool holds about one run. The agent writes it first; from then until the
+// run's end only the supervisor does.
 //
-// A record is rewritten in place with one write of less than a page, and never shrinks. So kill -9
-// cannot tear it, and a disk that has filled up since the launch still takes the outcome.
+// A record is rewritten in place with one write of less than a page, and its file never shrinks. So
+// kill -9 cannot tear it, and a disk that has filled up since the launch still takes the outcome.
 #pragma once
 
 #include <optional>
@@ -19,21 +19,30 @@ struct RunRecord {
   ProcessMark mark{};
   bool started = false;  // Set before any process of the job exists.
   std::optional<RunOutcome> outcome;
-  ROTA_FIELDS(mark, started, outcome)
+  RunKey run;
+  bool began() const { return started || outcome; }
+  ROTA_FIELDS(mark, started, outcome, run)
 };
 
 Result<void> write_record(int file, RunRecord record);
-// One that is missing or unreadable, as after a power cut, reads as never started.
-RunRecord read_record(const std::string& path);
+// One that is empty or unreadable, as after a power cut, reads as never started.
+RunRecord read_record(int file);
 
-// The paths of one run's files. They lie side by side, which is quicker than a folder for each.
-struct RunFiles {
-  std::string record;  // SPOOL/JOB.ATTEMPT
+// A seat is the files that a supervisor uses for one run after another. Making and removing them
+// for each run would cost half as much as a trivial job does.
+struct SeatFiles {
+  std::string record;  // SPOOL/seatN
   std::string socket() const { return record + ".socket"; }
   std::string script() const { return record + ".script"; }
   std::string nodes() const { return record + ".nodes"; }
-  std::string fence() const { return record + ".fence"; }  // See node/agent/node_fences.h.
-  std::string entry() const { return record + ".entry"; }  // See node/job_entry.h.
+};
+
+// The files that only a fenced run has.
+struct RunFiles {
+  RunFiles(const std::string& spool, RunKey run);
+  std::string stem;                                      // SPOOL/JOB.ATTEMPT
+  std::string fence() const { return stem + ".fence"; }  // See node/agent/node_fences.h.
+  std::string entry() const { return stem + ".entry"; }  // See node/job_entry.h.
 };
 
 }  // namespace rota::node

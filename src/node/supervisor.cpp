@@ -1,5 +1,6 @@
 #include "node/supervisor.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -14,7 +15,6 @@
 #include "node/staging.h"
 #include "node/supervisor_loop.h"
 #include "os/files.h"
-#include "os/unix_socket.h"
 
 namespace rota::node {
 namespace {
@@ -29,15 +29,16 @@ constexpr Duration kShutdownLag{500};
 // One run's stages, in order.
 class Supervisor {
  public:
-  Supervisor(Assignment assignment, os::Descriptor listener, os::SignalReader& signals)
-      : files_{std::move(assignment.record_path)},
-        spool_(os::parent_path(files_.record)),
+  Supervisor(Assignment assignment, const SeatFiles& seat, SupervisorLinks& links,
+             os::SignalReader& signals)
+      : seat_(seat),
+        spool_(os::parent_path(seat.record)),
+        files_(spool_, assignment.launch.job.run()),
         plan_(std::move(assignment.fence)),
-        site_{std::move(assignment.launch), std::move(assignment.agent_socket), files_.nodes(),
+        site_{std::move(assignment.launch), std::move(assignment.agent_socket), seat.nodes(),
               spool_},
         fence_(plan_, assignment.mark, site_.share().resources),
-        loop_({site_, fence_, folder_, signals, [this] { on_out_of_memory(); }},
-              std::move(listener)) {}
+        loop_({site_, fence_, folder_, signals, [this] { on_out_of_memory(); }}, links) {}
 
   RunOutcome run() {
     if (prepare() && run_user_before_hook()) run_job();
@@ -51,7 +52,7 @@ class Supervisor {
     return outcome_;
   }
 
-  bool watched() { return loop_.watched(); }
+  bool terminated() const { return loop_.terminated(); }
 
  private:
   // The exit status of the child that mounts.
@@ -92,7 +93,8 @@ class Supervisor {
   // A personal cluster has no other machine to try, and no admin but the user.
   bool write_files() {
     Result<void> written = write_node_file(site_);
-    if (written && has_script()) written = write_script(site_, files_);
+    if (written && has_script()) written = write_script(site_, seat_);
+    if (!has_script()) ::unlink(seat_.script().c_str());  // An earlier run's.
     return plan_.installed ? check_node(written) : check_user(written);
   }
 
@@ -204,7 +206,7 @@ class Supervisor {
   void run_job() {
     if (!check_node(fence_.open_entry(site_, files_.entry()))) return;
     if (has_script()) {
-      Result<launch::StartedTask> script = start_script(site_, files_, fence_);
+      Result<launch::StartedTask> script = start_script(site_, seat_, fence_);
       if (!script) return (void)check_user(pass_on(script));
       script_ = std::move(*script);
       loop_.follow(script_->process);
@@ -287,8 +289,9 @@ class Supervisor {
     outcome_.usage.scratch = folder_.used();
   }
 
-  RunFiles files_;
+  const SeatFiles& seat_;
   std::string spool_;
+  RunFiles files_;
   FencePlan plan_;
   launch::JobSite site_;
   Fence fence_;
@@ -303,47 +306,62 @@ class Supervisor {
   RunOutcome outcome_;
 };
 
-Result<Assignment> read_assignment(os::Descriptor file) {
-  const Result<std::string> bytes = os::read_all(file.get());
-  if (!bytes) return pass_on(bytes);
-  return decode_assignment(*bytes);
+// Empty once the agent has closed the line.
+Result<std::optional<Assignment>> await_assignment(wire::FrameSocket& line) {
+  while (const Result<std::string> frame = line.receive()) {
+    Result<ToSupervisor> message = decode_for_supervisor(*frame);
+    if (!message) return pass_on(message);
+    // Anything else is an order that came too late for the last run.
+    if (auto* assignment = std::get_if<Assignment>(&*message)) return std::move(*assignment);
+  }
+  return std::nullopt;
 }
 
-Result<void> supervise_run(std::vector<os::Descriptor> parcel, os::SignalReader& signals) {
-  if (parcel.size() != kParcelSize) return fail("the agent is of another release");
-  Result<Assignment> assignment = read_assignment(std::move(parcel[kAssignmentFile]));
-  if (!assignment) return pass_on(assignment);
-  const int record_file = parcel[kRecordFile].get();
-  const std::string spool = os::parent_path(assignment->record_path);
-
-  // If this fails the job still runs, though not past a stop of the agent's unit.
-  (void)take_shelter(assignment->fence.shelter);
-
-  RunRecord record{.mark = assignment->mark, .started = true};
-  if (Result<void> marked = write_record(record_file, record); !marked) return marked;
-  Supervisor supervisor{std::move(*assignment), std::move(parcel[kListener]), signals};
+// Whether another run may follow.
+Result<bool> supervise_run(Assignment assignment, const SeatFiles& seat, SupervisorLinks& links,
+                           os::SignalReader& signals) {
+  RunRecord record{.mark = assignment.mark, .started = true, .run = assignment.launch.job.run()};
+  if (const auto marked = write_record(kRecordDescriptor, record); !marked) return pass_on(marked);
+  Supervisor supervisor{std::move(assignment), seat, links, signals};
   record.outcome = supervisor.run();
-  if (Result<void> kept = write_record(record_file, record); !kept) return kept;
+  if (const auto kept = write_record(kRecordDescriptor, record); !kept) return pass_on(kept);
   // An agent syncs the outcome itself, and only if the controller is slow to take it.
-  if (supervisor.watched()) return {};
-  ::fsync(record_file);
-  return os::sync_path(spool);
+  if (!supervisor.terminated() && links.line && links.line->send("")) return true;
+  ::fsync(kRecordDescriptor);
+  return os::sync_path(os::parent_path(seat.record)).map([] { return false; });
+}
+
+// What one run's steps needed would count in the next one's peak memory.
+void trim_large_heap() {
+  constexpr std::size_t kWorthTrimming = std::size_t{512} << 10U;
+  if (::mallinfo2().arena > kWorthTrimming) ::malloc_trim(0);
 }
 
 }  // namespace
 
-Result<void> supervise() {
+Result<void> supervise(const SeatFiles& seat) {
   // Blocked and never ignored, so that a child only has to clear its mask.
   Result<os::SignalReader> signals =
       os::SignalReader::open({SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ});
   if (!signals) return pass_on(signals);
   if (::chdir("/") != 0) return fail_errno("cannot enter /");
-  while (true) {
-    std::vector<os::Descriptor> parcel = os::receive_descriptors(kLineDescriptor);
-    if (parcel.empty()) return {};
-    if (Result<void> done = supervise_run(std::move(parcel), *signals); !done) return done;
-    ::malloc_trim(0);  // What this run's steps needed would count in the next one's peak memory.
+  for (const int own : {kLineDescriptor, kRecordDescriptor, kListenerDescriptor}) {
+    ::fcntl(own, F_SETFD, FD_CLOEXEC);
   }
+  SupervisorLinks links{wire::FrameSocket{kLineDescriptor}, os::Descriptor{kListenerDescriptor}};
+  for (bool first = true; links.line; first = false) {
+    Result<std::optional<Assignment>> received = await_assignment(*links.line);
+    if (!received) return pass_on(received);
+    std::optional<Assignment>& next = *received;
+    if (!next) break;
+    // If this fails the job still runs, though not past a stop of the agent's unit.
+    if (first) (void)take_shelter(next->fence.shelter);
+    const Result<bool> more = supervise_run(std::move(*next), seat, links, *signals);
+    if (!more) return pass_on(more);
+    if (!*more) break;
+    trim_large_heap();
+  }
+  return {};
 }
 
 }  // namespace rota::node

@@ -3,11 +3,11 @@
 // outcome to the spool.
 #pragma once
 
-#include "model/result.h"
+#include "node/run_record.h"
 
 namespace rota::node {
 
 // Takes runs from kLineDescriptor until the agent closes it, or SIGTERM has stopped one.
-Result<void> supervise();
+Result<void> supervise(const SeatFiles& seat);
 
 }  // namespace rota::node

@@ -1,15 +1,22 @@
-// SupervisorDoor: the supervisor's socket. Only the agent's user can connect to it; the agent
-// connects once to pass on orders, and once for each tunnel.
+// SupervisorDoor: the supervisor's line and socket, during one run. Only the agent's user can
+// connect to the socket: once for each tunnel, and a later agent once more, to pass on orders.
 #pragma once
 
 #include <functional>
 #include <list>
+#include <optional>
 
 #include "node/supervisor_messages.h"
 #include "os/poll_set.h"
 #include "wire/frame_socket.h"
 
 namespace rota::node {
+
+// What lasts from one run to the next.
+struct SupervisorLinks {
+  std::optional<wire::FrameSocket> line;  // Empty once the agent has closed it.
+  os::Descriptor listener;
+};
 
 class SupervisorDoor {
  public:
@@ -18,26 +25,26 @@ class SupervisorDoor {
     std::function<void(wire::FrameSocket)> on_client;  // A tunnel that has been admitted.
   };
 
-  SupervisorDoor(os::Descriptor listener, const wire::Launch& launch, Handlers handlers)
-      : listener_(std::move(listener)), launch_(launch), handlers_(std::move(handlers)) {}
+  SupervisorDoor(SupervisorLinks& links, const wire::Launch& launch, Handlers handlers)
+      : links_(links), launch_(launch), handlers_(std::move(handlers)) {}
 
+  // Call this once at first: orders that were read with the assignment end no wait.
+  void read_line();
   // Call this before each wait.
   void watch(os::PollSet& events);
-  // Whether an agent will see this socket close.
-  bool watched();
 
  private:
   struct Connection {
     wire::FrameSocket socket;
-
     bool done = false;
   };
 
   void accept();
-  void receive(Connection& connection);
-  void admit(Connection& connection, const Visit& visit);
+  // Whether the socket is still to be read.
+  bool receive(wire::FrameSocket& socket);
+  void admit(wire::FrameSocket& socket, const Visit& visit);
 
-  os::Descriptor listener_;
+  SupervisorLinks& links_;
   const wire::Launch& launch_;
   Handlers handlers_;
   std::list<Connection> connections_;

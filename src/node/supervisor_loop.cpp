@@ -1,7 +1,5 @@
 #include "node/supervisor_loop.h"
 
-#include <sys/socket.h>
-
 #include <csignal>
 
 #include "model/limits.h"
@@ -27,13 +25,15 @@ os::Instant from_now(Duration delay) {
   return os::Clock::now() + std::clamp<Duration>(delay, Duration::zero(), 2 * kMaxDuration);
 }
 
-SupervisorLoop::SupervisorLoop(Parts parts, os::Descriptor listener)
+SupervisorLoop::SupervisorLoop(Parts parts, SupervisorLinks& links)
     : parts_(std::move(parts)),
       steps_(parts_.site, parts_.fence),
-      door_(std::move(listener), parts_.site.launch,
+      door_(links, parts_.site.launch,
             {[this](const ToSupervisor& order) { obey(order); },
              [this](wire::FrameSocket socket) { add_client(std::move(socket)); }}),
-      limit_(from_now(parts_.site.launch.time_left)) {}
+      limit_(from_now(parts_.site.launch.time_left)) {
+  door_.read_line();
+}
 
 bool SupervisorLoop::serve_until(os::Instant deadline, const std::function<bool()>& done) {
   for (bool waited = false;; waited = true) {
@@ -60,7 +60,6 @@ void SupervisorLoop::read_signals() {
     if (received->signal == SIGTERM || received->signal == SIGINT) {
       stop_wanted_ = true;
       terminated_ = true;
-      ::shutdown(kLineDescriptor, SHUT_RDWR);  // This run is the last.
     }
   }
 }

@@ -24,7 +24,7 @@ class SupervisorLoop {
     std::function<void()> on_out_of_memory;  // Once, before the victim's end is reported.
   };
 
-  SupervisorLoop(Parts parts, os::Descriptor listener);
+  SupervisorLoop(Parts parts, SupervisorLinks& links);
 
   // Whether `done` came true before `deadline`.
   bool serve_until(os::Instant deadline, const std::function<bool()>& done);
@@ -53,7 +53,6 @@ class SupervisorLoop {
   // Whether the supervisor itself got TERM or INT.
   bool terminated() const { return terminated_; }
   launch::StepHost& steps() { return steps_; }
-  bool watched() { return door_.watched(); }
 
  private:
   enum class Stage : std::uint8_t { Preparing, Running, Ending };

@@ -6,16 +6,8 @@
 
 namespace rota::node {
 
-std::string encode_assignment(const Assignment& assignment) {
-  return wire::encode_versioned(assignment);
-}
-
 std::string encode_for_supervisor(const ToSupervisor& message) {
   return wire::encode_versioned(message);
-}
-
-Result<Assignment> decode_assignment(std::string_view bytes) {
-  return wire::decode_versioned<Assignment>(bytes);
 }
 
 Result<ToSupervisor> decode_for_supervisor(std::string_view frame) {
@@ -25,6 +17,10 @@ Result<ToSupervisor> decode_for_supervisor(std::string_view frame) {
 Result<void> check_visit(const Visit& visit, const wire::Launch& launch) {
   const Job& job = launch.job;
   const std::vector<std::string>& names = launch.node_names;
+  // It may have waited at the socket since the seat's last run.
+  if (visit.run != job.run()) {
+    return fail(ErrorKind::WrongState, "job {} has ended on this node", number(visit.run.job));
+  }
   if (visit.compute_node &&
       std::find(names.begin(), names.end(), *visit.compute_node) == names.end()) {
     return fail(ErrorKind::Denied, "job {} does not run on {}; start its steps from a login host",

@@ -1,8 +1,11 @@
-// What an agent hands to a supervisor: for each run, and then on that run's socket.
+// What an agent says to a supervisor.
 //
-// The agent makes the run's socket, hands it over, and closes its own copy at once. So a run is
-// supervised exactly while its socket takes connections, and a connection's end tells any agent,
-// not only the one that launched it, that the supervisor is done or dead.
+// The agent that started a supervisor has a line to it. On that it sends an Assignment and then the
+// run's orders. The supervisor answers with an empty frame once the outcome is in the record, if it
+// will take another run. Without a line it takes no other.
+//
+// Only the supervisor holds the socket of its seat open. So it lives exactly while that takes
+// connections, and a connection's end tells any later agent that it is done or dead.
 #pragma once
 
 #include <string>
@@ -14,21 +17,17 @@
 
 namespace rota::node {
 
-// A supervisor's runs arrive on this descriptor, each as a parcel of three descriptors in one
-// packet, so an agent that dies hands over all of a run or nothing.
+// What a supervisor starts with.
 inline constexpr int kLineDescriptor = 3;
-inline constexpr std::size_t kAssignmentFile = 0;
-inline constexpr std::size_t kRecordFile = 1;
-inline constexpr std::size_t kListener = 2;
-inline constexpr std::size_t kParcelSize = 3;
+inline constexpr int kRecordDescriptor = 4;
+inline constexpr int kListenerDescriptor = 5;
 
 struct Assignment {
   wire::Launch launch;
   ProcessMark mark{};
   std::string agent_socket;
-  std::string record_path;
   FencePlan fence;
-  ROTA_FIELDS(launch, mark, agent_socket, record_path, fence)
+  ROTA_FIELDS(launch, mark, agent_socket, fence)
 };
 
 // The first frame of a tunnel. It is answered by a wire::Response, and step frames follow.
@@ -40,12 +39,9 @@ struct Visit {
   ROTA_FIELDS(run, user, compute_node)
 };
 
-// The controller's orders come on the connection that the agent keeps for the run.
-using ToSupervisor = std::variant<Visit, wire::Stop, wire::Signal, wire::SetLimit>;
+using ToSupervisor = std::variant<Visit, wire::Stop, wire::Signal, wire::SetLimit, Assignment>;
 
-std::string encode_assignment(const Assignment& assignment);
 std::string encode_for_supervisor(const ToSupervisor& message);
-Result<Assignment> decode_assignment(std::string_view bytes);
 Result<ToSupervisor> decode_for_supervisor(std::string_view frame);
 
 // Whether `visit` may start steps in the run of `launch`.

@@ -123,9 +123,9 @@ Result<std::string> read_link(const std::string& path) {
 }
 
 Result<std::string> program_beside_this(std::string_view name) {
-  const Result<std::string> self = read_link("/proc/self/exe");
-  if (!self) return pass_on(self);
-  return compose("{}/{}", parent_path(*self), name);
+  static const Result<std::string> kSelf = read_link("/proc/self/exe");
+  if (!kSelf) return pass_on(kSelf);
+  return compose("{}/{}", parent_path(*kSelf), name);
 }
 
 }  // namespace rota::os

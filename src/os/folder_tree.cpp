@@ -112,6 +112,8 @@ class Removal {
       if (gone && entry.status.stx_nlink == 1) freed_ += entry.bytes();
       return note(gone, entry);
     }
+    // Most of a job's folders are empty, and to list one costs more than this try.
+    if (::unlinkat(entry.folder, name, AT_REMOVEDIR) == 0) return note(true, entry);
     // Root needs no such help, and must not risk following a link that has just replaced the
     // folder.
     if ((entry.status.stx_mode & S_IRWXU) != S_IRWXU && ::geteuid() != 0) {

@@ -80,9 +80,9 @@ Descriptor accept_from(int listener) {
   return Descriptor{::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)};
 }
 
-Result<std::pair<Descriptor, Descriptor>> make_packet_line() {
+Result<std::pair<Descriptor, Descriptor>> make_socket_pair() {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return fail_errno("cannot make a pair of sockets");
   }
   return std::pair{Descriptor{ends[0]}, Descriptor{ends[1]}};

@@ -16,8 +16,8 @@ Result<Descriptor> connect_to(const std::string& path);
 // Empty if nobody is waiting.
 Descriptor accept_from(int listener);
 
-// Two joined, blocking sockets, for the two calls below.
-Result<std::pair<Descriptor, Descriptor>> make_packet_line();
+// Two joined, blocking stream sockets.
+Result<std::pair<Descriptor, Descriptor>> make_socket_pair();
 // All at once or not at all; at most eight. They stay open on the way, even if the sender dies.
 Result<void> send_descriptors(int line, const std::vector<int>& descriptors);
 // Waits. Empty once the other end has closed.

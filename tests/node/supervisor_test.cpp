@@ -29,13 +29,26 @@ TEST_CASE("only the owner and root may start steps, and a compute node only in i
 
 TEST_CASE("a record stays within a page, and an unreadable one has not started") {
   const os::Descriptor file = *os::memory_file("record");
-  const std::string path = compose("/proc/self/fd/{}", file.get());
-  CHECK(!read_record(path).started);
+  CHECK(!read_record(file.get()).began());
   REQUIRE(write_record(file.get(),
                        {ProcessMark{7}, true, RunOutcome{.message = std::string(9000, 'x')}}));
-  CHECK(os::read_file(path)->size() < 4096);
-  CHECK(read_record(path).mark == ProcessMark{7});
-  CHECK(read_record(path).outcome);
+  CHECK(os::read_all(file.get())->size() < 4096);
+  CHECK(read_record(file.get()).mark == ProcessMark{7});
+  CHECK(read_record(file.get()).outcome);
+}
+
+TEST_CASE("a record that replaces a longer one has nothing of it") {
+  const os::Descriptor file = *os::memory_file("record");
+  REQUIRE(write_record(file.get(), {ProcessMark{7}, true, RunOutcome{.message = "ended"}}));
+  REQUIRE(write_record(file.get(), {.run = {JobId{2}}}));
+  CHECK(read_record(file.get()).run.job == JobId{2});
+  CHECK(!read_record(file.get()).began());
+}
+
+TEST_CASE("a visit to the seat's last run does not get into its next") {
+  const wire::Launch launch{.job = {.id = JobId{2}}};
+  CHECK(check_visit({.run = {JobId{2}}}, launch));
+  CHECK(check_visit({.run = {JobId{1}}}, launch).error().kind == ErrorKind::WrongState);
 }
 
 }  // namespace

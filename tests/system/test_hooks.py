@@ -89,7 +89,7 @@ def test_a_full_spool_requeues_the_job_and_marks_the_node(testbed):
     bed.install()
     # Each of a run's files takes a page.
     for pages, unwritten in ((0, "spool"), (2, ".nodes"), (3, ".script")):
-        wait_until(lambda: not list(node.path(spool).glob("[0-9]*")), "an empty spool")
+        wait_until(lambda: not list(node.path(spool).glob("seat*")), "an empty spool")
         node.sh(f"cat /dev/zero >{spool}/ballast; "
                 f"truncate -s -$(({pages} * $(getconf PAGESIZE))) {spool}/ballast")
         job = bed.ann.submit("--no-requeue", script="true")

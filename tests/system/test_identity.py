@@ -67,7 +67,8 @@ def test_another_user_reaches_nothing_of_a_running_job(bed):
     script = "echo $0 $$ $PPID >running; sleep 100 # password"
     job = bed.ann.submit("-w", "n1", script=script, env={"TOKEN": "password"})
     path, shell, supervisor = bed.ann.wait_for_file("running").split()
-    files = [f"{SPOOL}/{file.name}" for file in bed["n1"].path(SPOOL).glob(f"{job}.*")]
+    names = [file.name for file in bed["n1"].path(SPOOL).iterdir()]
+    files = [f"{SPOOL}/{name}" for name in names if name.startswith(("seat", f"{job}."))]
     assert path in files
     files += [SPOOL, f"/proc/{shell}/environ", f"/proc/{shell}/root/tmp", f"/proc/{supervisor}/fd"]
     bob = bed.bob.on("n1")

@@ -234,6 +234,19 @@ def test_jobs_that_follow_each_other_closely_share_no_usage(cluster):
     wait_until(lambda: not supervisors(rota), "idle supervisors to leave")
 
 
+def test_a_job_that_changes_its_script_does_not_reach_the_next(cluster):
+    rota = cluster(cpus=1)
+    deeds = ["# long" * 50, "rm $0", "ln $0 kept", "echo more >>$0", "chmod 0 $0", "mv $0 moved",
+             '[ "$1" ] || exec $0 again', ":"]
+    rota.submit(script=gate("go"))
+    scripts = [f"#!/bin/sh\ncat $0 >seen{index}\n{deed}\n" for index, deed in enumerate(deeds)]
+    jobs = [rota.submit(script=script) for script in scripts]
+    rota.write("go", "")
+    rota.rota("wait", *jobs)
+    assert [rota.read(f"seen{index}") for index in range(len(deeds))] == scripts
+    assert (rota.read("kept"), rota.read("moved")) == (scripts[2], scripts[5])
+
+
 def test_a_terminated_supervisor_stops_its_job_and_takes_no_other(cluster):
     rota = cluster(cpus=1)
     script = "trap 'echo told > last; exit' TERM; echo $PPID > first; sleep 600 & wait"

@@ -1,12 +1,11 @@
 #include "node/agent/run_table.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <thread>
 
 #include "node/agent/log.h"
 #include "node/process_tree.h"
-#include "os/files.h"
 #include "os/unix_socket.h"
+#include "wire/framing.h"
 
 namespace rota::node {
 namespace {
@@ -14,13 +13,15 @@ namespace {
 // An outcome that the controller has not stored by then goes to this node's disk.
 constexpr Duration kSyncDelay = std::chrono::seconds{1};
 
-Result<os::Descriptor> assignment_file(const Assignment& assignment) {
-  Result<os::Descriptor> file = os::memory_file("assignment");
-  if (!file) return file;
-  const Result<void> written = os::write_all(file->get(), encode_assignment(assignment));
-  if (!written) return pass_on(written);
-  ::lseek(file->get(), 0, SEEK_SET);
-  return file;
+// The last agent may have died between writing the record and sending the run. The supervisor is
+// then about to exit, and otherwise about to start it.
+Result<os::Descriptor> connect_when_settled(const Seat& seat) {
+  constexpr int kMostTries = 400;
+  for (int tries = 1;; ++tries) {
+    Result<os::Descriptor> socket = os::connect_to(seat.files.socket());
+    if (!socket || read_record(seat.record.get()).began() || tries == kMostTries) return socket;
+    std::this_thread::sleep_for(Duration{5});
+  }
 }
 
 RunOutcome no_start(const std::string& reason) {
@@ -35,22 +36,31 @@ RunOutcome node_fault(const std::string& reason) {
 }  // namespace
 
 Result<void> RunTable::recover() {
-  const Result<std::vector<RunKey>> keys = spool_.list();
-  if (!keys) return pass_on(keys);
-  for (const RunKey key : *keys) {
-    // In this order: once nothing listens, the record can no longer change.
-    Result<wire::ChannelPtr> supervisor = connect(key);
-    if (supervisor) {
-      watch(key, std::move(*supervisor));
-    } else if (supervisor.error().kind != ErrorKind::WrongState) {
-      return pass_on(supervisor);
-    } else if (const RunRecord record = read_record(spool_.files(key).record);
-               record.started || record.outcome) {
-      on_supervisor_gone(key);
-    } else {
-      fences_.release(key);
-      spool_.remove(key);  // The controller will launch it again.
-    }
+  const Result<std::vector<SeatFiles>> seats = spool_.seats();
+  if (!seats) return pass_on(seats);
+  for (const SeatFiles& files : *seats) {
+    const Result<Seat*> seat = pool_.adopt(files);
+    if (!seat) return pass_on(seat);
+    if (Result<void> recovered = recover(**seat); !recovered) return recovered;
+  }
+  return {};
+}
+
+Result<void> RunTable::recover(Seat& seat) {
+  // In this order: once nothing listens, the record can no longer change.
+  Result<os::Descriptor> connection = connect_when_settled(seat);
+  if (!connection && connection.error().kind != ErrorKind::WrongState) return pass_on(connection);
+  const RunRecord record = read_record(seat.record.get());
+  if (!connection && !record.began()) {
+    fences_.release(record.run);
+    pool_.release(seat);  // The controller will launch it again.
+    return {};
+  }
+  runs_[record.run].seat = &seat;
+  if (connection && !record.outcome) {
+    watch(record.run, std::move(*connection));
+  } else {
+    on_supervisor_gone(record.run);
   }
   return {};
 }
@@ -66,7 +76,11 @@ void RunTable::describe(wire::Hello& hello) const {
 }
 
 Result<wire::ChannelPtr> RunTable::connect(RunKey key) const {
-  Result<os::Descriptor> socket = os::connect_to(spool_.files(key).socket());
+  const auto found = runs_.find(key);
+  if (found == runs_.end() || !found->second.supervised) {
+    return fail(ErrorKind::WrongState, "job {} has no supervisor", number(key.job));
+  }
+  Result<os::Descriptor> socket = os::connect_to(found->second.seat->files.socket());
   if (!socket) return pass_on(socket);
   return wire::adopt_socket(loop_, socket->release());
 }
@@ -86,50 +100,57 @@ void RunTable::launch(wire::Launch launch) {
 
 Result<void> RunTable::start_supervisor(wire::Launch launch) {
   const RunKey key = launch.job.run();
-  const RunFiles files = spool_.files(key);
   const ProcessMark mark = new_process_mark();
-  const Result<os::Descriptor> record =
-      os::open_file(files.record, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  if (!record) return pass_on(record);
-  if (Result<void> written = write_record(record->get(), {.mark = mark}); !written) return written;
+  const Result<Seat*> taken = pool_.take();
+  if (!taken) return pass_on(taken);
+  Seat& seat = **taken;
+  runs_[key].seat = &seat;
+  Result<void> written = write_record(seat.record.get(), {.mark = mark, .run = key});
+  if (!written) return written;
   Result<FencePlan> fence = fences_.plan(launch);
   if (!fence) {
     conclude(key, node_fault(fence.error().message));
     return {};
   }
-  const Result<os::Descriptor> assignment = assignment_file(
-      {std::move(launch), mark, setup_.agent_socket, files.record, std::move(*fence)});
-  if (!assignment) return pass_on(assignment);
-  const Result<os::Descriptor> listener = os::listen_privately(files.socket());
-  if (!listener) return pass_on(listener);
-  Result<wire::ChannelPtr> supervisor = connect(key);
-  if (!supervisor) return pass_on(supervisor);
-
-  Result<os::Descriptor> line =
-      pool_.hand_over({assignment->get(), record->get(), listener->get()});
-  if (!line) return pass_on(line);
-  runs_[key].line = std::move(*line);
-  watch(key, std::move(*supervisor));
+  const std::string assignment = encode_for_supervisor(
+      Assignment{std::move(launch), mark, setup_.agent_socket, std::move(*fence)});
+  if (const Result<void> fits = wire::check_frame_size(assignment.size()); !fits) {
+    conclude(key, no_start(fits.error().message));
+    return {};
+  }
+  if (Result<void> staffed = pool_.staff(seat); !staffed) return staffed;
+  seat.line->send(assignment);
+  watch(key);
   return {};
 }
 
-void RunTable::watch(RunKey key, wire::ChannelPtr supervisor) {
-  supervisor->start({.on_close = [this, key](const std::string&) { on_supervisor_gone(key); }});
+void RunTable::watch(RunKey key) {
+  Run& run = runs_[key];
+  run.supervised = true;
+  run.seat->line->start({.on_frame = [this, key](std::string_view) { take_outcome(key); },
+                         .on_close = [this, key](const std::string&) { on_supervisor_gone(key); }});
+}
 
-  runs_[key].supervisor = std::move(supervisor);
+void RunTable::watch(RunKey key, os::Descriptor connection) {
+  runs_[key].seat->line = wire::adopt_socket(loop_, connection.release());
+  watch(key);
+}
+
+bool RunTable::take_outcome(RunKey key) {
+  const RunRecord record = read_record(runs_[key].seat->record.get());
+  if (record.outcome) end(key, *record.outcome);
+  return record.outcome.has_value();
 }
 
 void RunTable::on_supervisor_gone(RunKey key) {
-  runs_[key].supervisor.reset();
-  os::Descriptor line = std::move(runs_[key].line);
-  const RunRecord record = read_record(spool_.files(key).record);
-  if (record.outcome) {
-    if (line) pool_.take_back(std::move(line));
-    return end(key, *record.outcome);
-  }
+  Seat& seat = *runs_[key].seat;
+  runs_[key].supervised = false;
+  seat.line.reset();
   // The connection may have broken for another reason than the supervisor's end.
-  if (Result<wire::ChannelPtr> again = connect(key)) return watch(key, std::move(*again));
-  sweep(key, record.mark, 0);
+  Result<os::Descriptor> again = os::connect_to(seat.files.socket());
+  if (take_outcome(key)) return;
+  if (again) return watch(key, std::move(*again));
+  sweep(key, read_record(seat.record.get()).mark, 0);
 }
 
 // Nothing signals the end of a process that is nobody's child here, so this must look again. A
@@ -151,17 +172,23 @@ void RunTable::conclude(RunKey key, RunOutcome outcome) {
   log_warning(compose("job {}: {}", number(key.job), outcome.message));
   outcome.at = wall_clock();
   // If this fails, the next agent comes to the same conclusion by itself.
-  if (const auto file = os::open_file(spool_.files(key).record, O_WRONLY)) {
-    (void)write_record(file->get(), {.outcome = outcome});
+  if (const Seat* seat = runs_[key].seat) {
+    (void)write_record(seat->record.get(), {.outcome = outcome, .run = key});
   }
   end(key, outcome);
 }
 
 void RunTable::end(RunKey key, const RunOutcome& outcome) {
   fences_.release(key);
-  runs_[key].timer = loop_.after(kSyncDelay, [this, key] {
-    if (const Result<void> synced = spool_.sync(key); !synced) log_warning(synced.error().message);
-  });
+  Run& run = runs_[key];
+  run.supervised = false;
+  if (Seat* seat = run.seat) {
+    pool_.rest(*seat);
+    run.timer = loop_.after(kSyncDelay, [this, seat] {
+      if (const auto synced = spool_.sync(seat->files); !synced)
+        log_warning(synced.error().message);
+    });
+  }
   setup_.hold_end(key, [this, key, whole = outcome](const std::string& note) mutable {
     if (!note.empty()) whole.message += (whole.message.empty() ? "" : "; ") + note;
     runs_[key].outcome = whole;
@@ -176,15 +203,15 @@ void RunTable::stop(RunKey key) {
 
 void RunTable::tell(RunKey key, const ToSupervisor& order) {
   const auto found = runs_.find(key);
-  if (found != runs_.end() && found->second.supervisor) {
-    found->second.supervisor->send(encode_for_supervisor(order));
+  if (found != runs_.end() && found->second.supervised) {
+    found->second.seat->line->send(encode_for_supervisor(order));
   }
 }
 
 void RunTable::forget(RunKey key) {
   const auto found = runs_.find(key);
   if (found == runs_.end() || !found->second.outcome) return;
-  spool_.remove(key);
+  if (Seat* seat = found->second.seat) pool_.release(*seat);
   runs_.erase(found);
 }
 

@@ -1,8 +1,8 @@
 // RunTable: the runs in the agent's spool, each from its Launch until its ReportStored.
 //
 // A run is in one of three states, and a new agent tells them apart from the spool alone:
-// supervised (its socket takes connections), ended (its record has an outcome), or lost (started,
-// but neither). A lost run ends once its processes have been killed.
+// ended (its record has an outcome), supervised (its seat's socket takes connections), or lost
+// (started, but neither). A lost run ends once its processes have been killed.
 #pragma once
 
 #include <functional>
@@ -32,7 +32,7 @@ class RunTable {
         spool_(spool),
         fences_(fences),
         setup_(std::move(setup)),
-        pool_(loop, setup_.supervisor_program, spool.path()) {}
+        pool_(loop, setup_.supervisor_program, spool) {}
 
   // Takes over what earlier agents left.
   Result<void> recover();
@@ -51,14 +51,17 @@ class RunTable {
 
  private:
   struct Run {
-    wire::ChannelPtr supervisor;
-    os::Descriptor line;  // For its supervisor's next run. An adopted one has none.
+    Seat* seat = nullptr;  // None if the spool could not take it.
+    bool supervised = false;
     std::optional<RunOutcome> outcome;
     wire::Subscription timer;
   };
 
   Result<void> start_supervisor(wire::Launch launch);
-  void watch(RunKey key, wire::ChannelPtr supervisor);
+  Result<void> recover(Seat& seat);
+  void watch(RunKey key);
+  void watch(RunKey key, os::Descriptor connection);
+  bool take_outcome(RunKey key);
   void on_supervisor_gone(RunKey key);
   void sweep(RunKey key, ProcessMark mark, int clean_sweeps);
   void conclude(RunKey key, RunOutcome outcome);

@@ -1,5 +1,6 @@
 #include "node/agent/spool.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 
 namespace rota::node {
 namespace {
+
+constexpr std::string_view kSeatPrefix = "seat";
 
 // An agent that was killed a moment ago may not have let go yet.
 Result<os::Descriptor> lock_patiently(const std::string& directory) {
@@ -53,33 +56,43 @@ Result<Spool> Spool::open(const std::string& directory) {
   return spool;
 }
 
-RunFiles Spool::files(RunKey run) const {
-  return {compose("{}/{}.{}", path_, number(run.job), number(run.attempt))};
+SeatFiles Spool::seat(std::uint64_t number) const {
+  return {compose("{}/{}{}", path_, kSeatPrefix, number)};
+}
+
+Result<std::vector<SeatFiles>> Spool::seats() const {
+  const Result<std::vector<std::string>> names = os::list_directory(path_);
+  if (!names) return pass_on(names);
+  std::vector<SeatFiles> found;
+  for (const std::string_view name : *names) {
+    if (!name.starts_with(kSeatPrefix)) continue;
+    if (const auto number = parse_unsigned(name.substr(kSeatPrefix.size()))) {
+      found.push_back(seat(*number));
+    }
+  }
+  return found;
 }
 
 Result<std::vector<RunKey>> Spool::list() const {
-  const Result<std::vector<std::string>> names = os::list_directory(path_);
-  if (!names) return pass_on(names);
+  const Result<std::vector<SeatFiles>> all = seats();
+  if (!all) return pass_on(all);
   std::vector<RunKey> runs;
-  for (const std::string& name : *names) {
-    const std::vector<std::string_view> parts = split(name, '.');
-    if (parts.size() != 2) continue;
-    const std::optional<std::uint64_t> job = parse_unsigned(parts[0]);
-    const std::optional<std::uint64_t> attempt = parse_unsigned(parts[1]);
-    if (job && attempt) runs.push_back({JobId{*job}, static_cast<Attempt>(*attempt)});
+  for (const SeatFiles& files : *all) {
+    if (const auto record = os::open_file(files.record, O_RDONLY)) {
+      runs.push_back(read_record(record->get()).run);
+    }
   }
   return runs;
 }
 
-Result<void> Spool::sync(RunKey run) const {
-  if (Result<void> synced = os::sync_path(files(run).record); !synced) return synced;
+Result<void> Spool::sync(const SeatFiles& seat) const {
+  if (Result<void> synced = os::sync_path(seat.record); !synced) return synced;
   return os::sync_path(path_);
 }
 
-void Spool::remove(RunKey run) const {
-  const RunFiles paths = files(run);
+void Spool::remove(const SeatFiles& seat) {
   // The record goes last, so that whatever a crash leaves is found again.
-  for (const std::string& path : {paths.socket(), paths.script(), paths.nodes(), paths.record}) {
+  for (const std::string& path : {seat.socket(), seat.script(), seat.nodes(), seat.record}) {
     ::unlink(path.c_str());
   }
 }

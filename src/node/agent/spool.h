@@ -19,11 +19,14 @@ class Spool {
 
   const std::string& path() const { return path_; }
   const std::string& incarnation() const { return incarnation_; }
-  RunFiles files(RunKey run) const;
+  RunFiles files(RunKey run) const { return {path_, run}; }
+  SeatFiles seat(std::uint64_t number) const;
+  Result<std::vector<SeatFiles>> seats() const;
+  // The runs that have a record.
   Result<std::vector<RunKey>> list() const;
-  // Puts a run's record on the disk.
-  Result<void> sync(RunKey run) const;
-  void remove(RunKey run) const;
+  // Puts a seat's record on the disk.
+  Result<void> sync(const SeatFiles& seat) const;
+  static void remove(const SeatFiles& seat);
 
  private:
   std::string path_;
