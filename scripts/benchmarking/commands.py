@@ -1,5 +1,6 @@
 """Running commands, and waiting, within a time limit."""
 
+import argparse
 import contextlib
 import os
 import shlex
@@ -17,6 +18,13 @@ CORES = len(os.sched_getaffinity(0))
 
 class BenchmarkError(Exception):
     """The work was not done as asked, so there is no figure."""
+
+
+def positive(text: str) -> int:
+    """For argparse."""
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0, such as 10")
+    return int(text)
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .commands import BenchmarkError, Shell, time_limit
+from .commands import BenchmarkError, Shell, positive, time_limit
 from .report import Report
 from .rota import CONTAINED, rota_cluster
 from .slurm import slurm_cluster, why_no_slurm
@@ -20,9 +20,7 @@ def choice(text: str) -> tuple[str, int]:
     name, has_size, size = text.partition("=")
     if name not in WORKLOADS:
         raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(WORKLOADS)}")
-    if has_size and not (size.isdecimal() and int(size) > 0):
-        raise argparse.ArgumentTypeError(f"'{size}' is no size; write, for example, {name}=10")
-    return name, int(size) if has_size else WORKLOADS[name].size
+    return name, positive(size) if has_size else WORKLOADS[name].size
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

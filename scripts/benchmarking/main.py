@@ -9,20 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dispatch, mpi
-from .commands import BUILD, PROJECT, BenchmarkError
+from . import dispatch, mpi, scale
+from .commands import BUILD, PROJECT, BenchmarkError, positive
 from .machine import describe_machine
 
 MODES = {
     "dispatch": (dispatch, "jobs on 4 nodes of 8 CPUs, beside a tuned Slurm (the default mode)"),
     "mpi": (mpi, "starting an MPI program, beside its MPI's own mpirun"),
+    "scale": (scale, "a controller under simulated nodes, at full size and at a tenth"),
 }
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -36,12 +31,12 @@ def parse(words: list[str]) -> argparse.Namespace:
         mode = modes.add_parser(name, help=meaning, description=f"Measures {meaning}.",
                                 formatter_class=argparse.RawDescriptionHelpFormatter)
         mode.set_defaults(mode=module)
-        mode.add_argument("--rounds", type=positive, default=3, help="default: 3")
+        mode.add_argument("--rounds", type=positive, default=3, help="default: %(default)s")
         mode.add_argument("--json", action="store_true", help="print one JSON object")
         mode.add_argument("--no-build", action="store_true",
                           help="use the programs as they are, which ROTA_BUILD=FOLDER also does")
         mode.add_argument("--timeout", type=positive, default=300, metavar="SECONDS",
-                          help="for one turn (default: 300)")
+                          help="for one turn (default: %(default)s)")
         module.add_options(mode)
     named = words and words[0] in (*MODES, "-h", "--help")
     return parser.parse_args(words if named else ["dispatch", *words])

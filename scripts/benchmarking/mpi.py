@@ -8,19 +8,19 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from .commands import BenchmarkError, Shell, time_limit
+from .commands import BenchmarkError, Shell, positive, time_limit
 from .report import Measure, Report
 from .rota import rota_cluster
 from .workloads import await_empty_queue
 
 # Debian's suffix for each MPI's commands, and what lets its mpirun start more ranks than cores.
-MPIS = {"Open MPI": ("openmpi", ["--oversubscribe"]), "MPICH": ("mpich", [])}
+MPIS: dict[str, tuple[str, list[str]]] = {"Open MPI": ("openmpi", ["--oversubscribe"]),
+                                          "MPICH": ("mpich", [])}
 SAMPLES = 3
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ranks", type=int, default=16, choices=range(1, 1025), metavar="N",
-                        help="default: 16")
+    parser.add_argument("--ranks", type=positive, default=16, help="default: %(default)s")
 
 
 def needs_root(_: argparse.Namespace) -> bool:

@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-Spread = dict[str, float]
-
 
 @dataclass(frozen=True)
 class Measure:
     name: str
-    unit: str  # More is better for "/s", and less for any other.
+    unit: str = ""  # More is better for "/s", and less for any other.
 
 
-def spread(values: Sequence[float]) -> Spread:
-    return {"median": statistics.median(values), "least": min(values), "most": max(values)}
+def spread_json(values: Sequence[float]) -> dict[str, object]:
+    return {"median": statistics.median(values), "least": min(values), "most": max(values),
+            "rounds": values}
 
 
 def number_text(value: float) -> str:
@@ -23,9 +22,7 @@ def number_text(value: float) -> str:
 
 
 def spread_text(values: Sequence[float]) -> str:
-    if not values:
-        return ""
-    median, least, most = map(number_text, spread(values).values())
+    median, least, most = map(number_text, (statistics.median(values), min(values), max(values)))
     return median if len(values) == 1 else f"{median} ({least} to {most})"
 
 
@@ -49,7 +46,7 @@ class Report:
 
     def as_json(self) -> dict[str, object]:
         def with_rounds(systems: dict[str, list[float]]) -> dict[str, object]:
-            return {name: {**spread(values), "rounds": values} for name, values in systems.items()}
+            return {name: spread_json(values) for name, values in systems.items()}
 
         return {measure.name: {"unit": measure.unit, "figures": with_rounds(figures),
                                "ratios": with_rounds(self.ratios(measure))}
@@ -57,7 +54,7 @@ class Report:
 
     def as_table(self) -> str:
         """In Markdown, for docs/performance.md."""
-        rows = [{"": measure.name, "unit": measure.unit}
+        rows = [{"": ", ".join(filter(None, (measure.name, measure.unit)))}
                 | {system: spread_text(values) for system, values in figures.items()}
                 | {f"ratio, {system}": spread_text(values)
                    for system, values in self.ratios(measure).items()}

@@ -1,0 +1,58 @@
+"""scripts/benchmark, at sizes that show that it works and say nothing of speed."""
+
+import json
+import shutil
+
+import pytest
+from clusters import BUILD, PROJECT
+
+BENCHMARK = PROJECT / "scripts" / "benchmark"
+
+
+def benchmark(shell, *words, build=BUILD, **options):
+    return shell.run("/usr/bin/python3", BENCHMARK, *words, env={"ROTA_BUILD": str(build)},
+                     **options)
+
+
+def results(shell, *words):
+    report = json.loads(benchmark(shell, *words, "--json").stdout)
+    assert report["machine"]["cores"] > 0 and report["machine"]["sync_ms"] > 0
+    return report["results"]
+
+
+def test_every_workload_gives_a_figure(shell):
+    sizes = "floor=9 array=40 single=5 srun=1 start=1 wide=1 chain=2 deep=3".split()
+    found = results(shell, "--no-slurm", "--rounds", "1", *sizes)
+    assert list(found) == ["floor", "array", "single", "srun", "start", "wide", "chain",
+                           "deep sbatch", "deep squeue"]
+    assert all(figure["median"] > 0 for row in found.values() for figure in row["figures"].values())
+
+
+@pytest.mark.root
+@pytest.mark.xdist_group("slurm")
+@pytest.mark.skipif(not shutil.which("slurmctld"), reason="needs slurmctld")
+def test_a_ratio_is_of_one_rounds_figures(shell):
+    found = results(shell, "--contained", "--rounds", "2", "srun=1")["srun"]
+    for system in ("Rota", "Rota, contained"):
+        pairs = zip(found["figures"]["Slurm"]["rounds"], found["figures"][system]["rounds"])
+        ratios = [slurm / rota for slurm, rota in pairs]
+        assert len(ratios) == 2 and found["ratios"][system]["rounds"] == ratios
+        assert found["ratios"][system]["least"] == min(ratios)
+
+
+def test_a_scheduler_that_runs_jobs_twice_gets_no_figure(shell):
+    compat = shell.work / "libexec/rota/compat"
+    compat.mkdir(parents=True)
+    (shell.work / "bin").symlink_to(BUILD / "bin")
+    (compat / "squeue").symlink_to(BUILD / "bin/rota")
+    real = BUILD / "libexec/rota/compat/sbatch"
+    shell.write(compat / "sbatch", f'#!/bin/sh\n{real} "$@" && {real} "$@"\n')
+    result = benchmark(shell, "--no-slurm", "array=3", build=shell.work, check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "3 ran that should not have" in result.stderr
+
+
+@pytest.mark.parametrize("word, cure", [("arary", "array, single"), ("array=0", "above 0")])
+def test_a_bad_workload_is_refused(shell, word, cure):
+    result = benchmark(shell, word, check=False)
+    assert result.returncode == 2 and cure in result.stderr
