@@ -27,10 +27,10 @@ enum class ProgramKind : std::uint8_t {
 
 struct Program {
   ProgramKind kind = ProgramKind::Unknown;
-  std::string path;      // Empty if this host has no such file.
-  std::string library;   // For messages: "Open MPI", "scampi". Empty for Unknown and Plain.
-  std::string evidence;  // For messages: "it needs libmpi.so.40".
-  std::string library_path;                    // Of the MPI's shared library, if that was found.
+  std::string path;          // Empty if this host has no such file.
+  std::string library;       // For messages: "Open MPI", "scampi". Empty for Unknown and Plain.
+  std::string evidence;      // For messages: "it needs libmpi.so.40".
+  std::string library_path;  // Of the MPI's shared library, if that was found.
   std::vector<std::string> missing_libraries;  // Those that this host's loader would not find.
   std::vector<std::string> launcher;           // For OwnLauncher.
 };
@@ -42,6 +42,9 @@ struct ProgramPlace {
   const std::vector<std::string>& environment;  // NAME=VALUE; for PATH and LD_LIBRARY_PATH.
   std::string agent_socket;                     // The site's libraries lie beside it. May be empty.
 };
+
+// As execvp() would. Empty if there is none.
+std::string find_executable(const std::string& word, const ProgramPlace& place);
 
 // `word` is the command's first.
 Program recognise_program(const std::string& word, const ProgramPlace& place);
