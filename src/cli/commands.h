@@ -24,5 +24,7 @@ int history(const std::vector<std::string>& arguments);
 int nodes(const std::vector<std::string>& arguments);
 int node(const std::vector<std::string>& arguments);
 int op(const std::vector<std::string>& arguments);
+int device(const std::vector<std::string>& arguments);
+int build(const std::vector<std::string>& arguments);
 
 }  // namespace rota::cli

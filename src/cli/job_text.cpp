@@ -121,7 +121,11 @@ std::string shape_options(const Shape& shape) {
   if (shape.memory_per_node) add("--mem=", format_memory(*shape.memory_per_node));
   if (shape.memory_per_cpu) add("--mem-per-cpu=", format_memory(*shape.memory_per_cpu));
   if (shape.scratch_per_node != 0) add("--tmp=", format_memory(shape.scratch_per_node));
-  if (shape.gpus_per_node != 0) add("--gpus-per-node=", count(shape.gpus_per_node));
+  if (shape.gpus_per_node != 0) {
+    add(shape.device_kind.empty() ? "--gpus-per-node=" : "--gres=" + shape.device_kind + ':',
+        count(shape.gpus_per_node));
+  }
+  if (shape.gpus_per_task != 0) add("--gpus-per-task=", count(shape.gpus_per_task));
   add("-C ", client::format_constraint(shape.features));
   add("-w ", format_host_list(shape.named_nodes));
   add("-x ", format_host_list(shape.excluded_nodes));

@@ -9,6 +9,7 @@
 #include "cli/promise_text.h"
 #include "client/option_values.h"
 #include "model/bind_text.h"
+#include "model/device_text.h"
 #include "model/time_text.h"
 
 namespace rota::cli {
@@ -45,6 +46,8 @@ Json request_json(const Shape& shape) {
   json["memory_per_node_mib"] = number_or_null(shape.memory_per_node);
   json["memory_per_cpu_mib"] = number_or_null(shape.memory_per_cpu);
   json["gpus_per_node"] = shape.gpus_per_node;
+  json["gpus_per_task"] = shape.gpus_per_task;
+  json["device_kind"] = text_or_null(shape.device_kind);
   json["scratch_per_node_mib"] = shape.scratch_per_node;
   json["network"] = text_or_null(shape.network);
   json["sharing"] = sharing_name(shape.sharing);
@@ -125,15 +128,18 @@ void add_setup(Json& json, const JobSpec& spec) {
   json["shared_files"] = !spec.no_shared_files;
   json["stage_in"] = spec.stage_in;
   json["stage_out"] = spec.stage_out;
+  json["root"] = text_or_null(spec.root);
+  json["sealed"] = spec.sealed;
   json["binds"] = Json::array();
   for (const BindMount& bind : spec.binds) json["binds"].push_back(format_bind(bind));
 }
 
 // A redacted view holds defaults in place of these, which are not the job's values.
 void blank_private_fields(Json& json) {
-  for (const char* field : {"request", "command", "directory", "priority", "shared_files",
-                            "stage_in", "stage_out", "binds", "warnings", "cpu_seconds",
-                            "peak_memory_bytes", "memory_limit_bytes", "scratch_used_mib"}) {
+  for (const char* field :
+       {"request", "command", "directory", "priority", "shared_files", "stage_in", "stage_out",
+        "root", "sealed", "binds", "warnings", "cpu_seconds", "peak_memory_bytes",
+        "memory_limit_bytes", "scratch_used_mib"}) {
     json[field] = nullptr;
   }
   for (const char* field : {"node_count", "cpu_count"}) {
@@ -283,6 +289,33 @@ std::string operation_result_json(const wire::OperationResult& result) {
   json["error"] = error_or_null(result.error);
   json["exit_code"] = result.error ? Json() : Json(result.exit.shell_status());
   json["output"] = result.output;
+  return text_of(json);
+}
+
+std::string device_json(const std::string& node, const DeviceStatus& device) {
+  Json json;
+  json["node"] = node;
+  json["index"] = device.index;
+  json["id"] = device.id;
+  json["kind"] = device.kind;
+  json["model"] = text_or_null(device.model);
+  json["files"] = device.files;
+  json["state"] = readiness_name(device.readiness);
+  json["reason"] = text_or_null(device.reason);
+  json["job"] = text_or_null(device.job);
+  json["utilisation"] = number_or_null(device.utilisation);
+  json["memory_used_mib"] = number_or_null(device.memory_used);
+  json["memory_total_mib"] = number_or_null(device.memory_total);
+  json["power_state"] = text_or_null(device.power_state);
+  json["milliwatts"] = number_or_null(device.milliwatts);
+  json["processes"] = Json::array();
+  for (const DeviceProcess& process : device.processes) {
+    json["processes"].push_back({{"pid", process.pid},
+                                 {"uid", number(process.user)},
+                                 {"command", process.command},
+                                 {"memory_mib", number_or_null(process.memory)}});
+  }
+  json["ended"] = device.ended;
   return text_of(json);
 }
 

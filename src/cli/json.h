@@ -19,6 +19,7 @@ std::string node_result_json(const wire::NodeResult& result);
 std::string audit_json(const AuditEntry& entry);
 std::string operation_json(const wire::OperationSummary& operation);
 std::string operation_result_json(const wire::OperationResult& result);
+std::string device_json(const std::string& node, const DeviceStatus& device);
 std::string outcome_json(const Result<void>& outcome);
 std::string control_json(const ControlResult& result);
 std::string log_json(const JobView& view, const std::string& path, const std::string& text);

@@ -41,6 +41,8 @@ void print_setup(const JobSpec& spec) {
   print_field("Stage in", join(spec.stage_in, ", "));
   print_field("Stage out", join(spec.stage_out, ", "));
   for (const BindMount& bind : spec.binds) print_field("Bind", format_bind(bind));
+  if (!spec.root.empty()) print_field("Root", spec.root);
+  if (spec.sealed) print_field("Sealed", "it runs as a pseudo-user");
 }
 
 void print_request(const JobView& view) {

@@ -71,19 +71,33 @@ Result<void> check_named_nodes(const Shape& shape) {
   return {};
 }
 
-// The plan gives every node of a job the same number of GPUs, so a total fixes the node count.
+// With both options, the GPUs of a node say how many tasks it has.
+Result<void> settle_gpus_per_task(Shape& shape) {
+  if (shape.gpus_per_task == 0 || shape.gpus_per_node == 0) return {};
+  const std::uint32_t tasks =
+      shape.tasks_per_node.value_or(shape.gpus_per_node / shape.gpus_per_task);
+  if (std::uint64_t{tasks} * shape.gpus_per_task != shape.gpus_per_node) {
+    return fail("--gpus-per-task={} does not add up to --gpus-per-node={}; give only one of them",
+                shape.gpus_per_task, shape.gpus_per_node);
+  }
+  shape.tasks_per_node = tasks;
+  shape.gpus_per_node = 0;
+  return {};
+}
+
+// The plan gives every node of a job the same number of GPUs, so a total fixes the node count. If
+// nothing else does, the cluster may raise it.
 Result<void> spread_gpus(const JobRequest& request, Shape& shape) {
-  if (!request.gpus && !request.gpus_per_task) return {};
+  if (!request.gpus) return {};
+  const bool by_tasks = shape.tasks && shape.tasks_per_node;
   std::uint64_t nodes =
       shape.min_nodes.value_or(std::max<std::size_t>(1, shape.named_nodes.size()));
-  if (!shape.min_nodes && shape.tasks && shape.tasks_per_node) {
+  if (!shape.min_nodes && by_tasks) {
     nodes = (*shape.tasks + *shape.tasks_per_node - 1) / *shape.tasks_per_node;
   }
-  const std::uint64_t tasks = shape.tasks ? *shape.tasks : nodes * shape.tasks_per_node.value_or(1);
-  const std::uint64_t total =
-      request.gpus ? *request.gpus
-                   : std::min<std::uint64_t>(tasks, UINT32_MAX) * request.gpus_per_task.value_or(0);
-  if (total > kMaxCount) return fail("{} GPUs are past the limit of {}", total, kMaxCount);
+  const std::uint64_t total = *request.gpus;
+  if (!shape.min_nodes && !by_tasks && shape.gpus_per_node == 0)
+    shape.gpus_to_spread = *request.gpus;
   if (total == 0) return {};
   if (shape.gpus_per_node != 0 && !shape.min_nodes) {
     nodes = std::max<std::uint64_t>(1, total / shape.gpus_per_node);
@@ -121,6 +135,7 @@ void shorten_notes(JobSpec& spec) {
 Result<JobSpec> finish_spec(const JobRequest& request) {
   JobSpec spec = request.spec;
   Result<void> checked = check_sizes(spec);
+  if (checked) checked = settle_gpus_per_task(spec.shape);
   if (checked) checked = settle_tasks(spec);
   if (checked) checked = check_named_nodes(spec.shape);
   if (checked) checked = spread_gpus(request, spec.shape);
@@ -137,9 +152,8 @@ Error with_assumed_nodes(Error refusal, const JobRequest& request, const Shape& 
   if (refusal.kind != ErrorKind::Invalid || given || !sent.min_nodes) return refusal;
   // More nodes are no cure unless there is something to spread over them.
   if (sent.gpus_per_node <= 1 && sent.tasks <= sent.min_nodes) return refusal;
-  refusal.message +=
-      compose("; without -N, {} asks for {}, so give -N to spread the job over more",
-              request.gpus ? "-G" : "--gpus-per-task", counted(*sent.min_nodes, "node"));
+  refusal.message += compose("; no spread of {} over more nodes than {} would do either", "-G",
+                             counted(*sent.min_nodes, "node"));
   return refusal;
 }
 

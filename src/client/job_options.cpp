@@ -90,7 +90,7 @@ Result<void> set_gpus_per_node(JobRequest& request, Result<std::uint32_t> count)
   const auto is_total = [](const JobRequest::Choice& choice) { return choice.matter == "gpus"; };
   if (std::none_of(request.choices.begin(), request.choices.end(), is_total)) {
     request.gpus.reset();
-    request.gpus_per_task.reset();
+    request.spec.shape.gpus_per_task = 0;
   }
   request.choices.push_back({"gpus-per-node", "gpus-per-node"});
   return store(request.spec.shape.gpus_per_node, std::move(count));
@@ -104,9 +104,17 @@ Result<void> set_total_gpus(JobRequest& request, Text option, Text text) {
     request.spec.shape.gpus_per_node = 0;
   }
   request.gpus.reset();
-  request.gpus_per_task.reset();
+  request.spec.shape.gpus_per_task = 0;
   if (auto chosen = choose(request, "gpus", option); !chosen) return chosen;
-  return store(option == "gpus" ? request.gpus : request.gpus_per_task, parse_gpus(text));
+  return option == "gpus" ? store(request.gpus, parse_gpus(text))
+                          : store(request.spec.shape.gpus_per_task, parse_gpus(text));
+}
+
+Result<void> set_gres(JobRequest& request, Text text) {
+  const Result<Counted> wanted = parse_gres(text);
+  if (!wanted) return pass_on(wanted);
+  request.spec.shape.device_kind = wanted->name;
+  return set_gpus_per_node(request, static_cast<std::uint32_t>(wanted->count));
 }
 
 Result<void> set_exclusive(JobRequest& request, Text text) {
@@ -229,8 +237,7 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus-per-task", text); }},
     {"gpus-per-node", 0, "COUNT", "GPUs on each node",
      [](JobRequest& job, Text text) { return set_gpus_per_node(job, parse_gpus(text)); }},
-    {"gres", 0, "gpu:COUNT", "the same as --gpus-per-node",
-     [](JobRequest& job, Text text) { return set_gpus_per_node(job, parse_gres(text)); }},
+    {"gres", 0, "KIND:COUNT", "GPUs or other devices on each node: gpu:2, fpga:1", set_gres},
     {"constraint", 'C', "FEATURES", "nodes with these features: a&b, a|b, (a|b)&c",
      [](JobRequest& job, Text text) {
        return store(job.spec.shape.features, parse_constraint(text)); }},
@@ -279,6 +286,8 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {"stage-out", 0, "PATHS", "the same, and copy these back at the end",
      [](JobRequest& job, Text text) { return add_staged(job, job.spec.stage_out, text); }, true},
     {"bind", 0, "SRC[:DST][:ro]", "show the node's folder SRC to the job as DST", add_binds},
+    {"root", 0, "NAME", "run in this one of the site's root images",
+     [](JobRequest& job, Text text) { return assign(job.spec.root, text); }},
     {"before-job", 0, "FILE", "a program of yours to run before the job",
      [](JobRequest& job, Text text) { return set_path(job, job.spec.before_hook, text); }},
     {"after-job", 0, "FILE", "one to run after it, however it ends",

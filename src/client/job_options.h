@@ -23,8 +23,7 @@ struct JobRequest {
   std::optional<std::string> wrap;
   std::optional<std::string> exports;
   std::string propagate = "ALL";
-  std::optional<std::uint32_t> gpus;  // In all. finish_spec() spreads these two over the nodes.
-  std::optional<std::uint32_t> gpus_per_task;
+  std::optional<std::uint32_t> gpus;  // In all. finish_spec() spreads them over the nodes.
   // Paths from directives that have a $ or a ~. Slurm takes such a script, so they need not exist.
   std::vector<std::string> unexpanded_paths;
   // For an update, the spec as it was. Its paths were checked by its owner, on another day and

@@ -121,15 +121,17 @@ Result<std::uint32_t> parse_gpus(std::string_view text) {
   return parse_count(text, 0);
 }
 
-Result<std::uint32_t> parse_gres(std::string_view text) {
+Result<Counted> parse_gres(std::string_view text) {
   if (text.starts_with("gres:") || text.starts_with("gres/")) text.remove_prefix(5);
-  const std::string word = lower_case(text);
-  if (word.empty() || word == "none") return 0;
-  if (word == "gpu") return 1;
-  if (!word.starts_with("gpu:") || word.find(',') != kNone) {
-    return fail("'{}' is not a generic resource that Rota has; write gpu:COUNT", text);
+  const std::size_t colon = text.find(':');
+  const std::string kind = lower_case(text.substr(0, colon));
+  if (text.empty() || kind == "none") return Counted{.count = 0};
+  if (kind.empty() || !is_letter(kind.front()) || text.find(',') != kNone) {
+    return fail("'{}' is not one generic resource; write gpu:COUNT, or another KIND:COUNT", text);
   }
-  return parse_gpus(text.substr(4));
+  const Result<std::uint32_t> count = colon == kNone ? 1 : parse_gpus(text.substr(colon + 1));
+  if (!count) return pass_on(count);
+  return Counted{kind == "gpu" ? "" : kind, static_cast<std::int32_t>(*count)};
 }
 
 Result<std::vector<Counted>> parse_licenses(std::string_view text) {

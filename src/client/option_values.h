@@ -24,8 +24,8 @@ Result<std::vector<std::vector<std::string>>> parse_constraint(std::string_view 
 std::string format_constraint(const std::vector<std::vector<std::string>>& groups);
 // A count. A GPU's type is refused, since only a feature can select one.
 Result<std::uint32_t> parse_gpus(std::string_view text);
-// gpu, gpu:N or none, as GPUs for each node.
-Result<std::uint32_t> parse_gres(std::string_view text);
+// KIND, KIND:N or none, as devices for each node. The kind gpu has an empty name.
+Result<Counted> parse_gres(std::string_view text);
 // matlab,ansys:4.
 Result<std::vector<Counted>> parse_licenses(std::string_view text);
 std::string format_licenses(const std::vector<Counted>& licenses);

@@ -53,7 +53,8 @@ int report_refusal(const Error& error, const client::JobRequest& request, const 
   if (mentions("feature")) return failed("Invalid feature specification");
   if (mentions("licence") || cause.starts_with("-L "))
     return failed("Invalid license specification");
-  if (mentions("--gpus")) return sbatch_error("Invalid generic resource (gres) specification");
+  if (mentions("--gpus") || mentions("generic resource"))
+    return sbatch_error("Invalid generic resource (gres) specification");
   if (cause.starts_with("-t "))
     return failed("Requested time limit is invalid (missing or exceeds some limit)");
   if (mentions("--mem")) sbatch_error("Memory specification can not be satisfied");

@@ -178,6 +178,38 @@ Result<void> read_networks(const Value& value, Settings& settings) {
                              settings.site.networks);
 }
 
+Result<void> read_roots(const Value& value, Settings& settings) {
+  return read_named<RootImage>(value, {"roots", root_keys(), "path", R"("/srv/images/rocky9")"},
+                               settings.roots);
+}
+
+// A section with any number of tables, as [[devices]] has.
+template <typename Entry>
+Result<void> read_repeated(const Value& value, const std::string& heading,
+                           std::span<const Key<Entry>> keys, std::vector<Entry>& entries,
+                           Result<void> (*finish)(std::vector<Entry>&)) {
+  const toml::array* tables = value.as_array();
+  if (tables == nullptr) return fail_at(value, compose("write {}, with two brackets", heading));
+  for (const Value& table : *tables) {
+    if (auto read = read_table(table, heading, keys, entries.emplace_back()); !read) return read;
+    if (const auto whole = finish(entries); !whole) return fail_at(table, whole.error().message);
+  }
+  return {};
+}
+
+// What one section says of another.
+Result<void> check_references(const toml::table& root, const Settings& settings) {
+  for (const QueueSettings& queue : settings.queues) {
+    const Result<void> valid = check_queue_isolation(settings, queue);
+    if (!valid) return fail_at(*root["queues"][queue.name].node(), valid.error().message);
+  }
+  for (std::size_t index = 0; index < settings.device_rules.size(); ++index) {
+    const Result<void> valid = check_rule_kind(settings, settings.device_rules[index]);
+    if (!valid) return fail_at(*root["device_access"][index].node(), valid.error().message);
+  }
+  return {};
+}
+
 constexpr auto kSections = std::to_array<Key<Settings>>({
     {"cluster",
      [](auto& value, auto& to) { return read_table(value, "[cluster]", cluster_keys(), to); }},
@@ -203,6 +235,20 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
      }},
     {"operations", read_operations},
     {"networks", read_networks},
+    {"devices",
+     [](auto& value, auto& to) {
+       return read_repeated(value, "[[devices]]", device_keys(), to.site.devices, finish_devices);
+     }},
+    {"device_access",
+     [](auto& value, auto& to) {
+       return read_repeated(value, "[[device_access]]", device_rule_keys(), to.device_rules,
+                            finish_device_rule);
+     }},
+    {"sealing",
+     [](auto& value, auto& to) {
+       return read_table(value, "[sealing]", sealing_keys(), to.sealing);
+     }},
+    {"roots", read_roots},
 });
 
 Result<Settings> read_sections(const toml::table& root) {
@@ -220,7 +266,7 @@ Result<Settings> read_sections(const toml::table& root) {
                                    nearest_of<Settings>(*key, kSections)));
     }
   }
-  return settings;
+  return check_references(root, settings).map([&settings] { return std::move(settings); });
 }
 
 Result<toml::table> parse_toml(const std::string& text) {

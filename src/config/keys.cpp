@@ -66,6 +66,9 @@ constexpr auto kQueue = std::to_array<Key<QueueEntry>>({
      [](auto& value, auto& to) { return set(to.settings.max_tasks, read_count(value, 1)); }},
     {"max_memory",
      [](auto& value, auto& to) { return set(to.settings.max_memory, read_memory(value)); }},
+    {"sealed", [](auto& value, auto& to) { return set(to.settings.sealed, read_flag(value)); }},
+    {"build", [](auto& value, auto& to) { return set(to.settings.build, read_flag(value)); }},
+    {"root", [](auto& value, auto& to) { return set(to.settings.root, read_name(value)); }},
     {"max_running",
      [](auto& value, auto& to) { return set(to.settings.max_running, read_count(value, 1)); }},
 });
@@ -95,6 +98,10 @@ std::string heading_of(std::string_view key) {
   look("[health]", health_keys());
   look("[operations.NAME]", operation_keys());
   look("[networks.NAME]", network_keys());
+  look("[[devices]]", device_keys());
+  look("[[device_access]]", device_rule_keys());
+  look("[sealing]", sealing_keys());
+  look("[roots.NAME]", root_keys());
   return join(headings, " or ");
 }
 

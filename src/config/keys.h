@@ -41,6 +41,17 @@ std::span<const Key<HookSettings>> hook_keys();
 std::span<const Key<HealthSettings>> health_keys();
 std::span<const Key<Operation>> operation_keys();
 std::span<const Key<Network>> network_keys();
+std::span<const Key<DeclaredDevices>> device_keys();
+std::span<const Key<DeviceRule>> device_rule_keys();
+std::span<const Key<SealingSettings>> sealing_keys();
+std::span<const Key<RootImage>> root_keys();
+
+// These two check the table that was read last, and fill in what it left out.
+Result<void> finish_devices(std::vector<DeclaredDevices>& all);
+Result<void> finish_device_rule(std::vector<DeviceRule>& all);
+// These two need the whole file.
+Result<void> check_rule_kind(const Settings& settings, const DeviceRule& rule);
+Result<void> check_queue_isolation(const Settings& settings, const QueueSettings& queue);
 
 // The headings under which `key` is valid, such as "[hooks] or [health]". Empty if there is none.
 std::string heading_of(std::string_view key);

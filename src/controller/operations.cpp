@@ -45,15 +45,17 @@ Result<Operations::Targets> Operations::find_targets(const policy::Caller& calle
       const bool selected = request.job
                                 ? covers(*request.job, job) && policy::may_control(caller, job)
                                 : policy::acts_as_owner(caller, job);
-      if (selected && job.state == JobState::Running) held[node.record.name].push_back(job.run());
+      const bool open = caller.admin || !job.spec->sealed;
+      if (selected && open && job.state == JobState::Running)
+        held[node.record.name].push_back(job.run());
     }
   }
   if (request.nodes.empty()) {
     if (!held.empty()) return held;
     return fail(ErrorKind::Denied, "an operation runs on nodes that you hold, and {}",
-                request.job
-                    ? compose("job {} is not a running job of yours", format_job_ref(*request.job))
-                    : "you have no running job");
+                request.job ? compose("job {} is not a running job of yours, or is sealed",
+                                      format_job_ref(*request.job))
+                            : "you have no running job outside sealed queues");
   }
   Targets named;
   for (const std::string& name : request.nodes) {
@@ -68,8 +70,9 @@ Result<Operations::Targets> Operations::find_targets(const policy::Caller& calle
 
 Answer Operations::start(const Origin& origin, const wire::OperationRequest& request) {
   const std::vector<Operation>& operations = state_.cluster.settings.site.operations;
-  if (request.name.empty()) return list(operations);
   if (request.key.size() > kMaxNameBytes) return fail("the request's key is too long");
+  if (request.devices) return start_device_order(origin, request);
+  if (request.name.empty()) return list(operations);
   const auto operation = std::ranges::find(operations, request.name, &Operation::name);
   if (operation == operations.end()) return no_such_operation(operations, request.name);
   const policy::Caller& caller = origin.caller;
@@ -78,30 +81,57 @@ Answer Operations::start(const Origin& origin, const wire::OperationRequest& req
 
   // The uid keeps one user from fetching another's result by its key.
   const std::string key = compose("{} {} {}", number(caller.user.uid), request.name, request.key);
-  Pending& pending = pending_[key] = {.address = origin.address};
-  pending.timer = loop_.after(operation->timeout + kPatience, [this, key] {
-    for (const std::string& node : std::set{pending_.at(key).awaited})
-      give_up(key, node, "did not answer in time");
-  });
   std::vector<std::string> names;
-  for (const auto& [node, runs] : *targets) names.push_back(node);
-  pending.awaited = {names.begin(), names.end()};
+  std::map<std::string, wire::RunOperation> orders;
+  for (const auto& [node, runs] : *targets) {
+    names.push_back(node);
+    orders[node] = {key, *operation, caller.user, runs};
+  }
   if (caller.admin) {
     std::ranges::sort(names, naturally_before);
     state_.cluster.advance(state_.now());
     state_.cluster.audit(caller, compose("op {} on {}", request.name, format_host_list(names)));
   }
-  for (const auto& [node, runs] : *targets) {
+  send(origin, orders);
+  return std::nullopt;
+}
+
+Answer Operations::start_device_order(const Origin& origin, const wire::OperationRequest& request) {
+  const policy::Caller& caller = origin.caller;
+  Result<DeviceOrders> accepted = accept_device_order(state_, caller, request);
+  if (!accepted) return pass_on(accepted);
+  if (accepted->empty()) return wire::OperationReport{};
+  // No operation has this name, and the host may be one that is believed only about itself.
+  const std::string key = compose("{} %{} {}", number(caller.user.uid), caller.host, request.key);
+  std::map<std::string, wire::RunOperation> orders;
+  for (auto& [node, order] : *accepted) {
+    orders[node] = {
+        key, {.name = "device", .timeout = kDeviceOrderTime}, caller.user, {}, std::move(order)};
+  }
+  send(origin, orders);
+  return std::nullopt;
+}
+
+void Operations::send(const Origin& origin,
+                      const std::map<std::string, wire::RunOperation>& orders) {
+  const wire::RunOperation& any = orders.begin()->second;
+  Pending& pending = pending_[any.key] = {.address = origin.address};
+  pending.timer = loop_.after(any.operation.timeout + kPatience, [this, key = any.key] {
+    for (const std::string& node : std::set{pending_.at(key).awaited})
+      give_up(key, node, "did not answer in time");
+  });
+  for (const auto& [node, order] : orders) {
+    pending.awaited.insert(node);
+    if (order.devices) pending.orders[node] = *order.devices;
+  }
+  for (const auto& [node, order] : orders) {
     if (const std::shared_ptr<Session> session = state_.session_of(node)) {
       // Behind any launch that is still waiting for the store.
-      state_.journal.send(
-          session,
-          wire::encode(wire::ToAgent{wire::RunOperation{key, *operation, caller.user, runs}}));
+      state_.journal.send(session, wire::encode(wire::ToAgent{order}));
     } else {
-      give_up(key, node, "is not connected");
+      give_up(order.key, node, "is not connected");
     }
   }
-  return std::nullopt;
 }
 
 void Operations::on_done(const Session& session, wire::OperationDone done) {
@@ -124,10 +154,13 @@ void Operations::take_result(const std::string& key, wire::OperationResult resul
   const auto found = pending_.find(key);
   if (found == pending_.end() || found->second.awaited.erase(result.node) == 0) return;
   Pending& pending = found->second;
+  if (const auto order = pending.orders.find(result.node); order != pending.orders.end()) {
+    conclude_device_order(state_, order->second, result);
+  }
   pending.report.results.push_back(std::move(result));
   if (!pending.awaited.empty()) return;
   std::ranges::sort(pending.report.results, naturally_before, &wire::OperationResult::node);
-  reply_now(pending.address, std::move(pending.report));
+  reply_when_stored(state_.journal, pending.address, std::move(pending.report));
   pending_.erase(found);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "controller/device_orders.h"
 #include "controller/state.h"
 #include "wire/node_messages.h"
 
@@ -28,10 +29,14 @@ class Operations {
     std::set<std::string> awaited;
     wire::OperationReport report;
     wire::Subscription timer;
+    DeviceOrders orders;  // For `rota device`.
   };
 
   Result<Targets> find_targets(const policy::Caller& caller,
                                const wire::OperationRequest& request) const;
+  Answer start_device_order(const Origin& origin, const wire::OperationRequest& request);
+  // Sends each node its order, all under one key.
+  void send(const Origin& origin, const std::map<std::string, wire::RunOperation>& orders);
   void take_result(const std::string& key, wire::OperationResult result);
   void give_up(const std::string& key, const std::string& node, std::string_view why);
 

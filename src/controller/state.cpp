@@ -1,6 +1,7 @@
 #include "controller/state.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "config/config.h"
 #include "core/run_clocks.h"
@@ -34,6 +35,8 @@ Result<Settings> load_settings(const std::string& file, bool personal) {
     if (!*option) *option = !personal;
   }
   if (personal && !site.reserved_memory) site.reserved_memory = 0;
+  if (personal) settings->sealing.uids = 0;  // It serves one user, and so no pseudo-user.
+  settings->lacks_root = personal && ::geteuid() != 0;
   return settings;
 }
 

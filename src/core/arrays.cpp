@@ -69,7 +69,8 @@ Job task_record(const Job& array, std::uint32_t index) {
           .task = ArrayTask{array.id, index},
           .submit_node = array.submit_node,
           .kill_grace = array.kill_grace,
-          .overhead = array.overhead};
+          .overhead = array.overhead,
+          .owner_groups = array.owner_groups};
 }
 
 Job& bring_forth(Cluster& cluster, Job& array, std::uint32_t index) {

@@ -20,6 +20,13 @@ constexpr Dimension kGpus{
     .set = [](Shape& shape,
               std::int64_t value) { shape.gpus_per_node = static_cast<std::uint32_t>(value); }};
 
+constexpr Dimension kGpusPerTask{
+    .option = "--gpus-per-task",
+    .least = 0,
+    .get = [](const Shape& shape) -> std::int64_t { return shape.gpus_per_task; },
+    .set = [](Shape& shape,
+              std::int64_t value) { shape.gpus_per_task = static_cast<std::uint32_t>(value); }};
+
 constexpr Dimension kScratch{
     .option = "--tmp",
     .is_memory = true,
@@ -38,6 +45,7 @@ constexpr Dimension kNodes{
 
 constexpr std::array kDimensions{
     kGpus,
+    kGpusPerTask,
     optional_member<&Shape::cpus_per_task>("-c"),
     optional_member<&Shape::memory_per_node>("--mem", true),
     optional_member<&Shape::memory_per_cpu>("--mem-per-cpu", true),

@@ -5,9 +5,12 @@
 #include "core/arrays.h"
 #include "core/control.h"
 #include "core/dependencies.h"
+#include "core/device_limits.h"
 #include "core/reconfigure.h"
+#include "core/sealing.h"
 #include "model/host_list.h"
 #include "model/text.h"
+#include "policy/device_rules.h"
 
 namespace rota::core {
 namespace {
@@ -37,6 +40,8 @@ WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::St
   if (const auto counter = cluster.planner.blocking_counter(job.id, cluster.now)) {
     const bool throttled = job.task && *counter == throttle_counter(job.task->array);
     if (throttled) return WaitReason::ArrayLimit;
+    if (is_device_counter(*counter)) return WaitReason::DeviceLimit;
+    if (*counter == kSealedCounter) return WaitReason::QueueLimit;
     return *counter == queue_counter(job.spec->queue) ? WaitReason::QueueLimit
                                                       : WaitReason::Licenses;
   }
@@ -53,7 +58,10 @@ std::string describe_need(const JobView& view) {
           : counted(view.node_count,
                     shape.sharing == Sharing::Exclusive ? "whole node" : "shared node");
   std::vector<std::string> extras;
-  if (shape.gpus_per_node > 0) extras.push_back(counted(shape.gpus_per_node, "GPU"));
+  const std::string_view kind = policy::device_kind(shape);
+  if (shape.gpus_per_node > 0) extras.push_back(policy::counted_devices(shape.gpus_per_node, kind));
+  if (shape.gpus_per_task > 0)
+    extras.push_back(policy::counted_devices(shape.gpus_per_task, kind) + " per task");
   if (shape.memory_per_node > 0)
     extras.push_back(format_memory(*shape.memory_per_node) + " of memory");
   if (shape.memory_per_cpu > 0) extras.push_back(format_memory(*shape.memory_per_cpu) + " per CPU");
@@ -210,6 +218,7 @@ void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& v
   JobSpec visible{.name = job.spec->name, .queue = job.spec->queue, .array = job.spec->array};
   job.spec = std::make_shared<const JobSpec>(std::move(visible));
   job.unmet.clear();
+  job.owner_groups.clear();
   job.not_before.reset();
   job.default_memory_per_cpu = 0;
   for (StateChange& change : job.changes) change.note.clear();

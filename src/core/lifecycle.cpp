@@ -4,10 +4,12 @@
 
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/device_limits.h"
 #include "core/nodes.h"
 #include "core/overhead.h"
 #include "core/reconfigure.h"
 #include "core/runs.h"
+#include "core/sealing.h"
 #include "policy/queues.h"
 
 namespace rota::core {
@@ -113,6 +115,8 @@ void review(Cluster& cluster, JobId id) {
 }  // namespace
 
 void track(Cluster& cluster, const Job& job) {
+  open_device_counters(cluster, job);
+  if (job.pseudo_user && !job.unreported.empty()) cluster.pseudo_users[*job.pseudo_user] = job.id;
   add_namesake(cluster, job);
   if (job.array) track_array(cluster, job);
   if (job.task) count_task(cluster, job, 1);
@@ -153,6 +157,8 @@ plan::Request plan_request(const Cluster& cluster, const Job& job) {
   if (job.task && spec.array->max_running > 0) {
     demand.counters.push_back({throttle_counter(job.task->array), 1});
   }
+  if (spec.sealed) demand.counters.push_back({std::string{kSealedCounter}, 1});
+  demand_devices(cluster.settings, job, demand);
   const QueueSettings* queue = policy::find_queue(cluster.settings, spec.queue);
   if (queue == nullptr) return request;
   if (queue->max_running) demand.counters.push_back({queue_counter(queue->name), 1});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/devices.h"
 #include "core/nodes.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -92,6 +93,7 @@ void on_findings(Cluster& cluster, NodeId id, NodeFindings findings, Time now) {
 void take_findings(Cluster& cluster, NodeStatus& node, NodeFindings findings) {
   node.record.detected = findings.detected;
   node.record.networks = std::move(findings.networks);
+  take_devices(cluster, node.record, std::move(findings.devices));
   take_failures(cluster, node.record, findings.failures);
   save(cluster, node, PromiseCause::NodeFailed);
 }

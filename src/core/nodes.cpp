@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/devices.h"
 #include "core/lifecycle.h"
 #include "core/marks.h"
 #include "core/runs.h"
@@ -26,6 +27,7 @@ plan::PlanNode configure(const Settings& settings, const Node& record) {
     node.max_jobs = entry.max_jobs.value_or(node.max_jobs);
     node.features.insert(node.features.end(), entry.features.begin(), entry.features.end());
   }
+  plan_devices(settings, record, node);
   for (const NetworkAddress& link : record.networks) {
     node.features.push_back(plan::network_feature(link.network));
   }
@@ -164,7 +166,8 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
     cluster.effects.emplace_back(ForgetRun{id, report.run});
   }
   reconcile(cluster, node, arrival, rebooted);
-  take_findings(cluster, node, {arrival.detected, arrival.networks, arrival.failures});
+  take_findings(cluster, node,
+                {arrival.detected, arrival.networks, arrival.failures, arrival.devices});
   if (cluster.recovering_until && !awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);
   return id;
@@ -240,9 +243,7 @@ Time next_node_deadline(const Cluster& cluster) {
 
 std::vector<std::string> configured_features(const NodeStatus& node) {
   std::vector<std::string> features = node.planned.features;
-  for (const NetworkAddress& link : node.record.networks) {
-    std::erase(features, plan::network_feature(link.network));
-  }
+  std::erase_if(features, [](const std::string& name) { return name.starts_with('%'); });
   return features;
 }
 

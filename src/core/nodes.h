@@ -19,6 +19,7 @@ struct Arrival {
   std::vector<RunReport> ended;
   std::vector<NetworkAddress> networks;
   std::vector<std::string> failures;  // Of its health checks.
+  std::vector<DeviceFinding> devices;
 };
 
 // Events.

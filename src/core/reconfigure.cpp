@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/device_limits.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
+#include "core/sealing.h"
+#include "policy/isolation.h"
 #include "policy/queues.h"
 
 namespace rota::core {
@@ -25,7 +28,7 @@ Result<void> check_still_possible(const Settings& settings, const Job& job) {
         "job {} has {} of the licence {}, more than the new file gives; let it end, or cancel it",
         job_label(job), license.count, license.name);
   }
-  return {};
+  return policy::check_isolation(settings, job);
 }
 
 }  // namespace
@@ -33,6 +36,10 @@ Result<void> check_still_possible(const Settings& settings, const Job& job) {
 std::string queue_counter(const std::string& queue) { return "%queue " + queue; }
 
 void set_counters(Cluster& cluster) {
+  if (const std::uint32_t uids = cluster.settings.sealing.uids; uids > 0) {
+    cluster.planner.set_counter(std::string{kSealedCounter}, static_cast<std::int32_t>(uids),
+                                PromiseCause::AdminChange);
+  }
   for (const Counted& license : cluster.settings.licenses) {
     cluster.planner.set_counter(license.name, license.count, PromiseCause::AdminChange);
   }
@@ -52,10 +59,12 @@ Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now) {
     return possible.has_value();
   });
   if (!possible) return possible;
+  const Settings before = cluster.settings;
   cluster.take_settings(std::move(settings));
   cluster.planner.reconfigure(cluster.settings.planner);
   set_counters(cluster);
   for (NodeStatus& node : cluster.nodes) tell_planner(cluster, node, PromiseCause::AdminChange);
+  renew_device_counters(cluster, before);
   review_all(cluster);
   settle(cluster);
   return {};

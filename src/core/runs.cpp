@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "core/arrays.h"
+#include "core/device_limits.h"
 #include "core/lifecycle.h"
 #include "core/marks.h"
 #include "core/nodes.h"
 #include "core/run_clocks.h"
+#include "core/sealing.h"
 #include "model/limits.h"
 
 namespace rota::core {
@@ -121,6 +123,8 @@ Duration time_left(const Cluster& cluster, const Job& job) {
 
 void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
   job.nodes = std::move(shares);
+  withhold_devices(cluster, job);
+  if (job.spec->sealed) give_pseudo_user(cluster, job);
   job.start = cluster.now;
   job.unreported.reserve(job.nodes.size());
   for (const NodeShare& share : job.nodes) {

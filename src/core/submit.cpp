@@ -3,12 +3,15 @@
 #include "core/advice.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
+#include "core/device_limits.h"
 #include "core/feasibility.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/overhead.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "policy/device_rules.h"
+#include "policy/isolation.h"
 #include "policy/queues.h"
 #include "policy/validation.h"
 
@@ -21,18 +24,20 @@ struct Draft {
   std::vector<std::string> remarks;
 };
 
-Result<Draft> make_draft(Cluster& cluster, const User& owner, JobSpec spec) {
+Result<Draft> make_draft(Cluster& cluster, const policy::Caller& caller, JobSpec spec) {
   Job job{.id = cluster.jobs.next_id(),
-          .owner = owner,
+          .owner = caller.user,
           .default_memory_per_cpu = default_memory_per_cpu(cluster),
           .submitted = cluster.now,
           .changes = {{cluster.now, JobState::Pending}},
           .not_before = spec.begin};
+  if (policy::asks_for_devices(spec.shape)) job.owner_groups = caller.groups;
   Result<std::vector<std::string>> remarks = accept_spec(cluster, std::move(spec), job);
   if (!remarks) return pass_on(remarks);
   Result<std::vector<Condition>> unmet = resolve_dependency(cluster, *job.spec, job.id);
   if (!unmet) return pass_on(unmet);
   job.unmet = std::move(*unmet);
+  open_device_counters(cluster, job);
   if (job.spec->array) job.array = new_array_progress(*job.spec->array);
   return Draft{std::move(job), std::move(*remarks)};
 }
@@ -77,21 +82,31 @@ Quote quote(Cluster& cluster, const Job& draft) {
 
 Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job) {
   const Settings& settings = cluster.settings;
+  std::vector<std::string> notes;
   Result<std::vector<std::string>> remarks =
       policy::validate(spec, cluster.now)
+          .and_then([&] {
+            return settle_devices(cluster, spec.shape, job.default_memory_per_cpu, notes);
+          })
+          .and_then([&] { return policy::choose_build_queue(settings, spec); })
           .and_then([&] { return check_feasible(cluster, spec.shape, job.default_memory_per_cpu); })
           .and_then([&] { return policy::apply_queue(settings, spec); });
   if (!remarks) return remarks;
-  if (!settings.site.shared_files && !std::exchange(spec.no_shared_files, true) &&
+  remarks->insert(remarks->end(), notes.begin(), notes.end());
+  if (const Result<void> isolated = policy::apply_isolation(settings, spec, *remarks); !isolated)
+    return pass_on(isolated);
+  if ((spec.sealed || !settings.site.shared_files) && !std::exchange(spec.no_shared_files, true) &&
       !spec.interactive && !spec.input.empty() && spec.input != "/dev/null") {
     return fail(ErrorKind::WrongState,
-                "the nodes of this cluster share no files, so the input file must travel with the "
-                "job; add --no-shared-files");
+                "{}, so the input file must travel with the job; add --no-shared-files",
+                spec.sealed ? "the queue is sealed" : "the nodes of this cluster share no files");
   }
   job.kill_grace = settings.kill_grace;
   job.spec = std::make_shared<const JobSpec>(std::move(spec));
   job.overhead = overhead_of(settings, job);
-  return check_queue_size(cluster, job).map([&remarks] { return std::move(*remarks); });
+  return check_queue_size(cluster, job)
+      .and_then([&] { return check_devices(cluster, job); })
+      .map([&remarks] { return std::move(*remarks); });
 }
 
 Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
@@ -103,7 +118,7 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   }
   Result<Draft> draft =
       policy::may_set_priority(caller.admin, 0, submission.spec.priority).and_then([&] {
-        return make_draft(cluster, caller.user, std::move(submission.spec));
+        return make_draft(cluster, caller, std::move(submission.spec));
       });
   if (!draft) return pass_on(draft);
   Receipt receipt{.job = draft->job.id, .remarks = std::move(draft->remarks)};
@@ -129,12 +144,15 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   return receipt;
 }
 
-Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now) {
+Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now,
+                       std::vector<std::string> groups) {
   cluster.advance(now);
-  Result<Draft> draft = make_draft(cluster, owner, std::move(spec));
+  Result<Draft> draft =
+      make_draft(cluster, {.user = owner, .groups = std::move(groups)}, std::move(spec));
   if (!draft) return pass_on(draft);
   Quote result = quote(cluster, draft->job);
   result.remarks = std::move(draft->remarks);
+  result.staged = draft->job.spec->no_shared_files;
   settle(cluster);
   return result;
 }

@@ -28,7 +28,8 @@ struct Receipt {
 Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now);
 
 // Event: what on_submit would say. It makes no job.
-Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now);
+Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now,
+                       std::vector<std::string> groups = {});
 
 // Validates `spec`, fills in its defaults, checks that it could run, and makes it the spec of
 // `job`, which is in no table. Returns remarks for the user.

@@ -5,9 +5,11 @@
 #include "core/arrays.h"
 #include "core/control.h"
 #include "core/dependencies.h"
+#include "core/device_limits.h"
 #include "core/lifecycle.h"
 #include "core/runs.h"
 #include "model/time_text.h"
+#include "policy/device_rules.h"
 
 namespace rota::core {
 namespace {
@@ -74,8 +76,11 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
   const SharedSpec old = job.spec;
   const SharedSpec& spec = wanted.spec;
   const Duration old_overhead = std::exchange(job.overhead, wanted.overhead);
+  const bool regrouped =
+      std::exchange(job.owner_groups, wanted.owner_groups) != wanted.owner_groups;
   job.kill_grace = wanted.kill_grace;
   replace_spec(cluster, job, spec);
+  open_device_counters(cluster, job);
   if (spec->begin != old->begin) job.not_before = spec->begin;
   if (unmet) {
     unwatch_dependency(cluster, job);
@@ -85,7 +90,8 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
   }
   const bool moves = spec->shape != old->shape || spec->limit != old->limit ||
                      spec->begin != old->begin || spec->queue != old->queue ||
-                     spec->priority != old->priority || job.overhead != old_overhead;
+                     spec->priority != old->priority || spec->sealed != old->sealed || regrouped ||
+                     job.overhead != old_overhead;
   if (job.eligible && moves) {
     job.eligible = std::max(std::min(*job.eligible, cluster.now), job.not_before.value_or(Time{}));
     if (!job.array) cluster.planner.change(plan_request(cluster, job), cause, cluster.now);
@@ -119,7 +125,7 @@ Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, PromiseCause c
 Result<void> check_rights(const policy::Caller& caller, const Job& job, const JobSpec& spec) {
   const auto deeds = [](const JobSpec& of) {
     return std::tie(of.directory, of.input, of.output, of.error, of.before_hook, of.after_hook,
-                    of.stage_out, of.binds);
+                    of.stage_out, of.binds, of.root);
   };
   if (!policy::acts_as_owner(caller, job) && deeds(spec) != deeds(*job.spec)) {
     return fail(ErrorKind::Denied, "only {} can change the files and hooks of job {}",
@@ -137,6 +143,8 @@ Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const Job
     return fail("an array's tasks and its % limit cannot change; cancel tasks, or submit more");
   }
   Job wanted = job;
+  if (policy::acts_as_owner(caller, job) && policy::asks_for_devices(spec.shape))
+    wanted.owner_groups = caller.groups;
   Result<std::vector<std::string>> remarks = check_rights(caller, job, spec).and_then([&] {
     return accept_spec(cluster, std::move(spec), wanted);
   });

@@ -17,8 +17,9 @@ namespace rota::node {
 namespace {
 
 [[noreturn]] void run_child(const User& owner, const std::function<Result<void>()>& work,
-                            int complaint) {
-  Result<void> result = os::become(owner);
+                            const std::function<Result<void>()>& before, int complaint) {
+  Result<void> result = before ? before() : Result<void>{};
+  if (result) result = os::become(owner);
   if (result) result = work();
   if (result) ::_exit(0);
   // Nobody reads the pipe before this process ends, so the complaint must fit in it.
@@ -38,12 +39,12 @@ void await_either_end(int complaint, int socket) {
 }  // namespace
 
 Result<void> as_owner(const User& owner, const std::function<Result<void>()>& work,
-                      Duration patience, int socket) {
+                      Duration patience, int socket, const std::function<Result<void>()>& before) {
   Result<os::Pipe> complaint = os::make_pipe();
   if (!complaint) return pass_on(complaint);
   const pid_t child = ::fork();
   if (child < 0) return fail_errno("cannot start a process for the job's files");
-  if (child == 0) run_child(owner, work, complaint->write_end.get());
+  if (child == 0) run_child(owner, work, before, complaint->write_end.get());
   complaint->write_end.reset();
   if (socket >= 0) await_either_end(complaint->read_end.get(), socket);
 

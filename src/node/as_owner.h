@@ -8,8 +8,10 @@
 namespace rota::node {
 
 // The user can stop the child, and a file system can hang it, so it is killed after `patience`.
-// With a `socket`, that time starts when its other end has closed. The caller has one thread.
+// With a `socket`, that time starts when its other end has closed. The child does `before` as
+// root. The caller has one thread.
 Result<void> as_owner(const User& owner, const std::function<Result<void>()>& work,
-                      Duration patience, int socket = -1);
+                      Duration patience, int socket = -1,
+                      const std::function<Result<void>()>& before = {});
 
 }  // namespace rota::node

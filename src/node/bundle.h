@@ -15,9 +15,10 @@ namespace rota::node {
 
 struct Ticket {
   Consignment consignment;
-  std::string node;  // This one.
-  std::string host;  // Where it goes.
-  ROTA_FIELDS(consignment, node, host)
+  std::string node;   // This one.
+  std::string host;   // Where it goes.
+  bool lent = false;  // To a sealed job's pseudo-user. See node/root/seal.h.
+  ROTA_FIELDS(consignment, node, host, lent)
 };
 
 struct Bundle {

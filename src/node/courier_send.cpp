@@ -9,6 +9,7 @@
 
 #include "node/as_owner.h"
 #include "node/courier.h"
+#include "node/root/seal.h"
 #include "node/stage_out.h"
 #include "os/files.h"
 #include "wire/frame_socket.h"
@@ -176,6 +177,9 @@ Result<void> run_round(const Bundle& bundle, Round round) {
   const Result<Ticket> ticket = read_ticket(bundle);
   if (!ticket) return pass_on(ticket);
   const Consignment& consignment = ticket->consignment;
+  if (ticket->lent && round != Round::Interim) {
+    if (Result<void> taken = reclaim_bundle(bundle, consignment.owner); !taken) return taken;
+  }
   if (round == Round::Discard) {
     Result<void> emptied = as_owner(
         consignment.owner, [&] { return empty_files(bundle); }, kDiscardTime);

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "node/cgroup_files.h"
+#include "node/root/seal.h"
 #include "os/files.h"
 #include "os/mounts.h"
 #include "os/processes.h"
@@ -42,7 +43,8 @@ Result<void> Fence::enter() {
   if (ipc_ && ::setns(ipc_.get(), CLONE_NEWIPC) != 0) {
     return fail_errno("cannot enter the job's IPC namespace");
   }
-  return enter_mounts();
+  if (Result<void> entered = enter_mounts(); !entered || !plan_.sealed) return entered;
+  return seal_process();
 }
 
 void Fence::signal_groups(const std::vector<pid_t>& leaders, int signal) {

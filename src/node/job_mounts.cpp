@@ -13,6 +13,7 @@
 #include "launch/task_start.h"
 #include "launch/working_folder.h"
 #include "model/text.h"
+#include "node/root/job_root.h"
 #include "os/files.h"
 #include "os/mounts.h"
 #include "os/users.h"
@@ -111,9 +112,10 @@ class Mounter {
   Result<void> run() {
     Result<void> done = copy_binds();
     if (done && site_.private_tmp) {
-      copy_own_folders();
       copy_working_folder();
-      done = cover_temporary_folders();
+      done = copy_temporary_folders();
+      if (done) done = site_.launch.root ? change_root() : copy_own_folders();
+      if (done) done = cover_temporary_folders();
     }
     if (!done) return done;
     // Root goes first, while nothing that the user made is on its way.
@@ -125,6 +127,12 @@ class Mounter {
     for (const Copy& copy : own_) {
       done = attach_as_root(copy);
       if (!done) return blame(copy.bind, done.error(), ErrorKind::System);
+    }
+    for (const Copy& copy : homes_) {
+      done = os::open_place(copy.bind.target).and_then([&](const os::Descriptor& target) {
+        return os::attach_mounts(copy.mounts, target);
+      });
+      if (!done) return blame(copy.bind, done.error(), ErrorKind::Invalid);
     }
     for (const Copy& copy : users_) {
       done = attach_as_user(copy);
@@ -168,7 +176,7 @@ class Mounter {
   }
 
   // What a job needs of Rota stays where it is. A folder also shows the next agent's socket.
-  void copy_own_folders() {
+  Result<void> copy_own_folders() {
     const std::string sockets = os::parent_path(site_.agent_socket);
     const std::string programs = os::parent_path(os::program_beside_this("rota").value_or("/"));
     for (const std::string& path : {sockets, site_.agent_socket, os::parent_path(site_.node_file),
@@ -176,6 +184,52 @@ class Mounter {
       if (!launch::in_temporary_folder(path)) continue;
       if (Result<Copy> copy = copy_as_root({path, path})) own_.push_back(std::move(*copy));
     }
+    return {};
+  }
+
+  // A root image shows its user's home and working folder, by their names and by their real paths.
+  void copy_users_folders() {
+    std::vector<std::string> paths;
+    if (const std::optional<os::Account> account = os::find_account(owner_.uid))
+      paths.push_back(account->home);
+    if (!site_.job().spec->no_shared_files) paths.push_back(site_.job().spec->directory);
+    for (const std::string& path : paths) {
+      const Result<Source> source = open_as_user(path);
+      if (!source || !path.starts_with('/')) continue;
+      for (const std::string& target : {path, real_path(source->place)}) {
+        const std::string folder = target + '/';
+        const auto covers = [&](const Copy& copy) {
+          return folder.starts_with(copy.bind.target + '/');
+        };
+        if (belongs_to_image(target) || launch::in_temporary_folder(folder + 'x') ||
+            folder.find("/../") != std::string::npos || std::ranges::any_of(homes_, covers)) {
+          continue;
+        }
+        if (Result<Copy> copy = copy_of(source, {path, target}, true))
+          homes_.push_back(std::move(*copy));
+      }
+    }
+  }
+
+  Result<void> change_root() {
+    const Result<std::vector<BindMount>> binds = binds_for_root(site_, job_folder_);
+    if (!binds) return pass_on(binds);
+    for (const BindMount& bind : *binds) {
+      Result<Copy> copy = copy_of(open_source(bind.source), bind, true);
+      if (!copy) return blame(bind, copy.error(), ErrorKind::Invalid);
+      own_.push_back(std::move(*copy));
+    }
+    if (!site_.launch.sealed_owner) copy_users_folders();
+    JobRoot root;
+    Result<void> done = root.enter(site_, job_folder_);
+    for (const std::vector<Copy>* copies : {&temporary_, &sites_, &own_, &homes_}) {
+      for (const Copy& copy : *copies) {
+        if (done) done = root.make_way(copy.bind.target, S_ISDIR(copy.status.st_mode));
+      }
+    }
+    if (done) done = root.make_read_only();
+    // An image is not the node's fault: else choosing a bad one would drain node after node.
+    return done.map_error([](const Error& error) { return Error{error.message}; });
   }
 
   void copy_working_folder() {
@@ -188,8 +242,7 @@ class Mounter {
     if (copy) working_ = std::move(*copy);
   }
 
-  Result<void> cover_temporary_folders() const {
-    std::vector<Copy> copies;
+  Result<void> copy_temporary_folders() {
     for (const auto& [name, target] : {std::pair{"tmp", "/tmp"}, {"var-tmp", "/var/tmp"}}) {
       const std::string source = compose("{}/private/{}", job_folder_, name);
       Result<void> made = os::make_directories(source, 0700);
@@ -198,9 +251,13 @@ class Mounter {
       Result<Copy> copy =
           made ? copy_of(open_source(source), {source, target}, true) : pass_on(made);
       if (!copy) return blame({source, target}, copy.error(), ErrorKind::System);
-      copies.push_back(std::move(*copy));
+      temporary_.push_back(std::move(*copy));
     }
-    for (const Copy& copy : copies) {
+    return {};
+  }
+
+  Result<void> cover_temporary_folders() const {
+    for (const Copy& copy : temporary_) {
       const Result<void> done = attach_as_root(copy);
       if (!done) return blame(copy.bind, done.error(), ErrorKind::System);
     }
@@ -236,7 +293,9 @@ class Mounter {
   const std::string& job_folder_;
   std::vector<Copy> sites_;
   std::optional<Copy> working_;
+  std::vector<Copy> temporary_;
   std::vector<Copy> own_;
+  std::vector<Copy> homes_;
   std::vector<Copy> users_;
 };
 

@@ -10,6 +10,7 @@
 #include "model/text.h"
 #include "node/as_owner.h"
 #include "node/bundle.h"
+#include "node/root/seal.h"
 #include "node/stage_out.h"
 #include "os/files.h"
 
@@ -34,16 +35,27 @@ bool has_bundle(const wire::Launch& launch) {
   return launch.node_index == 0 && sends_back(*launch.job.spec);
 }
 
+// The owner of a sealed job needs no account on its nodes.
+User bundles_owner(const wire::Launch& launch) {
+  constexpr std::uint32_t kNoGroup = 65534;
+  if (!launch.sealed_owner) return launch.job.owner;
+  return {launch.sealed_owner->uid, kNoGroup, launch.sealed_owner->name, true};
+}
+
 Result<void> open_bundle(const wire::Launch& launch, const Bundle& bundle) {
   const Job& job = launch.job;
   const launch::StandardFiles home = home_paths(launch);
   std::vector<JobStream> streams;
   if (home.output != kNowhere) streams.push_back(JobStream::Output);
   if (home.error != kNowhere && home.error != home.output) streams.push_back(JobStream::Error);
-  const Ticket ticket{{job.run(), job.owner, job.submitted, launch.payload.umask},
+  const Ticket ticket{{job.run(), bundles_owner(launch), job.submitted, launch.payload.umask},
                       launch.node_names.front(),
-                      job.submit_node};
+                      job.submit_node,
+                      launch.sealed_owner.has_value()};
   if (Result<void> made = create_bundle(bundle, ticket, streams); !made) return made;
+  if (ticket.lent) {
+    if (auto lent = lend_bundle(bundle, ticket.consignment.owner, job.owner); !lent) return lent;
+  }
   for (const StagedFile& file : launch.payload.files) {
     if (file.name == home.input) return create_for_owner(bundle.input(), job.owner, file.content);
   }
@@ -65,10 +77,10 @@ Result<void> lay_out(const std::vector<StagedFile>& files, const std::string& sc
   return {};
 }
 
-Result<void> collect(const wire::Launch& launch, const Bundle& bundle, const std::string& scratch,
-                     const std::string& error_file) {
+Result<void> collect(const wire::Launch& launch, const std::string& destination,
+                     const std::string& scratch, const std::string& error_file) {
   const std::vector<std::string> remarks = collect_files(
-      stage_out_patterns(launch.job, launch.node_names.front()), scratch, bundle.files());
+      stage_out_patterns(launch.job, launch.node_names.front()), scratch, destination);
   if (remarks.empty()) return {};
   if (const auto file = os::open_file(error_file, O_WRONLY | O_APPEND)) {
     for (const std::string& remark : remarks) {
@@ -117,13 +129,16 @@ launch::StandardFiles staged_streams(const wire::Launch& launch, const std::stri
 }
 
 Result<void> stage_out(const wire::Launch& launch, const std::string& spool,
-                       const std::string& scratch) {
+                       const std::string& scratch, const Fence* fence) {
   if (!has_bundle(launch) || launch.job.spec->stage_out.empty()) return {};
   const Bundle bundle = bundle_of(spool, launch.job.run());
   if (!read_ticket(bundle)) return {};  // The job never started.
   const std::string error_file = staged_streams(launch, spool, scratch).error;
+  const bool sealed = launch.sealed_owner.has_value();
   return as_owner(
-      launch.job.owner, [&] { return collect(launch, bundle, scratch, error_file); }, kCopyTime);
+      launch.job.owner,
+      [&] { return collect(launch, sealed ? "." : bundle.files(), scratch, error_file); },
+      kCopyTime, -1, [&] { return sealed ? enter_for_stage_out(*fence, bundle) : Result<void>{}; });
 }
 
 }  // namespace rota::node

@@ -12,6 +12,8 @@
 
 namespace rota::node {
 
+class Fence;
+
 // `spool` is the agent's, and `scratch` is the run's folder on this node. The first and the last
 // call do nothing for a job with shared files; otherwise they wait for a child of their own.
 
@@ -25,6 +27,6 @@ launch::StandardFiles staged_streams(const wire::Launch& launch, const std::stri
 // Once the job's processes are gone, and before `scratch` is. A failure is for the job's note; its
 // stderr has been told already.
 Result<void> stage_out(const wire::Launch& launch, const std::string& spool,
-                       const std::string& scratch);
+                       const std::string& scratch, const Fence* fence = nullptr);
 
 }  // namespace rota::node

@@ -27,6 +27,10 @@ Result<gid_t> take_groups(const User& user) {
                 "cannot run as {}: this node's agent runs as uid {}; start it as root", user.name,
                 ::geteuid());
   }
+  if (user.accountless) {
+    if (::setgroups(0, nullptr) != 0) return fail_errno("cannot become the user " + user.name);
+    return user.gid;
+  }
   const std::optional<Account> account = find_account(user.uid);
   if (!account) {
     return fail(ErrorKind::Denied,

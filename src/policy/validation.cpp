@@ -35,7 +35,9 @@ Result<void> validate_counts(const Shape& shape) {
     if (count == 0U) return fail("{0} 0 asks for nothing; use {0} 1 or more", option);
     if (count > kMaxCount) return fail("{} {} is past the limit of {}", option, *count, kMaxCount);
   }
-  if (shape.gpus_per_node > kMaxCount) return fail("a job may ask for {} GPUs at most", kMaxCount);
+  if (std::max({shape.gpus_per_node, shape.gpus_per_task, shape.gpus_to_spread}) > kMaxCount) {
+    return fail("a job may ask for {} GPUs at most", kMaxCount);
+  }
   if (shape.max_nodes && shape.min_nodes > shape.max_nodes) {
     return fail("-N {0}-{1} runs backwards; use -N {1}-{0}", *shape.min_nodes, *shape.max_nodes);
   }
@@ -102,9 +104,9 @@ Result<void> validate_texts(const JobSpec& spec) {
       spec.queue.size() > kMaxNameBytes || spec.submit_host.size() > kMaxNameBytes) {
     return fail("a job's name and comment may have {} bytes each; shorten them", kMaxNameBytes);
   }
-  for (const std::string* path :
-       {&spec.directory, &spec.input, &spec.output, &spec.error, &spec.submit_directory,
-        &spec.before_hook, &spec.after_hook, &spec.shape.network}) {
+  for (const std::string* path : {&spec.directory, &spec.input, &spec.output, &spec.error,
+                                  &spec.submit_directory, &spec.before_hook, &spec.after_hook,
+                                  &spec.shape.network, &spec.shape.device_kind, &spec.root}) {
     if (path->size() > kMaxPathBytes) return fail("a path may have {} bytes", kMaxPathBytes);
   }
   std::size_t notes = spec.command.size() + total_size(spec.warnings) + total_size(spec.stage_in) +

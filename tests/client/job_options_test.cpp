@@ -96,10 +96,14 @@ TEST_CASE("an update checks only the paths that it changes") {
 TEST_CASE("GPUs are spread evenly or refused") {
   CHECK(shape("--gres=gpu").gpus_per_node == 1);
   CHECK(shape("--gres=gpu:2") == Shape{.gpus_per_node = 2});
-  CHECK(shape("-G 4") == Shape{.min_nodes = 1, .max_nodes = 1, .gpus_per_node = 4});
+  CHECK(shape("-G 4") ==
+        Shape{.min_nodes = 1, .max_nodes = 1, .gpus_per_node = 4, .gpus_to_spread = 4});
+  CHECK(shape("--gres=FPGA:2") == Shape{.gpus_per_node = 2, .device_kind = "fpga"});
   CHECK(shape("-G 4 -N 2").gpus_per_node == 2);
   CHECK(shape("-G 4 --gpus-per-node=2").min_nodes == 2);
-  CHECK(shape("--gpus-per-task=2 -n 4 --ntasks-per-node=2").gpus_per_node == 4);
+  CHECK(shape("--gpus-per-task=2 --gpus-per-node=4") ==
+        Shape{.tasks_per_node = 2, .gpus_per_task = 2});
+  CHECK(has(refusal(with("--gpus-per-task=2 --gpus-per-node=3")), "does not add up"));
   CHECK(has(refusal(with("-G 3 -N 2")), "-N 2 --gpus-per-node=2"));
   CHECK(has(refusal(with("--gres=gpu:a100:2")), "-C a100"));
   CHECK(accepted(prepare({"--gres=gpu:1", "job.sh"}, "#SBATCH -G 4\n")).spec.shape ==

@@ -70,18 +70,6 @@ def test_what_the_cluster_cannot_run_is_refused_with_what_it_could(cluster):
     assert rota.json("queue") == rota.json("history") == []
 
 
-def test_a_refusal_says_when_gpus_fixed_the_node_count(cluster):
-    rota = cluster(nodes=2, cpus=2, gpus=2)
-    for gpus in ("--gpus-per-task=1", "-G4"):
-        for command in ("rota submit", "rota when", "rota run", "sbatch"):
-            work = ["--wrap=true"] if command == "sbatch" else ["--", "true"]
-            result = rota.run(*command.split(), "-n4", gpus, *work, check=False)
-            assert result.returncode == 1
-            assert "asks for 1 node, so give -N" in result.stderr
-        rota.rota("run", "-N2", "-n4", gpus, "true")
-    assert "without -N" not in rota.refused("when", "-N1", "-n4", "-G4")
-
-
 def test_a_quote_says_that_it_leaves_out_the_hold(cluster):
     rota = cluster()
     assert "without --hold" in rota.rota("when", "-H").stderr

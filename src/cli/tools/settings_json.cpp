@@ -83,6 +83,45 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
   }
 }
 
+SettingsJson bind_list(const std::vector<BindMount>& binds) {
+  SettingsJson list = SettingsJson::array();
+  for (const BindMount& bind : binds) list.push_back(format_bind(bind));
+  return list;
+}
+
+void add_devices_and_roots(SettingsJson& all, const Settings& settings) {
+  all["devices"] = all["device_access"] = SettingsJson::array();
+  for (const DeclaredDevices& devices : settings.site.devices) {
+    all["devices"].push_back({{"kind", devices.kind},
+                              {"nodes", format_host_list(devices.nodes)},
+                              {"files", devices.files},
+                              {"ids", devices.ids},
+                              {"variable", devices.variable},
+                              {"renumbered", devices.renumbered},
+                              {"status", devices.status},
+                              {"activate", devices.activate},
+                              {"disable", devices.disable},
+                              {"reset", devices.reset}});
+  }
+  for (const DeviceRule& rule : settings.device_rules) {
+    all["device_access"].push_back({{"who", rule.who},
+                                    {"kind", rule.kind},
+                                    {"max_per_job", or_null(rule.max_per_job)},
+                                    {"max_per_user", or_null(rule.max_per_user)},
+                                    {"max_in_all", or_null(rule.max_in_all)}});
+  }
+  const SealingSettings& pool = settings.sealing;
+  all["sealing"] = {
+      {"uids",
+       text_or_null(
+           pool.uids == 0 ? "" : compose("{}-{}", pool.first_uid, pool.first_uid + pool.uids - 1))},
+      {"binds", bind_list(pool.binds)}};
+  all["roots"] = SettingsJson::object();
+  for (const RootImage& root : settings.roots) {
+    all["roots"][root.name] = {{"path", root.path}, {"binds", bind_list(root.binds)}};
+  }
+}
+
 SettingsJson describe(const Settings& settings) {
   SettingsJson all{{"cluster",
                     {{"name", settings.cluster_name},
@@ -109,10 +148,14 @@ SettingsJson describe(const Settings& settings) {
         {"max_nodes", or_null(queue.max_nodes)},
         {"max_tasks", or_null(queue.max_tasks)},
         {"max_memory_mib", or_null(queue.max_memory)},
+        {"sealed", queue.sealed},
+        {"build", queue.build},
+        {"root", text_or_null(queue.root)},
         {"max_running", or_null(queue.max_running)}};
   }
   for (const Counted& license : settings.licenses) all["licenses"][license.name] = license.count;
   add_site(all, settings.site);
+  add_devices_and_roots(all, settings);
   return all;
 }
 
