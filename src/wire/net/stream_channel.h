@@ -71,8 +71,9 @@ class StreamChannel final : public Channel,
  private:
   enum class State : std::uint8_t { Open, Closing, Closed };
   static constexpr Duration kClosingStall = std::chrono::seconds{30};
-  static constexpr std::size_t kKeptBufferBytes = std::size_t{1} << 20U;
-  static constexpr std::size_t kMeteredBufferBytes = std::size_t{4} << 10U;
+  // A small buffer is quick to get again, and thousands of idle connections would each keep two.
+  static constexpr std::size_t kLeastKeptBytes = std::size_t{64} << 10U;
+  static constexpr std::size_t kMostKeptBytes = std::size_t{1} << 20U;
 
   std::shared_ptr<StreamChannel> self() { return this->shared_from_this(); }
 
@@ -144,9 +145,8 @@ class StreamChannel final : public Channel,
       sent_ = 0;
       sending_.clear();
       const bool metered = handlers_ && handlers_->on_partial;
-      if (sending_.capacity() > (metered ? kMeteredBufferBytes : kKeptBufferBytes)) {
-        sending_.shrink_to_fit();
-      }
+      const std::size_t size = sending_.capacity();
+      if (metered || size < kLeastKeptBytes || size > kMostKeptBytes) sending_.shrink_to_fit();
     }
     if (state_ == State::Closing) return continue_closing();
     if (unsent_bytes() > 0) return write();

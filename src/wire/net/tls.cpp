@@ -1,7 +1,11 @@
 #include "wire/net/tls.h"
 
+#include <openssl/err.h>
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <asio/ip/tcp.hpp>
-#include <asio/ssl/stream.hpp>
+#include <asio/ssl/error.hpp>
 #include <deque>
 
 #include "wire/net/acceptor.h"
@@ -9,6 +13,7 @@
 #include "wire/net/newcomers.h"
 #include "wire/net/stream_channel.h"
 #include "wire/net/tcp_socket.h"
+#include "wire/net/tls_stream.h"
 
 namespace rota::wire {
 namespace {
@@ -18,7 +23,7 @@ using Tcp = asio::ip::tcp;
 constexpr Duration kSetupTime = std::chrono::seconds{10};
 
 struct TlsTransport {
-  using Stream = asio::ssl::stream<Tcp::socket>;
+  using Stream = TlsStream;
   static constexpr bool kLinger = true;
   // Frames carry their lengths, so an end without TLS's closing alert hides nothing.
   static std::string describe(const std::error_code& error) {
@@ -28,9 +33,7 @@ struct TlsTransport {
       return "this host's certificate has expired; get a token with `rota node add`, and run its "
              "`rota join` line with --force";
     }
-    return error == asio::error::eof || error == asio::ssl::error::stream_truncated
-               ? "the other side closed the connection"
-               : error.message();
+    return error == asio::error::eof ? "the other side closed the connection" : error.message();
   }
 };
 
@@ -40,19 +43,16 @@ class Setup : public std::enable_shared_from_this<Setup> {
   using OnDone = std::function<void(Result<SecureChannel>)>;
 
   Setup(EventLoop& loop, const Credentials& credentials, OnDone on_done)
-      : resolver_(loop.context().io),
+      : channel_(
+            std::make_shared<StreamChannel<TlsTransport>>(loop, credentials.context().tls.get())),
+        resolver_(loop.context().io),
         is_controller_(credentials.identity().controller),
         on_done_(std::move(on_done)),
-        deadline_(loop.after(kSetupTime, [this] { give_up("no answer came in time"); })) {
-    SSL_CTX* const tls = credentials.context().tls.get();
-    SSL_CTX_up_ref(tls);
-    asio::ssl::context borrowed{tls};
-    channel_ = std::make_shared<StreamChannel<TlsTransport>>(loop, borrowed);
-  }
+        deadline_(loop.after(kSetupTime, [this] { give_up("no answer came in time"); })) {}
 
   void accept(Descriptor accepted, Newcomers& newcomers) {
     place_ = newcomers.add(remote_host(accepted.get()), [this] { cancel(); });
-    if (adopt(std::move(accepted), Tcp::v4())) shake_hands(asio::ssl::stream_base::server);
+    if (adopt(std::move(accepted), Tcp::v4())) shake_hands(TlsStream::Side::Server);
   }
 
   void connect(const std::string& text) {
@@ -76,7 +76,7 @@ class Setup : public std::enable_shared_from_this<Setup> {
   }
 
  private:
-  Tcp::socket& socket() { return channel_->stream().next_layer(); }
+  Tcp::socket& socket() { return channel_->stream().lowest_layer(); }
 
   bool adopt(Descriptor descriptor, Tcp protocol) {
     std::error_code error;
@@ -105,18 +105,20 @@ class Setup : public std::enable_shared_from_this<Setup> {
       return try_next({errno, std::generic_category()});
     }
     socket().async_connect(endpoint, [self = shared_from_this()](const std::error_code& error) {
-      error ? self->try_next(error) : self->shake_hands(asio::ssl::stream_base::client);
+      error ? self->try_next(error) : self->shake_hands(TlsStream::Side::Client);
     });
   }
 
-  void shake_hands(asio::ssl::stream_base::handshake_type side) {
+  void shake_hands(TlsStream::Side side) {
     channel_->stream().async_handshake(
-        side, [self = shared_from_this()](const std::error_code& error) { self->shaken(error); });
+        side, [self = shared_from_this()](const std::error_code& error, std::size_t /*count*/) {
+          self->shaken(error);
+        });
   }
 
   void shaken(const std::error_code& error) {
     if (!on_done_) return;
-    const SSL* session = channel_->stream().native_handle();
+    const SSL* session = channel_->stream().session();
     if (SSL_get_verify_result(session) == X509_V_ERR_CERT_HAS_EXPIRED) {
       return give_up("its certificate has expired, or this host's clock is far ahead");
     }
@@ -152,6 +154,15 @@ class Setup : public std::enable_shared_from_this<Setup> {
   Subscription place_;  // Among the listener's newcomers.
 };
 
+// A large cluster's nodes may all be in the middle of a handshake with the controller.
+Newcomers newcomers_for(const Identity& listener) {
+  constexpr rlim_t kFewest = 256;
+  constexpr rlim_t kMost = 2048;
+  rlimit files{};
+  if (!listener.controller || ::getrlimit(RLIMIT_NOFILE, &files) != 0) return Newcomers{};
+  return Newcomers{std::clamp(files.rlim_cur / 8, kFewest, kMost)};
+}
+
 struct Listening {
   std::function<void(SecureChannel)> on_accept;
   Newcomers newcomers;
@@ -165,8 +176,8 @@ Result<SecureListener> listen_secure(EventLoop& loop, const Credentials& credent
                                      std::function<void(SecureChannel)> on_accept) {
   Result<TcpListener> listener = parse_address(address).and_then(listen_tcp);
   if (!listener) return pass_on(listener);
-  auto listening = std::make_shared<Listening>();
-  listening->on_accept = std::move(on_accept);
+  auto listening = std::make_shared<Listening>(
+      Listening{std::move(on_accept), newcomers_for(credentials.identity())});
   const auto on_done = [weak = std::weak_ptr{listening}](Result<SecureChannel> result) {
     if (const auto alive = weak.lock(); alive && result) alive->on_accept(std::move(*result));
   };
