@@ -30,6 +30,7 @@ rota_folder(client rota_wire)
 rota_folder(cli rota_client rota_launch rota_sim rota_config rota_store
             nlohmann_json::nlohmann_json)
 rota_folder(compat rota_cli)
+rota_folder(load rota_node rota_client)
 
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
@@ -49,6 +50,7 @@ rota_program(rota-tools rota_tools.cpp rota_cli)
 rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
 rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)
+rota_program(rota-load rota_load.cpp rota_load)
 target_sources(rotad PRIVATE apps/daemon_process.cpp)
 include(${PROJECT_SOURCE_DIR}/cmake/PamModule.cmake)
 

@@ -131,6 +131,21 @@ Result<void> Authority::issue(const Identity& identity, const std::string& direc
       .and_then([&] { return write(directory + kCertificateFile, to_pem(made->get())); });
 }
 
+Result<Credentials> Authority::issue_in_memory(const Identity& identity) const {
+  const Key key = make_key();
+  X509* const own = signer_->certificate.get();
+  const Result<Certificate> made = certify(identity, key.get(), kAlways, own, signer_->key.get());
+  if (!made) return pass_on(made);
+  const auto context = std::make_shared<Credentials::Context>(
+      Credentials::Context{.tls = make_tls_context(), .identity = identity});
+  SSL_CTX* const tls = context->tls.get();
+  if (tls == nullptr || X509_STORE_add_cert(SSL_CTX_get_cert_store(tls), own) != 1 ||
+      SSL_CTX_use_cert_and_key(tls, made->get(), key.get(), nullptr, 1) != 1) {
+    return fail_openssl("cannot set up TLS");
+  }
+  return Credentials{context};
+}
+
 Result<void> Authority::renew(const Credentials& credentials, Duration lifetime) const {
   return credentials.signing_request()
       .and_then([&](const std::string& request) {

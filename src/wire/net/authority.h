@@ -38,6 +38,9 @@ class Authority {
   Result<void> issue(const Identity& identity, const std::string& directory,
                      std::optional<Duration> lifetime = std::nullopt) const;
 
+  // The same without files. Such credentials never expire, and cannot be renewed.
+  Result<Credentials> issue_in_memory(const Identity& identity) const;
+
   // Renews the credentials of a daemon on the authority's own host.
   Result<void> renew(const Credentials& credentials, Duration lifetime) const;
 

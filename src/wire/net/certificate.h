@@ -37,6 +37,9 @@ struct Credentials::Context {
   std::string directory;
 };
 
+// The settings that every connection has, without certificates. Null on failure.
+Owned<SSL_CTX, SSL_CTX_free> make_tls_context();
+
 // Each of these gives null or an empty text on failure.
 Key make_key();
 Key parse_key(std::string_view pem);

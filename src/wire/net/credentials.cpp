@@ -32,15 +32,22 @@ int tolerate_clocks(int verified, X509_STORE_CTX* check) {
 
 }  // namespace
 
-Result<Credentials> Credentials::load(const std::string& directory) {
-  auto context = std::make_shared<Context>();
-  context->tls.reset(SSL_CTX_new(TLS_method()));
-  SSL_CTX* tls = context->tls.get();
-  if (tls == nullptr) return fail_openssl("cannot set up TLS");
+Owned<SSL_CTX, SSL_CTX_free> make_tls_context() {
+  Owned<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_method())};
+  SSL_CTX* tls = context.get();
+  if (tls == nullptr) return context;
   SSL_CTX_set_min_proto_version(tls, TLS1_3_VERSION);
   SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, tolerate_clocks);
   SSL_CTX_set_num_tickets(tls, 0);                // No session is ever resumed.
   SSL_CTX_set_mode(tls, SSL_MODE_NO_AUTO_CHAIN);  // The peer has the authority's certificate.
+  return context;
+}
+
+Result<Credentials> Credentials::load(const std::string& directory) {
+  auto context = std::make_shared<Context>();
+  context->tls = make_tls_context();
+  SSL_CTX* tls = context->tls.get();
+  if (tls == nullptr) return fail_openssl("cannot set up TLS");
 
   const std::string authority = directory + kAuthorityFile;
   const std::string certificate = directory + kCertificateFile;
@@ -59,9 +66,7 @@ Result<Credentials> Credentials::load(const std::string& directory) {
   if (!identity) return fail("{}: {}", certificate, identity.error().message);
   context->identity = std::move(*identity);
   context->directory = directory;
-  Credentials credentials;
-  credentials.context_ = std::move(context);
-  return credentials;
+  return Credentials{std::move(context)};
 }
 
 const Identity& Credentials::identity() const { return context_->identity; }

@@ -38,6 +38,8 @@ class Credentials {
   Result<void> renew(const std::string& certificate) const;
 
   struct Context;
+  Credentials() = default;
+  explicit Credentials(std::shared_ptr<Context> context) : context_(std::move(context)) {}
   Context& context() const { return *context_; }
 
  private:
