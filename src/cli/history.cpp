@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/job_text.h"
 #include "cli/json.h"
+#include "cli/json_list.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/table.h"
@@ -132,20 +133,17 @@ int history(const std::vector<std::string>& arguments) {
                {"CPU TIME", Table::kRight},
                {"PEAK MEMORY", Table::kRight},
                {"NODES"}}};
-  std::vector<std::string> objects;
+  JsonList objects;
   const Time now = wall_clock();
   const auto visit = [&](JobView& view) {
     // An array's tasks have rows of their own, so a sum over the rows counts each job once.
     if (view.job.array && !is_queue_row(view, filter)) return;
     if (view.job.array && has_ended(view.job.state)) keep_only_dropped(view);
-    json ? objects.push_back(job_json(view)) : add_history_row(table, view, now);
+    json ? objects.add(job_json(view)) : add_history_row(table, view, now);
+    table.print_if_long();
   };
-  const auto restart = [&] {
-    table.clear();
-    objects.clear();
-  };
-  if (auto scanned = cluster->scan(query, visit, restart); !scanned) return report(scanned.error());
-  json ? print_json_list(objects) : table.print();
+  if (auto scanned = cluster->scan(query, visit); !scanned) return report(scanned.error());
+  json ? objects.finish() : table.print();
   return report_unknown(*cluster, filter.refs) ? 0 : kFailure;
 }
 

@@ -109,8 +109,7 @@ Result<std::vector<JobRef>> tasks_to_print(client::Connection& cluster, const Jo
   const auto note = [&started](const JobView& view) {
     if (view.job.task && view.job.start) started.insert(view.job.task->index);
   };
-  const Result<void> scanned =
-      cluster.scan({.filter = {.refs = {ref}}, .ended = true}, note, [&started] { started = {}; });
+  const Result<void> scanned = cluster.scan({.filter = {.refs = {ref}}, .ended = true}, note);
   if (!scanned) return pass_on(scanned);
   if (started.empty())
     remark(compose("No task of job {} has started, so there is no output.", format_job_ref(ref)));

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/job_text.h"
 #include "cli/json.h"
+#include "cli/json_list.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
@@ -65,18 +66,15 @@ int queue(const std::vector<std::string>& arguments) {
                {"PROMISED"},
                {"EXPECTED"},
                {"WHERE (WHY NOT)"}}};
-  std::vector<std::string> objects;
+  JsonList objects;
   const Time now = wall_clock();
   const auto visit = [&](const JobView& view) {
     if (!is_queue_row(view, filter)) return;
-    json ? objects.push_back(job_json(view)) : add_queue_row(table, view, now);
+    json ? objects.add(job_json(view)) : add_queue_row(table, view, now);
+    table.print_if_long();
   };
-  const auto restart = [&] {
-    table.clear();
-    objects.clear();
-  };
-  if (auto scanned = cluster->scan(query, visit, restart); !scanned) return report(scanned.error());
-  json ? print_json_list(objects) : table.print();
+  if (auto scanned = cluster->scan(query, visit); !scanned) return report(scanned.error());
+  json ? objects.finish() : table.print();
   return report_unknown(*cluster, filter.refs) ? 0 : kFailure;
 }
 

@@ -158,7 +158,7 @@ bool report_unknown(client::Connection& cluster, const std::vector<JobRef>& refs
     if (view.job.task) arrays.insert(view.job.task->array);
   };
   const JobQuery query{.filter = {.refs = refs}, .ended = true, .without_tasks = true};
-  if (const Result<void> scanned = cluster.scan(query, note, [] {}); !scanned) {
+  if (const Result<void> scanned = cluster.scan(query, note); !scanned) {
     report(scanned.error());
     return false;
   }

@@ -13,28 +13,35 @@ std::size_t text_width(std::string_view text) {
 }
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
-  for (const Column& column : columns_) cells_.emplace_back(column.heading);
+  for (const Column& column : columns_) {
+    cells_.emplace_back(column.heading);
+    widths_.push_back(text_width(column.heading));
+  }
 }
 
 void Table::add_row(std::initializer_list<std::string_view> cells) {
   ROTA_ASSERT(cells.size() == columns_.size());
-  for (const std::string_view cell : cells) cells_.push_back(printable(cell));
+  auto width = widths_.begin();
+  for (const std::string_view cell : cells) {
+    *width = std::max(*width, text_width(cells_.emplace_back(printable(cell))));
+    ++width;
+  }
 }
 
-void Table::clear() { cells_.resize(columns_.size()); }
+void Table::print_if_long() {
+  if (cells_.size() <= (kRowsHeldBack + 1) * columns_.size()) return;
+  print();
+  cells_.clear();
+}
 
 void Table::print() const {
   const std::size_t count = columns_.size();
-  std::vector<std::size_t> widths(count);
-  for (std::size_t at = 0; at < cells_.size(); ++at) {
-    widths[at % count] = std::max(widths[at % count], text_width(cells_[at]));
-  }
   std::string line;
   for (std::size_t row = 0; row < cells_.size(); row += count) {
     line.clear();
     for (std::size_t column = 0; column < count; ++column) {
       const std::string& cell = cells_[row + column];
-      const std::size_t padding = widths[column] - text_width(cell);
+      const std::size_t padding = widths_[column] - text_width(cell);
       const bool right = columns_[column].align == Align::Right;
       line.append(right ? padding : 0, ' ').append(cell).append(right ? 2 : padding + 2, ' ');
     }

@@ -9,9 +9,11 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "client/locate.h"
 #include "model/limits.h"
+#include "model/natural_order.h"
 #include "model/time_text.h"
 #include "wire/local_messages.h"
 
@@ -55,6 +57,30 @@ bool is_named_by(const JobView& view, const JobRef& ref) {
   if (!ref.tasks) return view.job.id == ref.id;
   return view.job.task && view.job.task->array == ref.id;
 }
+
+// The tasks that earlier parts of a listing have shown under their array's id. One that has started
+// since then comes again under its own.
+class ListedTasks {
+ public:
+  void add(const JobView& view) {
+    const Job& job = view.job;
+    if (!view.waiting_tasks.empty()) waiting_[job.id] = view.waiting_tasks;
+    if (job.task && job.task->array == job.id) unborn_[job.id].insert(job.task->index);
+  }
+  bool has(const Job& job) const {
+    return job.task && (holds(waiting_, *job.task) || holds(unborn_, *job.task));
+  }
+
+ private:
+  using ByArray = std::map<JobId, IndexSet>;
+  static bool holds(const ByArray& tasks, const ArrayTask& task) {
+    const auto found = tasks.find(task.array);
+    return found != tasks.end() && found->second.contains(task.index);
+  }
+
+  ByArray waiting_;
+  ByArray unborn_;
+};
 
 }  // namespace
 
@@ -234,9 +260,15 @@ Result<void> Connection::finish(RunKey run, ExitStatus exit) {
 }
 
 Result<std::vector<NodeView>> Connection::nodes() {
-  Result<wire::NodeList> list = call<wire::NodeList>(wire::NodesRequest{});
-  if (!list) return pass_on(list);
-  return std::move(list->nodes);
+  std::vector<NodeView> nodes;
+  for (std::optional<std::uint32_t> part = 0; part;) {
+    Result<wire::NodeList> list = call<wire::NodeList>(wire::NodesRequest{part});
+    if (!list) return pass_on(list);
+    std::ranges::move(list->nodes, std::back_inserter(nodes));
+    part = list->next;
+  }
+  std::ranges::sort(nodes, naturally_before, &NodeView::name);
+  return nodes;
 }
 
 Result<JobView> Connection::await(const wire::AwaitRequest& request) {
@@ -278,27 +310,40 @@ Result<std::vector<wire::OperationResult>> Connection::operate(wire::OperationRe
   return std::move(report->results);
 }
 
-Result<void> Connection::scan(const JobQuery& query, const std::function<void(JobView&)>& visit,
-                              const std::function<void()>& restart) {
-  begin(wire::ListRequest{query});
-  std::uint32_t attempt = 0;
-  while (true) {
+Result<wire::JobPage> Connection::list_part(const JobQuery& query, const std::string& part) {
+  begin(wire::ListRequest{query, part});
+  std::vector<JobView> views;
+  for (std::uint32_t attempt = 0;; attempt = call_.attempts) {
     Result<wire::Response> response = next_response();
     if (!response) return pass_on(response);
     auto* page = std::get_if<wire::JobPage>(&*response);
     if (page == nullptr) return unexpected_answer();
-    if (attempt != 0 && attempt != call_.attempts) restart();
-    attempt = call_.attempts;
-    for (JobView& view : page->jobs) visit(view);
-    if (!page->more) return {};
+    if (attempt != call_.attempts) views.clear();
+    std::ranges::move(page->jobs, std::back_inserter(views));
+    if (!page->more) return wire::JobPage{.jobs = std::move(views), .next = std::move(page->next)};
   }
+}
+
+Result<void> Connection::scan(const JobQuery& query, const std::function<void(JobView&)>& visit) {
+  ListedTasks listed;
+  std::string part;
+  do {
+    Result<wire::JobPage> page = list_part(query, part);
+    if (!page) return pass_on(page);
+    std::erase_if(page->jobs, [&listed](const JobView& view) { return listed.has(view.job); });
+    part = std::move(page->next);
+    for (JobView& view : page->jobs) {
+      if (!part.empty()) listed.add(view);
+      visit(view);
+    }
+  } while (!part.empty());
+  return {};
 }
 
 Result<std::vector<JobView>> Connection::list(const JobQuery& query) {
   std::vector<JobView> views;
-  const Result<void> scanned = scan(
-      query, [&views](JobView& view) { views.push_back(std::move(view)); },
-      [&views] { views.clear(); });
+  const Result<void> scanned =
+      scan(query, [&views](JobView& view) { views.push_back(std::move(view)); });
   if (!scanned) return pass_on(scanned);
   return views;
 }

@@ -1,8 +1,8 @@
 // Connection: typed calls to the controller, through the local agent.
 //
 // Every request is safe to repeat, so a call that meets a restart of either daemon is sent again
-// until an outage has lasted a minute ($ROTA_TIMEOUT). It then fails as Unavailable: no call ever
-// gives part of an answer. A wait gets that minute anew for each outage.
+// until an outage has lasted a minute ($ROTA_TIMEOUT). It then fails as Unavailable: no call takes
+// part of an answer for the whole. A wait gets that minute anew for each outage.
 #pragma once
 
 #include <chrono>
@@ -48,9 +48,10 @@ class Connection {
   Result<std::vector<wire::OperationResult>> operate(wire::OperationRequest request);
 
   Result<std::vector<JobView>> list(const JobQuery& query);
-  // For long listings: hands over each view as it arrives. After `restart` they all come again.
-  Result<void> scan(const JobQuery& query, const std::function<void(JobView&)>& visit,
-                    const std::function<void()>& restart);
+  // For long listings: hands over each view once, a part at a time. The cluster goes on meanwhile,
+  // and `visit` may take as long as it likes, but must make no call. A failure can follow some
+  // views.
+  Result<void> scan(const JobQuery& query, const std::function<void(JobView&)>& visit);
   // The one job, array or task that `job` names, live or ended.
   Result<JobView> find(const JobRef& job, bool explain = false);
 
@@ -88,6 +89,7 @@ class Connection {
   Result<void> retry_later(const Error& cause);
   Result<std::optional<wire::Response>> advance();
   Result<wire::Response> next_response();
+  Result<wire::JobPage> list_part(const JobQuery& query, const std::string& part);
   template <typename Answer>
   Result<Answer> call(const wire::Request& request);
 

@@ -42,11 +42,6 @@ class Listing {
     view.waiting_tasks.for_each([&](std::uint32_t index) { add_row(view, index); });
   }
 
-  void clear() {
-    lines_.clear();
-    text_.clear();
-  }
-
   bool empty() const { return lines_.empty(); }
 
   void print() {
@@ -125,8 +120,7 @@ int list(JobQuery query, const SqueueMode& mode, const QueueFormat& format) {
   const auto visit = [&](const JobView& view) {
     if (!selects_nothing && cli::is_queue_row(view, filter)) listing.add(view);
   };
-  if (auto scanned = cluster->scan(query, visit, [&] { listing.clear(); }); !scanned)
-    return report_failure(scanned.error());
+  if (auto scanned = cluster->scan(query, visit); !scanned) return report_failure(scanned.error());
   if (listing.empty() && filter.refs.size() == 1) {
     if (auto known = cluster->find({filter.refs[0].id}); !known)
       return report_failure(known.error());

@@ -109,11 +109,12 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
   }
   const std::string& name = session->identity.name;
   if (const SessionPtr old = state_.session_of(name)) drop(old, "it connected again");
+  renew_return_spread();
   session->greeted = true;
   session->address = hello.address;
   state_.hosts[name] = session;
   state_.refusals.erase(name);
-  send_now(*session, wire::Welcome{state_.epoch});
+  send_now(*session, wire::Welcome{state_.epoch, return_spread_});
   send_now(*session, configuration());
   spdlog::info("{} connected (release {})", name, printable(hello.release));
   if (!session->identity.compute) {
@@ -129,6 +130,23 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
        std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
        std::move(hello.failures)},
       state_.now());
+}
+
+// If all nodes came back at once, handshakes would take all of the controller's time, and time out.
+// As a cluster grows, those that joined early are welcomed again, with the longer time.
+void Agents::renew_return_spread() {
+  constexpr Duration kHandshakeTime{1};
+  constexpr Duration kUnnoticed{750};  // Agents spread their attempts so widely in any case.
+  const core::Cluster& cluster = state_.cluster;
+  const Duration wanted =
+      std::min(kHandshakeTime * std::ssize(cluster.nodes), cluster.settings.node_timeout / 3);
+  if (wanted <= kUnnoticed || std::chrono::abs(wanted - return_spread_) < return_spread_ / 10)
+    return;
+  return_spread_ = wanted;
+  const std::string frame = wire::encode(wire::ToAgent{wire::Welcome{state_.epoch, wanted}});
+  for (const SessionPtr& session : sessions_) {
+    if (session->node) session->channel->send(frame);
+  }
 }
 
 void Agents::on_findings(const SessionPtr& session, NodeFindings findings) {
@@ -169,12 +187,12 @@ wire::Configure Agents::configuration() const {
 }
 
 void Agents::spread_configuration() {
-  const wire::Configure message = configuration();
+  const std::string frame = wire::encode(wire::ToAgent{configuration()});
   for (const SessionPtr& session : std::set{sessions_}) {
     if (const Result<void> member = admit(*session); !member) {
       refuse(session, member.error().message);
     } else if (session->greeted) {
-      send_now(*session, message);
+      session->channel->send(frame);
     }
   }
 }

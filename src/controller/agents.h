@@ -32,6 +32,7 @@ class Agents {
   void on_frame(const SessionPtr& session, std::string_view frame);
   void on_message(const SessionPtr& session, wire::FromAgent message);
   void on_hello(const SessionPtr& session, wire::Hello hello);
+  void renew_return_spread();
   void on_findings(const SessionPtr& session, NodeFindings findings);
   void on_renewal(const Session& session, const wire::RenewalRequest& request) const;
   Result<void> admit(const Session& session) const;
@@ -45,6 +46,7 @@ class Agents {
   Operations& operations_;
   wire::Task on_event_;
   std::set<SessionPtr> sessions_;
+  Duration return_spread_{};
   std::vector<std::pair<SessionRef, wire::FromAgent>> deferred_;
 };
 

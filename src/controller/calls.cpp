@@ -7,7 +7,6 @@
 #include "controller/replies.h"
 #include "core/control.h"
 #include "core/job_views.h"
-#include "core/listing.h"
 #include "core/node_views.h"
 #include "core/runs.h"
 #include "core/update.h"
@@ -15,6 +14,8 @@
 
 namespace rota::controller {
 namespace {
+
+constexpr std::size_t kNodesPerPart = 500;
 
 bool has_reached(const core::Cluster& cluster, const wire::AwaitRequest& request) {
   const std::optional<JobState> state = core::state_of(cluster, request.job);
@@ -42,10 +43,6 @@ wire::Response accepted(const core::Cluster& cluster, core::Receipt receipt) {
 template <typename... Kinds>
 bool is_one_of(const wire::Request& request) {
   return (std::holds_alternative<Kinds>(request) || ...);
-}
-
-bool is_from(const ReturnAddress& address, const std::shared_ptr<Session>& session) {
-  return address.session.lock() == session;
 }
 
 }  // namespace
@@ -110,9 +107,7 @@ Answer Calls::handle(const Origin& origin, wire::ListRequest& request, Recall& /
     return fail("at most {} tasks can be named at once; name the whole array, {}",
                 core::kMaxNamedTasks, number(ref.id));
   }
-  state_.journal.add_caller(origin.address);
-  listings_.push_back({origin, std::move(request.query)});
-  return std::nullopt;
+  return listings_.add(origin, std::move(request)).map([] { return std::nullopt; });
 }
 
 Answer Calls::handle(const Origin& origin, wire::AwaitRequest& request, Recall& recall) {
@@ -122,7 +117,10 @@ Answer Calls::handle(const Origin& origin, wire::AwaitRequest& request, Recall& 
       });
   if (!view) return pass_on(view);
   if (has_reached(state_.cluster, request)) return view_for(origin, std::move(*view));
-  waiters_.emplace(request.job.id, Waiter{origin, request});
+  const Session* session = origin.address.session.lock().get();
+  const auto [entry, is_new] = waiters_by_call_.try_emplace({session, origin.address.call});
+  if (!is_new) return fail("another call of this host has the same number");
+  entry->second = waiters_.emplace(request.job.id, Waiter{origin, request, session});
   return std::nullopt;
 }
 
@@ -154,10 +152,13 @@ Answer Calls::handle(const Origin& origin, wire::FinishRequest& request, Recall&
       .map([] { return wire::Done{}; });
 }
 
-Answer Calls::handle(const Origin& /*origin*/, wire::NodesRequest& /*request*/,
-                     Recall& /*recall*/) {
+Answer Calls::handle(const Origin& /*origin*/, wire::NodesRequest& request, Recall& /*recall*/) {
   state_.cluster.advance(state_.now());
-  wire::NodeList list{core::list_nodes(state_.cluster)};
+  const core::Cluster& cluster = state_.cluster;
+  const std::size_t end = request.part ? *request.part + kNodesPerPart : SIZE_MAX;
+  wire::NodeList list{request.part ? core::list_nodes(cluster, *request.part, end)
+                                   : core::list_nodes(cluster)};
+  if (end < cluster.nodes.size()) list.next = static_cast<std::uint32_t>(end);
   for (NodeView& node : list.nodes) {
     const auto refusal = state_.refusals.find(node.name);
     if (refusal != state_.refusals.end()) node.reason += "; it was refused: " + refusal->second;
@@ -172,20 +173,26 @@ Answer Calls::handle(const Origin& origin, wire::OperationRequest& request, Reca
 }
 
 void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
-  const auto found = std::ranges::find_if(waiters_, [&](const auto& entry) {
-    const ReturnAddress& address = entry.second.origin.address;
-    return address.call == call && is_from(address, session);
-  });
-  if (found == waiters_.end()) return;
-  const Waiter waiter = std::move(waiters_.extract(found).mapped());
+  listings_.on_hangup(session, call);
+  const auto found = waiters_by_call_.find({session.get(), call});
+  if (found == waiters_by_call_.end()) return;
+  const Waiter waiter = found->second->second;
+  drop_waiter(found->second);
   if (!waiter.request.cancel_on_hangup) return;
   core::on_client_gone(state_.cluster, waiter.origin.caller, waiter.request.job.id, state_.now());
   dispatch_effects(state_);
 }
 
 void Calls::on_session_closed(const std::shared_ptr<Session>& session) {
-  std::erase_if(waiters_,
-                [&](const auto& entry) { return is_from(entry.second.origin.address, session); });
+  auto entry = waiters_by_call_.lower_bound({session.get(), 0});
+  while (entry != waiters_by_call_.end() && entry->first.first == session.get()) {
+    drop_waiter(entry++->second);
+  }
+}
+
+Calls::Waiters::iterator Calls::drop_waiter(Waiters::iterator waiter) {
+  waiters_by_call_.erase({waiter->second.session, waiter->second.origin.address.call});
+  return waiters_.erase(waiter);
 }
 
 void Calls::before_commit(const Records& changes) {
@@ -193,7 +200,6 @@ void Calls::before_commit(const Records& changes) {
     wake_waiters(job.id);
     if (job.task) wake_waiters(job.task->array);
   }
-  for (Listing& listing : std::exchange(listings_, {})) start_listing(std::move(listing));
 }
 
 void Calls::wake_waiters(JobId job) {
@@ -207,34 +213,8 @@ void Calls::wake_waiters(JobId job) {
     state_.journal.send(
         origin.address.session,
         reply_frame(origin.address, view_for(origin, *core::view_of(state_.cluster, request.job))));
-    waiter = waiters_.erase(waiter);
+    waiter = drop_waiter(waiter);
   }
-}
-
-void Calls::start_listing(Listing listing) {
-  struct Work {
-    Listing listing;
-    std::vector<JobView> views;
-    Result<std::vector<Job>> ended;
-  };
-  const UserId caller = listing.origin.caller.user.uid;
-  std::vector<JobView> live = core::list_live(state_.cluster, listing.query, caller, state_.now());
-  const auto work = std::make_shared<Work>(Work{std::move(listing), std::move(live)});
-  state_.journal.add_reading(
-      {.read =
-           [work, caller](store::Store& store) {
-             if (work->listing.query.ended)
-               work->ended = store.find_ended(work->listing.query, caller);
-           },
-       .then =
-           [work, this] {
-             const ReturnAddress& address = work->listing.origin.address;
-             if (!work->ended) return reply_now(address, work->ended.error());
-             core::add_ended(state_.cluster, work->listing.query, *work->ended, work->views);
-             for (JobView& view : work->views)
-               core::redact_for(state_.cluster, work->listing.origin.caller, view);
-             reply_in_pages(address, std::move(work->views));
-           }});
 }
 
 }  // namespace rota::controller

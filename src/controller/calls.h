@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "controller/admin_calls.h"
+#include "controller/listings.h"
 #include "controller/operations.h"
 #include "controller/recall.h"
 #include "controller/state.h"
@@ -16,15 +17,15 @@ namespace rota::controller {
 
 class Calls {
  public:
-  Calls(State& state, Operations& operations) : state_(state), operations_(operations) {}
+  Calls(State& state, Operations& operations, Listings& listings)
+      : state_(state), operations_(operations), listings_(listings) {}
 
   void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
   // Its clients will ask again, so nothing of theirs is cancelled.
   void on_session_closed(const std::shared_ptr<Session>& session);
 
-  // Answers those who wait for jobs in `changes`, and starts the listings that were asked for.
-  // Call it as the batch closes: a listing must see memory and the store at the same instant.
+  // Answers those who wait for jobs in `changes`. Call it as the batch closes.
   void before_commit(const Records& changes);
   // Whether a submission has been answered since the last call of this.
   bool take_has_answers() { return std::exchange(has_answers_, false); }
@@ -33,11 +34,10 @@ class Calls {
   struct Waiter {
     Origin origin;
     wire::AwaitRequest request;
+    const Session* session = nullptr;
   };
-  struct Listing {
-    Origin origin;
-    JobQuery query;
-  };
+  using Waiters = std::multimap<JobId, Waiter>;
+  using CallKey = std::pair<const Session*, std::uint64_t>;
 
   Answer handle(const Origin& origin, wire::SubmitRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall);
@@ -54,12 +54,13 @@ class Calls {
   }
   JobView view_for(const Origin& origin, JobView view) const;
   void wake_waiters(JobId job);
-  void start_listing(Listing listing);
+  Waiters::iterator drop_waiter(Waiters::iterator waiter);
 
   State& state_;
   Operations& operations_;
-  std::multimap<JobId, Waiter> waiters_;
-  std::vector<Listing> listings_;
+  Listings& listings_;
+  Waiters waiters_;
+  std::map<CallKey, Waiters::iterator> waiters_by_call_;
   bool has_answers_ = false;
 };
 

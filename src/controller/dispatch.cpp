@@ -6,7 +6,7 @@
 
 #include "core/runs.h"
 #include "model/overloaded.h"
-#include "wire/node_messages.h"
+#include "wire/launch_packing.h"
 
 namespace rota::controller {
 namespace {
@@ -67,9 +67,10 @@ void launch(State& state, const core::LaunchRun& effect) {
   launch.payload = std::move(*payload);
   for (const NodeShare& share : job.nodes) {
     if (effect.only_node.value_or(share.node) == share.node) send(state, share.node, message);
+    if (++launch.node_index > 1 || job.nodes.size() == 1) continue;
     // The other nodes run no script, and need only the staged files.
     launch.payload = {.files = std::exchange(launch.payload.files, {})};
-    ++launch.node_index;
+    wire::pack_nodes(launch);
   }
   if (effect.only_node) return;
   state.journal.after_storing(

@@ -23,7 +23,7 @@ constexpr Duration kQuietTime = 50ms;
 constexpr Duration kIdlePause = 1ms;
 // Timers are monotonic and deadlines are UTC, so look again now and then in case the clock stepped.
 constexpr Duration kLongestSleep = 10s;
-constexpr Duration kPruneInterval = 1h;
+constexpr Duration kPruneInterval = 1min;  // Commits wait for it, so little must pile up.
 
 }  // namespace
 
@@ -55,6 +55,7 @@ Result<void> Server::start() {
   spdlog::info("epoch {}: {} unfinished jobs, {} nodes", number(state_.epoch), stored->jobs.size(),
                stored->nodes.size());
   core::recover(cluster_, std::move(*stored), state_.now());
+  Allocator::give_back();
   note_restore();
   const std::vector<std::string>& only_nodes = setting_.options.only_nodes;
   for (const auto& [name, id] : cluster_.node_ids) {
@@ -137,7 +138,9 @@ void Server::on_stored(const Records& stored, Duration delay) {
     spdlog::warn("a commit took {} ms, so launches may have been late", delay.count());
     core::on_lapse(cluster_, delay);
   }
-  for (const Job& job : stored.jobs) cluster_.jobs.forget(job.id);
+  listings_.let_go(stored.jobs);
+  allocator_.on_stored(
+      static_cast<std::size_t>(std::ranges::count_if(stored.jobs, has_ended, &Job::state)));
   schedule_turn();
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "controller/agents.h"
+#include "controller/allocator.h"
 #include "controller/controller.h"
 #include "controller/failover/pulse.h"
 
@@ -47,7 +48,9 @@ class Server {
   Journal journal_;
   State state_;
   Operations operations_{setting_.loop, state_};
-  Calls calls_{state_, operations_};
+  Listings listings_{setting_.loop, state_, [this] { schedule_turn(); }};
+  Calls calls_{state_, operations_, listings_};
+  Allocator allocator_{setting_.loop};
   Agents agents_{state_, calls_, operations_, [this] { on_event(); }};
   std::chrono::steady_clock::time_point last_event_ = std::chrono::steady_clock::now();
   bool turn_scheduled_ = false;

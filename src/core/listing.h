@@ -1,6 +1,12 @@
-// Listings of jobs.
+// Listings of jobs, in the order of ids and in parts of bounded cost.
+//
+// Each part shows one instant, and the cluster goes on between parts. So a job that exists
+// throughout is listed exactly once, in the state that it had when its part was made. An array's
+// task may be in the array's `waiting_tasks` and have a view in a later part, which the reader
+// drops.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/cluster.h"
@@ -8,11 +14,25 @@
 
 namespace rota::core {
 
-// The part of a listing that is in memory: jobs that have not ended. Refreshes forecasts first.
-std::vector<JobView> list_live(Cluster& cluster, const JobQuery& query, UserId caller, Time now);
+inline constexpr std::size_t kViewsPerPart = 200;  // More only for named tasks that are unborn.
 
-// Adds the ended jobs from a store that holds exactly the changes up to list_live().
-void add_ended(const Cluster& cluster, const JobQuery& query, const std::vector<Job>& ended,
-               std::vector<JobView>& views);
+struct ListingRange {
+  JobId after{};
+  std::optional<JobId> through;
+  Time began{};         // When the listing's first part was made.
+  JobId ended_after{};  // These two narrow the ended jobs to the query's `newest`.
+  std::size_t most_ended = SIZE_MAX;
+};
+
+struct ListingPart {
+  std::vector<JobView> views;
+  std::size_t ended = 0;         // How many ended jobs they show.
+  std::optional<JobId> reached;  // The next part starts after this. Empty for the last.
+};
+
+// `stored` are the store's matches in the range, by id. No job may have been forgotten since they
+// were read.
+ListingPart list_part(Cluster& cluster, const JobQuery& query, UserId caller,
+                      const ListingRange& range, const std::vector<Job>& stored, Time now);
 
 }  // namespace rota::core

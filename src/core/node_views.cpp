@@ -66,11 +66,13 @@ NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
 
 }  // namespace
 
-std::vector<NodeView> list_nodes(const Cluster& cluster) {
+std::vector<NodeView> list_nodes(const Cluster& cluster, std::size_t first, std::size_t end) {
   std::vector<NodeView> views;
-  for (const NodeStatus& node : cluster.nodes) {
+  for (std::size_t id = first; id < std::min(end, cluster.nodes.size()); ++id) {
+    const NodeStatus& node = cluster.nodes[id];
     if (!node.record.removed) views.push_back(view_of(cluster, node));
   }
+  if (end < cluster.nodes.size()) return views;
   std::set<std::string> unseen;
   for (const NodeSettings& entry : cluster.settings.nodes) {
     for (const std::string& name : entry.names) {
@@ -79,6 +81,11 @@ std::vector<NodeView> list_nodes(const Cluster& cluster) {
           {.name = name, .state = NodeState::Down, .reason = "its agent has never connected"});
     }
   }
+  return views;
+}
+
+std::vector<NodeView> list_nodes(const Cluster& cluster) {
+  std::vector<NodeView> views = list_nodes(cluster, 0, cluster.nodes.size());
   std::ranges::sort(views, naturally_before, &NodeView::name);
   return views;
 }

@@ -9,7 +9,6 @@
 
 #include "model/file_system.h"
 #include "store/columns.h"
-#include "store/history.h"
 #include "store/schema.h"
 #include "store/write.h"
 
@@ -157,10 +156,6 @@ Result<std::optional<Payload>> Store::find_payload(JobId id) {
                              "SELECT job, record FROM payloads WHERE job = ?1", {column(id)}, kAny);
 }
 
-Result<std::vector<Job>> Store::find_ended(const JobQuery& query, UserId caller) {
-  return search_history(connection_->database, query, caller);
-}
-
 Result<std::vector<AuditEntry>> Store::find_audit(std::uint32_t count) {
   std::vector<AuditEntry> entries;
   return for_each_record<AuditEntry>(
@@ -175,13 +170,16 @@ Result<std::vector<AuditEntry>> Store::find_audit(std::uint32_t count) {
 }
 
 Result<void> Store::drop_payloads_before(Time time) {
+  // Newer payloads are most of the store, so only those below a job that ended about then are read.
   // A requeued task needs the payload of its array, whatever state that is in.
   Database& database = connection_->database;
   return database.write([&] {
     return database.run(
-        "DELETE FROM payloads WHERE (SELECT ended FROM jobs WHERE id = payloads.job) < ?1 "
-        "AND job NOT IN (SELECT array FROM jobs INDEXED BY jobs_by_end "
-        "WHERE ended IS NULL AND array IS NOT NULL)",
+        "DELETE FROM payloads WHERE job <= (SELECT max(id) FROM (SELECT id FROM jobs "
+        "INDEXED BY jobs_by_end WHERE ended < ?1 ORDER BY ended DESC LIMIT 10000)) "
+        "AND (SELECT ended FROM jobs WHERE id = payloads.job) < ?1 "
+        "AND NOT EXISTS (SELECT 1 FROM jobs INDEXED BY jobs_by_task "
+        "WHERE array = payloads.job AND ended IS NULL)",
         {column(time)});
   });
 }

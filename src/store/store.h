@@ -37,7 +37,7 @@ class Store {
   Store& operator=(Store&& other) noexcept;
   ~Store();
   const std::string& path() const;
-  // For store/replica/, which copies rows whatever they mean.
+  // For store/history.h, and for store/replica/, which copies rows whatever they mean.
   Database& database();
 
   // Stores and returns an epoch above every earlier one.
@@ -51,8 +51,6 @@ class Store {
   Result<std::optional<Job>> find_task(ArrayTask task);
   Result<std::optional<Job>> find_submission(UserId owner, const std::string& key);
   Result<std::optional<Payload>> find_payload(JobId id);
-  // The ended jobs, arrays and tasks that `query` selects, in the order of ids.
-  Result<std::vector<Job>> find_ended(const JobQuery& query, UserId caller);
 
   // The newest `count` entries, oldest first.
   Result<std::vector<AuditEntry>> find_audit(std::uint32_t count);

@@ -106,6 +106,23 @@ TEST_CASE("a listing that breaks off starts again, or fails") {
   CHECK_FALSE(Connection{"socket", 50ms}.list({}).has_value());
 }
 
+TEST_CASE(
+    "a listing goes on from the part that broke off, and shows a task that starts only once") {
+  JobView array = job(1);
+  array.waiting_tasks = IndexSet::parse("3-9").value();
+  JobView started = job(2);
+  started.job.task = ArrayTask{JobId{1}, 3};
+  JobView running = job(3);
+  running.job.task = ArrayTask{JobId{1}, 2};
+  const ScriptedAgent agent{{{{wire::JobPage{.jobs = {array}, .next = "second"}}},
+                             {{wire::JobPage{{running}, true}}, true},
+                             {{wire::JobPage{{started, running}}}}}};
+  const std::vector<JobView> views = Connection{"socket", 30s}.list({}).value();
+  REQUIRE(views.size() == 2);
+  CHECK(views[0].job.id == JobId{1});
+  CHECK(views[1].job.id == JobId{3});
+}
+
 TEST_CASE("a wait outlasts outages that together are longer than its patience") {
   const Turn long_wait{.hang_up = true, .delay = 600ms};
   const Turn probe{{wire::JobPage{}}};

@@ -83,7 +83,8 @@ TEST_CASE("tasks far back in an array can be held and cancelled one by one") {
   CHECK(cluster.control(Action::Hold, "1_299").empty());
   CHECK(cluster.control(Action::Cancel, "1_[10-290]").empty());
   CHECK(cluster.control(Action::Cancel, "1_301").starts_with("there is no job 1_301"));
-  const std::vector<JobView> rows = list_live(*cluster.core, {}, UserId{1}, cluster.now);
+  const std::vector<JobView> rows =
+      list_part(*cluster.core, {}, UserId{1}, {}, {}, cluster.now).views;
   CHECK(rows.front().waiting_tasks.text() == "5-9,291-298,300");
   CHECK(rows.size() == 1 + 4 + 1);
   run_all(cluster);

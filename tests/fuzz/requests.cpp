@@ -47,7 +47,7 @@ void list(core::Cluster& cluster, const JobQuery& query) {
     return is_sound(ref) && (!ref.tasks || ref.tasks->size() <= core::kMaxNamedTasks);
   };
   if (std::ranges::all_of(query.filter.refs, is_listable)) {
-    core::list_live(cluster, query, ann().user.uid, kNow);
+    core::list_part(cluster, query, ann().user.uid, {}, {}, kNow);
   }
 }
 

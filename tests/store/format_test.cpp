@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(FormatOne, "format 1 gives every member of a job") {
 }
 
 TEST_CASE_FIXTURE(FormatOne, "format 1 gives its history and its submissions' keys") {
-  CHECK(store.value().find_ended({}, kAnn).value().at(0).state == JobState::Failed);
+  CHECK(ended_in(store.value()).at(0).state == JobState::Failed);
   CHECK(store->find_submission(kAnn, "key-1").value().value().id == JobId{1});
 }
 

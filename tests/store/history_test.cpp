@@ -13,7 +13,10 @@ struct History : Stocked {
          ended(task_of(array, 0, 4), 40), ended(task_of(array, 1, 5), 50), bobs,
          ended(task_of(array, 2, 7), 70), waiting(8)});
   }
-  std::string found(const JobQuery& query) { return ids(store->find_ended(query, kBob).value()); }
+  std::string found(const JobQuery& query) { return ids(ended_in(*store, query, kBob)); }
+  std::string found_downward(const JobQuery& query) {
+    return ids(ended_in(*store, query, kBob, true));
+  }
 };
 
 JobFilter naming(std::initializer_list<const char*> refs) {
@@ -45,10 +48,24 @@ TEST_CASE_FIXTURE(History, "times, owners, names and states narrow the history")
   CHECK(found({{.names = {"job"}, .states = {JobState::Completed}}}) == "1 2");
 }
 
-TEST_CASE_FIXTURE(History, "the newest are the highest ids among the matches") {
-  CHECK(found({.newest = 2}) == "6 7");
-  CHECK(found({.filter = {.names = {"job"}}, .newest = 2}) == "2 6");
-  CHECK(found({.ended_since = minute(60), .newest = 3}) == "3 6 7");
+TEST_CASE_FIXTURE(History, "the history can be walked from the newest job back") {
+  CHECK(found_downward({.filter = {.names = {"job"}}}) == "6 2 1");
+  CHECK(found_downward({.ended_since = minute(60)}) == "7 6 3 1");
+  CHECK(found_downward({naming({"3"})}) == "7 5 4 3");
+}
+
+TEST_CASE_FIXTURE(History,
+                  "a walk is whole when the indexes leave too many, and across a gap in ids") {
+  const Job array = as_array(waiting(5'000'000'000, "wide"));
+  std::vector<Job> tasks{ended(array, 100)};
+  for (std::uint32_t index = 0; index < 9000; ++index) {
+    tasks.push_back(ended(task_of(array, index, 5'000'000'001 + index), 100));
+  }
+  tasks.push_back(ended(waiting(5'000'020'000), 100));
+  put(tasks);
+  CHECK(found({.filter = {.names = {"job"}}, .ended_since = minute(60)}) == "1 6 5000020000");
+  CHECK(found_downward({.filter = {.names = {"job"}}}) == "5000020000 6 2 1");
+  CHECK(found({naming({"5000000000_[0,8999]", "2"})}) == "2 5000000000 5000000001 5000009000");
 }
 
 }  // namespace

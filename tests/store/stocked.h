@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "scratch_folder.h"
+#include "store/history.h"
 #include "store/store.h"
 
 namespace rota::test {
@@ -12,6 +13,19 @@ inline constexpr UserId kAnn{1000};
 inline constexpr UserId kBob{1001};
 
 inline Time minute(int count) { return Time{std::chrono::minutes{count}}; }
+
+// The whole walk, in pieces of two.
+inline std::vector<Job> ended_in(store::Store& store, const JobQuery& query = {},
+                                 UserId caller = kAnn, bool downward = false) {
+  std::vector<Job> jobs;
+  for (std::optional<JobId> past = JobId{}; past;) {
+    const store::HistoryPiece piece =
+        store::walk_history(store.database(), query, caller, {*past, downward, 2}).value();
+    jobs.insert(jobs.end(), piece.jobs.begin(), piece.jobs.end());
+    past = piece.reached;
+  }
+  return jobs;
+}
 
 inline Job waiting(std::uint64_t id, const std::string& name = "job") {
   return {.id = JobId{id},

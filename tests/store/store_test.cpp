@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Stocked, "a requeued job leaves the history") {
   put({ended(waiting(1), 5)});
   put({waiting(1)});
   CHECK(ids(store->load().value().jobs) == "1");
-  CHECK(store->find_ended({}, kAnn).value().empty());
+  CHECK(ended_in(*store).empty());
 }
 
 TEST_CASE_FIXTURE(Stocked, "a commit that fails leaves nothing, and can be tried again") {

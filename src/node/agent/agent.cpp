@@ -18,6 +18,7 @@
 #include "os/files.h"
 #include "os/machine.h"
 #include "os/processes.h"
+#include "wire/launch_packing.h"
 
 namespace rota::node {
 namespace {
@@ -176,6 +177,10 @@ class Agent {
   void on_launch(wire::Launch& launch) {
     const RunKey run = launch.job.run();
     if (!compute_) return;
+    // One that stays packed has no nodes, and is reported as a run that cannot start.
+    if (const Result<void> unpacked = wire::unpack_nodes(launch); !unpacked) {
+      log_warning(unpacked.error().message);
+    }
     outbox_.on_launch(launch);
     runs_.launch(std::move(launch));
     tunnels_.on_launch(run);
