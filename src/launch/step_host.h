@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 
+#include "launch/device_variables.h"
 #include "launch/resumable_stream.h"
 #include "launch/step_tasks.h"
 #include "wire/frame_socket.h"
@@ -68,6 +69,7 @@ class StepHost {
 
   const JobSite& site_;
   Containment& containment_;
+  DeviceDealer dealer_;
   std::list<Client> clients_;
   std::map<StepId, Session> sessions_;
   IndexSet past_steps_;
