@@ -22,7 +22,8 @@ bool is_plausible(const NodeFindings& findings) {
   };
   return Resources{}.fits_in(findings.detected) &&
          findings.detected.fits_in({most, most, kMaxMemoryMib, kMaxMemoryMib}) &&
-         findings.networks.size() + findings.failures.size() <= kMaxItems &&
+         findings.networks.size() + findings.failures.size() + findings.devices.size() <=
+             kMaxItems &&
          std::ranges::all_of(findings.networks, is_short);
 }
 
@@ -103,7 +104,7 @@ void Agents::on_message(const SessionPtr& session, wire::FromAgent message) {
 void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
   if (const Result<void> member = admit(*session); !member)
     return refuse(session, member.error().message);
-  if (!is_plausible({hello.detected, hello.networks, hello.failures}) ||
+  if (!is_plausible({hello.detected, hello.networks, hello.failures, hello.devices}) ||
       hello.address.size() + hello.incarnation.size() > kMaxNameBytes) {
     return refuse(session, "the node's description is out of range");
   }
@@ -128,7 +129,7 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
       state_.cluster,
       {name, hello.detected, std::move(hello.incarnation), std::move(hello.address),
        std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
-       std::move(hello.failures)},
+       std::move(hello.failures), std::move(hello.devices)},
       state_.now());
 }
 

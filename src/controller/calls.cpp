@@ -56,7 +56,10 @@ void Calls::on_call(const std::shared_ptr<Session>& session, const wire::Call& c
     if (!is_one_of<wire::AwaitRequest>(*request)) reply_now(address, *fault);
     return;
   }
-  const bool only_looks = is_one_of<wire::ListRequest, wire::NodesRequest>(*request);
+  // An order for devices is checked by itself, since a host speaks for its own.
+  const auto* operation = std::get_if<wire::OperationRequest>(&*request);
+  const bool only_looks = (operation != nullptr && operation->devices) ||
+                          is_one_of<wire::ListRequest, wire::NodesRequest>(*request);
   Result<policy::Caller> caller = identify(state_, *session, call, only_looks);
   if (!caller) return reply_now(address, caller.error());
 
@@ -94,8 +97,8 @@ Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, Recall&
 
 Answer Calls::handle(const Origin& origin, wire::QuoteRequest& request, Recall& recall) {
   return recall.dependency(request.spec.dependency).and_then([&] {
-    return core::on_quote(state_.cluster, origin.caller.user, std::move(request.spec),
-                          state_.now());
+    return core::on_quote(state_.cluster, origin.caller.user, std::move(request.spec), state_.now(),
+                          origin.caller.groups);
   });
 }
 
