@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/compile/cc.h"
 #include "cli/installed/commands.h"
 #include "cli/output.h"
 #include "cli/tools/config.h"
@@ -20,6 +21,7 @@ struct Subcommand {
 
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"backup", rota::cli::installed::backup},
+    {"cc", rota::cli::compile::cc},
     {"config", rota::cli::config},
     {"down", rota::cli::down},
     {"init", rota::cli::installed::init},

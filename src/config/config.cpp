@@ -140,7 +140,7 @@ template <typename Entry>
 struct NamedTables {
   std::string_view section;
   std::span<const Key<Entry>> keys;
-  std::string_view required_key;
+  std::string_view required_key;  // May be empty.
   std::string_view example;  // Of that key's value.
 };
 
@@ -159,7 +159,7 @@ Result<void> read_named(const Value& value, const NamedTables<Entry>& form,
     Entry& entry = entries.emplace_back(Entry{.name = std::string{name->str()}});
     const std::string heading = compose("[{}.{}]", form.section, entry.name);
     if (auto read = read_table(*table, heading, form.keys, entry); !read) return read;
-    if (!table->contains(form.required_key)) {
+    if (!form.required_key.empty() && !table->contains(form.required_key)) {
       return fail_at(*name, compose("{0} has no {1}; add a line such as {1} = {2}", heading,
                                     form.required_key, form.example));
     }
@@ -210,6 +210,10 @@ Result<void> check_references(const toml::table& root, const Settings& settings)
   return {};
 }
 
+Result<void> read_libraries(const Value& value, Settings& settings) {
+  return read_named<SiteLibrary>(value, {"libraries", library_keys()}, settings.site.libraries);
+}
+
 constexpr auto kSections = std::to_array<Key<Settings>>({
     {"cluster",
      [](auto& value, auto& to) { return read_table(value, "[cluster]", cluster_keys(), to); }},
@@ -235,6 +239,7 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
      }},
     {"operations", read_operations},
     {"networks", read_networks},
+    {"libraries", read_libraries},
     {"devices",
      [](auto& value, auto& to) {
        return read_repeated(value, "[[devices]]", device_keys(), to.site.devices, finish_devices);

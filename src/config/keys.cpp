@@ -98,6 +98,7 @@ std::string heading_of(std::string_view key) {
   look("[health]", health_keys());
   look("[operations.NAME]", operation_keys());
   look("[networks.NAME]", network_keys());
+  look("[libraries.NAME]", library_keys());
   look("[[devices]]", device_keys());
   look("[[device_access]]", device_rule_keys());
   look("[sealing]", sealing_keys());

@@ -36,6 +36,18 @@ SettingsJson describe(const NodeSettings& nodes) {
           {"max_jobs", or_null(nodes.max_jobs)}};
 }
 
+SettingsJson describe(const SiteLibrary& library) {
+  return {{"description", text_or_null(library.description)},
+          {"pkg_config", text_or_null(library.pkg_config)},
+          {"compile", library.compile},
+          {"link", library.link},
+          {"link_cxx", library.link_cxx},
+          {"link_fortran", library.link_fortran},
+          {"launch", text_or_null(library.launch)},
+          {"launcher", library.launcher},
+          {"sonames", library.sonames}};
+}
+
 SettingsJson describe(const HealthSettings& health) {
   SettingsJson floors = SettingsJson::object();
   for (const DiskFloor& floor : health.min_free) floors[floor.path] = floor.free;
@@ -76,6 +88,8 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
                                          {"as_root", operation.as_root},
                                          {"timeout_seconds", seconds(operation.timeout)}};
   }
+  all["libraries"] = SettingsJson::object();
+  for (const SiteLibrary& library : site.libraries) all["libraries"][library.name] = describe(library);
   all["networks"] = SettingsJson::object();
   for (const Network& network : site.networks) {
     all["networks"][network.name] = {{"subnet", network.subnet},

@@ -13,6 +13,7 @@
 #include "node/agent/log.h"
 #include "node/agent/operations.h"
 #include "node/agent/outbox.h"
+#include "launch/program/site_libraries.h"
 #include "node/agent/site_files.h"
 #include "node/agent/tunnels.h"
 #include "os/files.h"
@@ -158,6 +159,9 @@ class Agent {
 
   void apply(const wire::Configure& configuration) {
     revocations_.set(configuration.revoked);
+    const Result<void> published =
+        launch::publish_site_libraries(options_.socket, configuration.site.libraries);
+    if (!published) log_warning(published.error().message);
     if (!compute_) return;
     std::vector<std::string> shortfalls =
         fences_.configure(configuration.site, configuration.personal);
