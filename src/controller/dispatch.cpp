@@ -7,6 +7,7 @@
 #include "core/runs.h"
 #include "model/overloaded.h"
 #include "wire/launch_packing.h"
+#include "controller/ccm_launch.h"
 
 namespace rota::controller {
 namespace {
@@ -62,6 +63,7 @@ void launch(State& state, const core::LaunchRun& effect) {
   for (const NodeShare& share : job.nodes) {
     launch.node_names.push_back(cluster.node(share.node).record.name);
   }
+  add_ccm(cluster, job, launch);
   Result<Payload> payload = load_payload(state, job.payload_id());
   if (!payload) return fail_launch(state, job, effect.only_node, payload.error());
   launch.payload = std::move(*payload);

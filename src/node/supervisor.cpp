@@ -15,6 +15,8 @@
 #include "node/staging.h"
 #include "node/supervisor_loop.h"
 #include "os/files.h"
+#include "node/barrier.h"
+#include "node/ccm/ccm_setup.h"
 
 namespace rota::node {
 namespace {
@@ -113,9 +115,17 @@ class Supervisor {
     staged_ = true;
     if (!check_user(stage_in(site_.launch, spool_, site_.scratch))) return false;
     if (!(plan_.may_mount ? mount() : check_user(links_.make()))) return false;
+    if (!check_user(set_up_ccm(site_, plan_, fence_, loop_)) || !others_are_ready()) return false;
     fence_.tree().forget_usage();
     fence_.cgroup().revive();
     return still_wanted();
+  }
+
+  bool others_are_ready() {
+    const Result<void> ready = await_other_nodes(site_, fence_.tree(), loop_);
+    if (!ready) outcome_.cause = EndCause::Lost;
+    note(ready);
+    return ready.has_value();
   }
 
   // Why it failed, or nothing.
@@ -142,6 +152,7 @@ class Supervisor {
   }
 
   std::string run_admin_after() {
+    site_.ccm_folder.clear();  // It may be among the job's mounts, which the hook does not see.
     return run_admin_hook("after_job", hooks().after_job, &outcome_);
   }
 

@@ -75,10 +75,10 @@ def test_a_failed_hook_before_requeues_the_job_and_marks_the_node(bed):
     assert bed.ann.read("requeued") == "ran\n"
 
 
-def test_a_failed_hook_on_another_node_stops_a_job_that_has_begun(bed):
-    set_hooks([bed["n2"]], f"{WAIT.format('/home/ann/begun')}; exit 1")
-    record, _ = run_script(bed.ann, "touch begun; sleep 100", "-N", "2", "--no-requeue")
-    assert record["state"] == "node_fail"
+def test_a_failed_hook_on_another_node_keeps_the_script_from_starting(bed):
+    set_hooks([bed["n2"]], "sleep 0.2; exit 1")
+    record, _ = run_script(bed.ann, "echo >begun", "-N", "2", "--no-requeue")
+    assert record["state"] == "node_fail" and bed.ann.read("begun") == ""
     assert "exited with status 1" in take_fault(bed, "n2")
 
 

@@ -157,7 +157,7 @@ Result<FencePlan> NodeFences::plan(const wire::Launch& launch) {
   const RunKey run = launch.job.run();
   const bool private_tmp = settings.private_tmp.value_or(false);
   FencePlan fence{.shelter = shelter_, .installed = !personal_};
-  fence.may_mount = (private_tmp || !settings.binds.empty() || !spec.binds.empty()) && may_mount();
+  fence.may_mount = (private_tmp || !settings.binds.empty() || !spec.binds.empty() || (spec.ccm && !personal_)) && may_mount();
   if (settings.bind_cpus.value_or(false)) fence.cpus = cpus_for(launch);
   if (settings.cgroups.value_or(false)) {
     fence.cgroups = cgroups().jobs;
@@ -166,7 +166,7 @@ Result<FencePlan> NodeFences::plan(const wire::Launch& launch) {
                                                       : default_max_processes(share.resources.cpus);
     fence.barred_devices = other_gpus(share.gpu_indices);
   }
-  if (!personal_ || private_tmp || spec.shape.scratch_per_node > 0 || spec.no_shared_files) {
+  if (!personal_ || private_tmp || spec.shape.scratch_per_node > 0 || spec.no_shared_files || spec.ccm) {
     const std::string root = scratch_root(settings);
     if (const Result<void> made = make_own_folder(root); !made) return pass_on(made);
     fence.folder = compose("{}/{}", root, run_name(run));
