@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "controller/ccm_launch.h"
 #include "core/runs.h"
 #include "model/overloaded.h"
+#include "policy/isolation.h"
 #include "wire/launch_packing.h"
-#include "controller/ccm_launch.h"
 
 namespace rota::controller {
 namespace {
@@ -48,6 +49,18 @@ std::vector<std::string> network_names(const core::Cluster& cluster, const Job& 
   return names;
 }
 
+Result<void> isolate(const Settings& settings, wire::Launch& launch) {
+  Job& job = launch.job;
+  launch.root = policy::root_for(settings, *job.spec);
+  if (!launch.root) return {};
+  launch.setup.containment.private_tmp = true;
+  if (job.spec->sealed) {
+    if (!job.pseudo_user) return fail("no pseudo-user was free; submit it again");
+    launch.sealed_owner = std::exchange(job.owner, policy::pseudo_user(*job.pseudo_user));
+  }
+  return policy::check_isolation(settings, job);
+}
+
 void launch(State& state, const core::LaunchRun& effect) {
   const core::Cluster& cluster = state.cluster;
   const Job& job = cluster.jobs.at(effect.run.job);
@@ -66,6 +79,9 @@ void launch(State& state, const core::LaunchRun& effect) {
   add_ccm(cluster, job, launch);
   Result<Payload> payload = load_payload(state, job.payload_id());
   if (!payload) return fail_launch(state, job, effect.only_node, payload.error());
+  if (const Result<void> isolated = isolate(cluster.settings, launch); !isolated) {
+    return fail_launch(state, job, effect.only_node, isolated.error());
+  }
   launch.payload = std::move(*payload);
   for (const NodeShare& share : job.nodes) {
     if (effect.only_node.value_or(share.node) == share.node) send(state, share.node, message);

@@ -8,15 +8,16 @@
 
 #include "model/text.h"
 #include "model/time_text.h"
+#include "node/barrier.h"
 #include "node/batch_script.h"
 #include "node/bind_links.h"
+#include "node/ccm/ccm_setup.h"
 #include "node/hooks.h"
 #include "node/job_mounts.h"
+#include "node/root/seal.h"
 #include "node/staging.h"
 #include "node/supervisor_loop.h"
 #include "os/files.h"
-#include "node/barrier.h"
-#include "node/ccm/ccm_setup.h"
 
 namespace rota::node {
 namespace {
@@ -47,7 +48,7 @@ class Supervisor {
     end_processes();
     if (job_began_) run_user_after_hook();
     outcome_.usage = fence_.usage();
-    if (staged_) note(stage_out(site_.launch, spool_, site_.scratch));
+    if (staged_) note(stage_out(site_.launch, spool_, site_.scratch, &fence_));
     loop_.deliver();
     if (admin_hooks_began_) outcome_.node_fault = first_of(outcome_.node_fault, run_admin_after());
     take_down();
@@ -105,8 +106,9 @@ class Supervisor {
     if (!plan_.folder.empty()) site_.scratch = plan_.scratch();
     site_.private_tmp = private_tmp && plan_.may_mount;
     site_.unlimited_locking = plan_.open_to_logins;
-    if (!write_files() || !check_node(folder_.create(site_.job().owner)) ||
-        !check_node(fence_.cgroup().create())) {
+    site_.devices = plan_.devices;
+    if (!check_user(check_isolation(site_.launch, plan_)) || !write_files() ||
+        !check_node(folder_.create(site_.job().owner)) || !check_node(fence_.cgroup().create())) {
       return false;
     }
     site_.sees_own_gpus_only = fence_.cgroup().bars_devices();

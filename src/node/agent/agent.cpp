@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "launch/program/site_libraries.h"
 #include "model/overloaded.h"
 #include "model/version.h"
 #include "node/agent/certificate_renewer.h"
@@ -13,7 +14,6 @@
 #include "node/agent/log.h"
 #include "node/agent/operations.h"
 #include "node/agent/outbox.h"
-#include "launch/program/site_libraries.h"
 #include "node/agent/site_files.h"
 #include "node/agent/tunnels.h"
 #include "os/files.h"
@@ -26,12 +26,12 @@ namespace {
 
 // Like nodes differ by what their firmware and file systems keep, and the planner is quickest when
 // it can treat them as one kind.
-Resources offered_resources(const AgentOptions& options, Mebibytes scratch) {
+Resources offered_resources(const AgentOptions& options, Mebibytes scratch, std::int32_t devices) {
   constexpr Mebibytes kMemoryStep = 64;
   constexpr Mebibytes kScratchStep = 1024;
   const Resources detected = os::detect_resources();
   return {.cpus = options.cpus.value_or(detected.cpus),
-          .gpus = options.gpus.value_or(detected.gpus),
+          .gpus = devices,
           .memory = options.memory.value_or(detected.memory / kMemoryStep * kMemoryStep),
           .scratch = scratch / kScratchStep * kScratchStep};
 }
@@ -46,10 +46,12 @@ class Agent {
         name_(credentials.identity().name),
         compute_(credentials.identity().compute),
         controller_(loop_, credentials, options.controller, link_handlers()),
-        fences_(spool, name_),
+        devices_(loop_, {options.directory, name_, options.gpus.has_value(),
+                         [this] { health_.on_devices_changed(); }}),
+        fences_(spool, name_, devices_),
         runs_(loop_, spool, fences_, run_setup(supervisor_program)),
         health_(loop_, health_setup()),
-        operations_(loop_, name_,
+        operations_(loop_, name_, devices_,
                     [this](const wire::OperationDone& done) { controller_.send(done); }),
         renewer_(loop_, credentials,
                  [this](const wire::RenewalRequest& request) { controller_.send(request); }),
@@ -121,22 +123,35 @@ class Agent {
   }
 
   Health::Setup health_setup() {
-    return {.directory = options_.directory,
-            .node_name = name_,
-            .watch_size = !options_.only_user,
-            .detect = [this] { return offered_resources(options_, fences_.scratch_size()); },
-            .leftovers = [this] { return fences_.leftovers(); },
-            .ask_clock =
-                [this] {
-                  if (controller_.welcomed()) controller_.send(wire::ClockQuery{});
-                  return controller_.welcomed();
-                },
-            .on_change = [this](const NodeFindings& findings) { controller_.send(findings); }};
+    return {
+        .directory = options_.directory,
+        .node_name = name_,
+        .watch_size = !options_.only_user,
+        .detect =
+            [this] { return offered_resources(options_, fences_.scratch_size(), count_devices()); },
+        .leftovers = [this] { return fences_.leftovers(); },
+        .devices = [this] { return devices_.findings(); },
+        .count_devices = [this] { return count_devices(); },
+        .ask_clock =
+            [this] {
+              if (controller_.welcomed()) controller_.send(wire::ClockQuery{});
+              return controller_.welcomed();
+            },
+        .on_change = [this](const NodeFindings& findings) { controller_.send(findings); }};
+  }
+
+  std::int32_t count_devices() const {
+    const auto known = static_cast<std::int32_t>(devices_.findings().size());
+    return known > 0 ? known : options_.gpus.value_or(0);
   }
 
   // The node is looked at before it offers itself.
   Result<void> start_node(const SiteSettings& site) {
-    health_.start(site, [this] { loop_.post([this] { controller_.connect(); }); });
+    const auto on_ready = [this, looks = std::make_shared<int>(2)] {
+      if (--*looks == 0) loop_.post([this] { controller_.connect(); });
+    };
+    health_.start(site, on_ready);
+    devices_.start(site, on_ready);
     outbox_.recover();
     if (Result<void> recovered = runs_.recover(); !recovered) return recovered;
     const Resources& offered = health_.findings().detected;
@@ -152,7 +167,8 @@ class Agent {
                         .incarnation = spool_.incarnation(),
                         .address = wire::reachable_address(listening_at_, local_host),
                         .networks = findings.networks,
-                        .failures = findings.failures};
+                        .failures = findings.failures,
+                        .devices = findings.devices};
     runs_.describe(message);
     return message;
   }
@@ -176,6 +192,7 @@ class Agent {
     apply(configuration);
     renewer_.configure(configuration);
     if (compute_) health_.configure(configuration.site);
+    if (compute_) devices_.configure(configuration.site);
   }
 
   void on_launch(wire::Launch& launch) {
@@ -216,6 +233,7 @@ class Agent {
   std::vector<std::string> shortfalls_;  // Of containment, as last logged.
   wire::EventLoop loop_;
   ControllerLink controller_;
+  NodeDevices devices_;
   NodeFences fences_;
   RunTable runs_;
   Health health_;

@@ -72,6 +72,12 @@ void Health::configure(const SiteSettings& site) {
   unanswered_.empty() ? begin_round() : ask_clock();
 }
 
+void Health::on_devices_changed() {
+  detected_.gpus = setup_.count_devices();
+  if (setup_.watch_size) note(kSize, check_size(detected_, setup_.directory + "/size"));
+  publish();
+}
+
 void Health::after_job(wire::Task release) {
   if (!settings_.after_jobs) return release();
   job_ended_ = true;
@@ -177,7 +183,8 @@ void Health::note(const std::string& subject, const std::optional<std::string>& 
 }
 
 void Health::publish() {
-  NodeFindings latest{.detected = detected_, .networks = own_addresses(networks_)};
+  NodeFindings latest{
+      .detected = detected_, .networks = own_addresses(networks_), .devices = setup_.devices()};
   std::vector<StoredFailure> stored;
   for (const auto& [subject, sentence] : failures_) {
     latest.failures.push_back(sentence);

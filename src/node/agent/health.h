@@ -28,6 +28,8 @@ class Health {
     // These two run in the agent, and not while a mount or disk is known to hang.
     std::function<Resources()> detect;
     std::function<std::vector<std::string>()> leftovers;
+    std::function<std::vector<DeviceFinding>()> devices;
+    std::function<std::int32_t()> count_devices;
     std::function<bool()> ask_clock;  // Whether the query left.
     std::function<void(const NodeFindings&)> on_change;
   };
@@ -38,6 +40,7 @@ class Health {
   void start(const SiteSettings& site, wire::Task on_ready);
   // On each connection to the controller, too.
   void configure(const SiteSettings& site);
+  void on_devices_changed();
   const NodeFindings& findings() const { return findings_; }
   void on_clock_reading(Time controllers);
   void on_controller_lost() { clock_asked_.reset(); }

@@ -9,6 +9,7 @@
 
 #include "model/codec.h"
 #include "model/text.h"
+#include "node/agent/devices/node_devices.h"
 #include "node/bundle.h"
 #include "node/cgroup_files.h"
 #include "os/files.h"
@@ -27,17 +28,14 @@ std::string folder_name(const Spool& spool, const std::string& node_name) {
   return compose("rota-{}-{}", node_name, incarnation.substr(incarnation.rfind('/') + 1, 8));
 }
 
-// A job's GPU i is the node's i-th, whatever gaps the numbers have.
-std::vector<CharacterDevice> other_gpus(const std::vector<std::uint32_t>& given) {
-  std::vector<CharacterDevice> others;
-  std::uint32_t index = 0;
-  for (const std::string& path : os::gpu_devices()) {
+std::vector<CharacterDevice> numbers_of(const std::vector<std::string>& files) {
+  std::vector<CharacterDevice> numbers;
+  for (const std::string& path : files) {
     struct stat status {};
-    if (std::find(given.begin(), given.end(), index++) != given.end()) continue;
     if (::stat(path.c_str(), &status) != 0 || !S_ISCHR(status.st_mode)) continue;
-    others.push_back({major(status.st_rdev), minor(status.st_rdev)});
+    numbers.push_back({major(status.st_rdev), minor(status.st_rdev)});
   }
-  return others;
+  return numbers;
 }
 
 std::uint32_t default_max_processes(std::int32_t cpus) {
@@ -80,8 +78,11 @@ Result<bool> remove_some(const std::string& folder) {
 
 }  // namespace
 
-NodeFences::NodeFences(const Spool& spool, const std::string& node_name)
-    : spool_(spool), name_(folder_name(spool, node_name)), shelter_(make_shelter(name_)) {
+NodeFences::NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices)
+    : spool_(spool),
+      devices_(devices),
+      name_(folder_name(spool, node_name)),
+      shelter_(make_shelter(name_)) {
   for (const RunKey run : spool_.list().value_or(std::vector<RunKey>{})) {
     const std::string bytes = os::read_file(spool_.files(run).fence()).value_or("");
     if (Result<FencePlan> kept = codec::decode<FencePlan>(bytes)) plans_[run] = std::move(*kept);
@@ -157,16 +158,21 @@ Result<FencePlan> NodeFences::plan(const wire::Launch& launch) {
   const RunKey run = launch.job.run();
   const bool private_tmp = settings.private_tmp.value_or(false);
   FencePlan fence{.shelter = shelter_, .installed = !personal_};
-  fence.may_mount = (private_tmp || !settings.binds.empty() || !spec.binds.empty() || (spec.ccm && !personal_)) && may_mount();
+  fence.may_mount =
+      (private_tmp || !settings.binds.empty() || !spec.binds.empty() || (spec.ccm && !personal_)) &&
+      may_mount();
+  fence.devices = devices_.given(share.gpu_indices);
+  fence.sealed = launch.sealed_owner.has_value();
   if (settings.bind_cpus.value_or(false)) fence.cpus = cpus_for(launch);
   if (settings.cgroups.value_or(false)) {
     fence.cgroups = cgroups().jobs;
     for (CgroupFolder& folder : fence.cgroups) folder.path += "/" + run_name(run);
     fence.max_processes = settings.max_processes != 0 ? settings.max_processes
                                                       : default_max_processes(share.resources.cpus);
-    fence.barred_devices = other_gpus(share.gpu_indices);
+    fence.barred_devices = numbers_of(devices_.other_files(share.gpu_indices));
   }
-  if (!personal_ || private_tmp || spec.shape.scratch_per_node > 0 || spec.no_shared_files || spec.ccm) {
+  if (!personal_ || private_tmp || spec.shape.scratch_per_node > 0 || spec.no_shared_files ||
+      spec.ccm) {
     const std::string root = scratch_root(settings);
     if (const Result<void> made = make_own_folder(root); !made) return pass_on(made);
     fence.folder = compose("{}/{}", root, run_name(run));

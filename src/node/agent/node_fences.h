@@ -17,9 +17,11 @@
 
 namespace rota::node {
 
+class NodeDevices;
+
 class NodeFences {
  public:
-  NodeFences(const Spool& spool, const std::string& node_name);
+  NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices);
   NodeFences(const NodeFences&) = delete;
   NodeFences& operator=(const NodeFences&) = delete;
   // Removes the node's cgroups, unless jobs still use them.
@@ -49,6 +51,7 @@ class NodeFences {
   bool may_mount();
 
   const Spool& spool_;
+  const NodeDevices& devices_;
   std::string name_;  // Of this node's folders, where other nodes' may lie beside them.
   ContainmentSettings settings_;
   bool personal_ = true;

@@ -19,7 +19,7 @@ constexpr std::size_t kMostResultBytes = std::size_t{4} << 20U;
 constexpr Duration kMemoryTime = std::chrono::minutes{15};
 
 std::size_t cost_of(const std::string& key, const wire::OperationResult& result) {
-  return 2 * key.size() + result.output.size() + 512;
+  return 2 * key.size() + result.output.size() + 512 * (1 + result.devices.size());
 }
 
 // Root may act on this name, so it is this host's and not the calling host's.
@@ -54,17 +54,23 @@ void Operations::run(const wire::RunOperation& order) {
   if (const Result<void> room = check_room(order.user.uid); !room) {
     return on_done_({order.key, {.node = node_name_, .error = room.error()}});
   }
-  log_info(compose("operation {} for {}", order.operation.name, order.user.name));
+  if (!order.devices)
+    log_info(compose("operation {} for {}", order.operation.name, order.user.name));
   const Duration timeout = order.operation.timeout;
   running_[key] = std::make_unique<Errand>(
-      loop_, [&] { return perform(order, node_name_); }, timeout,
-      [this, key, timeout](ErrandResult result) {
+      loop_,
+      [&] { return order.devices ? devices_.work(order.devices) : perform(order, node_name_); },
+      timeout,
+      [this, key, timeout, of_devices = order.devices.has_value()](ErrandResult result) {
         if (result.timed_out) {
           result.error =
               Error{compose("it was killed at its time-out of {}", format_duration(timeout)),
                     ErrorKind::System};
         }
-        finish(key, {node_name_, std::move(result.error), result.exit, std::move(result.output)});
+        wire::OperationResult answer{node_name_, std::move(result.error), result.exit,
+                                     std::move(result.output)};
+        if (of_devices) devices_.conclude(answer);
+        finish(key, std::move(answer));
       });
 }
 

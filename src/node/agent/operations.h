@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 
+#include "node/agent/devices/node_devices.h"
 #include "node/agent/errand.h"
 #include "wire/node_messages.h"
 
@@ -16,8 +17,11 @@ class Operations {
  public:
   using OnDone = std::function<void(const wire::OperationDone&)>;
 
-  Operations(wire::EventLoop& loop, std::string node_name, OnDone on_done)
-      : loop_(loop), node_name_(std::move(node_name)), on_done_(std::move(on_done)) {}
+  Operations(wire::EventLoop& loop, std::string node_name, NodeDevices& devices, OnDone on_done)
+      : loop_(loop),
+        node_name_(std::move(node_name)),
+        devices_(devices),
+        on_done_(std::move(on_done)) {}
 
   void run(const wire::RunOperation& order);
 
@@ -30,6 +34,7 @@ class Operations {
 
   wire::EventLoop& loop_;
   std::string node_name_;
+  NodeDevices& devices_;
   OnDone on_done_;
   std::map<Key, std::unique_ptr<Errand>> running_;
   std::map<Key, wire::OperationResult> results_;
