@@ -254,6 +254,9 @@ std::string node_json(const NodeView& node) {
   json["illness"] = mark_json(node.illness);
   json["networks"] = Json::object();
   for (const NetworkAddress& on : node.networks) json["networks"][on.network] = on.address;
+  const bool ends = node.allocation && node.allocation->until < kNever;
+  json["allocation"] = node.allocation ? Json(node.allocation->id) : Json();
+  json["until"] = ends ? Json(format_rfc3339(node.allocation->until)) : Json();
   return text_of(json);
 }
 

@@ -25,6 +25,12 @@ Result<void> keep_named(std::vector<NodeView>& views, const std::vector<std::str
               *missing.begin());
 }
 
+std::string allocation_text(const Allocation& allocation, Time now) {
+  const bool ends = allocation.until < kNever;
+  return compose("in Slurm job {}{}", allocation.id,
+                 ends ? " until " + time_cell(allocation.until, now) : "");
+}
+
 // "drained by ann at 14:02:11: bad disk; failing since 14:05:00: /home is not mounted".
 std::string reason_cell(const NodeView& node, Time now) {
   std::vector<std::string> parts;
@@ -40,6 +46,7 @@ std::string reason_cell(const NodeView& node, Time now) {
   add(node.fault, "marked at");
   add(node.illness, "failing since");
   if (!rest.empty()) parts.emplace_back(rest);
+  if (node.allocation) parts.push_back(allocation_text(*node.allocation, now));
   return join(parts, "; ");
 }
 

@@ -7,8 +7,10 @@
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <vector>
 
 #include "model/file_system.h"
+#include "model/text.h"
 
 namespace rota::client {
 namespace {
@@ -44,7 +46,11 @@ bool is_usable(const std::string& directory) {
 }
 
 std::optional<std::string> cluster_under(const std::string& personal) {
-  for (const std::string& directory : {compose("{}/{}", personal, kCurrentLink), personal}) {
+  std::vector<std::string> places = {compose("{}/{}", personal, kCurrentLink), personal};
+  if (const std::string job = variable("SLURM_JOB_ID"); parse_unsigned(job)) {
+    places.insert(places.begin(), slurm_job_directory(personal, job));
+  }
+  for (const std::string& directory : places) {
     // The link may be stale, and its target's name taken by someone else.
     struct stat status {};
     if (::stat(compose("{}/{}", directory, kSocketName).c_str(), &status) == 0 &&
@@ -90,6 +96,10 @@ Result<std::string> make_personal_directory() {
   return fail(ErrorKind::System,
               "neither your home, /var/tmp nor /tmp offers a private folder on a local disk; set "
               "XDG_STATE_HOME to one");
+}
+
+std::string slurm_job_directory(const std::string& personal, const std::string& job) {
+  return compose("{}/slurm-{}", personal, job);
 }
 
 Result<void> make_private_directories(const std::string& path) {

@@ -27,6 +27,9 @@ std::optional<std::string> find_personal_cluster();
 // system, makes /var/tmp/rota-UID or /tmp/rota-UID, and checks that only the user can enter it.
 Result<std::string> make_personal_directory();
 
+// Where in the personal folder the cluster of a Slurm job lives. Commands in that job prefer it.
+std::string slurm_job_directory(const std::string& personal, const std::string& job);
+
 // Makes `path` and its missing parents with mode 0700.
 Result<void> make_private_directories(const std::string& path);
 

@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -39,6 +40,8 @@ struct RunClock {
   Time dead_by{};   // The supervisors have killed it by then, whatever the network does.
   Time clean_by{};  // A node that has not reported by then is stuck.
 };
+
+struct Borrowing;  // In core/allocations.h.
 
 // How many of a live array's tasks are jobs that have not ended.
 struct ArrayCounts {
@@ -79,6 +82,8 @@ struct Cluster {
 
   std::map<UserId, JobId> pseudo_users;   // Who had each last; that job may have ended.
   std::set<std::string> device_counters;  // Those that the planner has been told of.
+
+  std::shared_ptr<Borrowing> borrowing;  // Null unless the nodes come from allocations.
 
   Effects effects;
   std::vector<AuditEntry> unsaved_audit;

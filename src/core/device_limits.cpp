@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/allocations.h"
 #include "core/devices.h"
 #include "core/lifecycle.h"
 #include "model/text.h"
@@ -58,10 +59,10 @@ Result<void> check_kind(const Settings& settings, const Shape& shape) {
 std::optional<Shape> on_fewest_nodes(const Cluster& cluster, Shape shape, std::uint32_t total,
                                      Mebibytes memory_per_cpu) {
   const plan::Demand open = plan::make_demand(shape, memory_per_cpu);
-  const plan::Calendar idle = cluster.planner.idle_calendar(open);
+  const plan::Calendar idle = yardstick(cluster).idle_calendar(open);
   const auto most = std::min<std::size_t>(
       total == 0 ? open.max_nodes : std::min(total, shape.tasks.value_or(total)),
-      cluster.nodes.size());
+      renews_allocations(cluster) ? cluster.borrowing->offer.nodes.size() : cluster.nodes.size());
   for (auto nodes = static_cast<std::uint32_t>(open.min_nodes); nodes <= most; ++nodes) {
     shape.min_nodes = shape.max_nodes = nodes;
     if (total != 0) shape.gpus_per_node = (total + nodes - 1) / nodes;

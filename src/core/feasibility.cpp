@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/allocation_demand.h"
 #include "core/dimensions.h"
 #include "core/nodes.h"
 #include "model/host_list.h"
@@ -27,6 +28,9 @@ Result<void> check_node_names(const Cluster& cluster, const Shape& shape) {
       for (const NodeStatus& node : cluster.nodes) {
         if (!node.record.removed) known.push_back(node.record.name);
       }
+      if (known.empty())
+        return fail(ErrorKind::NotFound,
+                    "there are no nodes to name just now; leave -w and -x out");
       std::ranges::sort(known, naturally_before);
       return fail(ErrorKind::NotFound, "there is no node '{}'; the nodes are {}", printable(name),
                   format_host_list(known));
@@ -39,6 +43,11 @@ Result<void> check_features(const Cluster& cluster, const Shape& shape) {
   std::set<std::string> known;
   for (const NodeStatus& node : cluster.nodes) {
     for (std::string& feature : configured_features(node)) known.insert(std::move(feature));
+  }
+  if (renews_allocations(cluster)) {
+    for (const NodeSettings& entry : cluster.settings.nodes) {
+      known.insert(entry.features.begin(), entry.features.end());
+    }
   }
   const auto is_known = [&known](const std::string& name) { return known.contains(name); };
   for (const std::vector<std::string>& choices : shape.features) {
@@ -94,7 +103,7 @@ std::string describe_nodes(const plan::Calendar& calendar) {
 
 // Turns every dimension down to its least, and then each in turn as far up again as it will go.
 Failure nearest_request(const Cluster& cluster, const Shape& asked, Mebibytes memory_per_cpu) {
-  const plan::Calendar idle = cluster.planner.idle_calendar(plan::make_demand(asked, 0));
+  const plan::Calendar idle = yardstick(cluster).idle_calendar(plan::make_demand(asked, 0));
   const auto fits = [&](const Shape& shape) {
     return plan::fits_when_idle(idle, idle.claim(plan::make_demand(shape, memory_per_cpu)));
   };
@@ -134,19 +143,35 @@ Failure nearest_request(const Cluster& cluster, const Shape& asked, Mebibytes me
     too_much.push_back(dimension.text(wanted));
     possible.push_back(dimension.text(most));
   }
+  if (renews_allocations(cluster)) {
+    return fail(
+        "a job with {} can never run here: an allocation has {}. The nearest request that can is "
+        "{}; or ask for more with `rota up --slurm`",
+        join(too_much, " "), describe_offer(*cluster.borrowing), join(possible, " "));
+  }
   return fail(
       "a job with {} can never run here: the cluster has {}. The nearest request that can is {}",
       join(too_much, " "), describe_nodes(idle), join(possible, " "));
 }
 
+// A job must fit in one allocation, since Slurm may never grant two at once.
+Result<void> check_offer(const Cluster& cluster, const Shape& shape, Mebibytes memory_per_cpu) {
+  if (Result<void> known = check_features(cluster, shape); !known) return known;
+  const Shape size = size_alone(shape);
+  if (yardstick(cluster).could_ever_run(plan::make_demand(size, memory_per_cpu))) return {};
+  return nearest_request(cluster, size, memory_per_cpu);
+}
+
 }  // namespace
 
 Result<void> check_feasible(const Cluster& cluster, const Shape& shape, Mebibytes memory_per_cpu) {
-  if (cluster.nodes.empty()) return fail("the cluster has no nodes yet; start an agent first");
+  if (cluster.nodes.empty() && !renews_allocations(cluster))
+    return fail("the cluster has no nodes yet; start an agent first");
   return check_node_names(cluster, shape)
       .and_then([&] { return check_network(cluster, shape); })
       .and_then([&] { return check_licenses(cluster, shape); })
       .and_then([&]() -> Result<void> {
+        if (renews_allocations(cluster)) return check_offer(cluster, shape, memory_per_cpu);
         if (cluster.planner.could_ever_run(plan::make_demand(shape, memory_per_cpu))) return {};
         if (Result<void> known = check_features(cluster, shape); !known) return known;
         return nearest_request(cluster, shape, memory_per_cpu);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/allocation_demand.h"
 #include "core/arrays.h"
 #include "core/control.h"
 #include "core/dependencies.h"
@@ -35,7 +36,7 @@ WaitReason reason_outside_plan(const Job& job) {
 }
 
 WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::Standing& standing) {
-  if (standing.stage == plan::Stage::Parked) return WaitReason::NodesDown;
+  if (standing.stage == plan::Stage::Parked && !cluster.borrowing) return WaitReason::NodesDown;
   if (job.not_before > cluster.now) return WaitReason::BeginTime;
   if (const auto counter = cluster.planner.blocking_counter(job.id, cluster.now)) {
     const bool throttled = job.task && *counter == throttle_counter(job.task->array);
@@ -46,6 +47,7 @@ WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::St
                                                       : WaitReason::Licenses;
   }
   if (standing.stage == plan::Stage::Planned) return WaitReason::Resources;
+  if (cluster.borrowing && !standing.expected) return WaitReason::Allocation;
   if (cluster.settings.planner.policy == Policy::Promise) return WaitReason::Budget;
   return cluster.planner.is_first_in_line(job.id) ? WaitReason::Resources : WaitReason::QueueOrder;
 }
@@ -125,6 +127,7 @@ std::string explain(const Cluster& cluster, const JobView& view) {
                      describe_need(view), job.owner.name);
     case WaitReason::QueueOrder: return compose("for {}, behind older jobs", describe_need(view));
     case WaitReason::Allocation:
+      return compose("for {}{}", describe_need(view), explain_allocation_wait(cluster, job));
     case WaitReason::NodesDown:
       return compose("for {}, which the nodes that are up cannot give", describe_need(view));
   }

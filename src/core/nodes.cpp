@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/allocations.h"
 #include "core/devices.h"
 #include "core/lifecycle.h"
 #include "core/marks.h"
@@ -129,7 +130,8 @@ void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
     review_all(cluster);
   }
   node.planned.up = !record.down && !record.drain && !record.fault && !record.illness &&
-                    node.strays.empty() && node.stuck.empty();
+                    node.strays.empty() && node.stuck.empty() && !is_retired(cluster, record);
+  if (record.allocation) node.planned.until = record.allocation->until;
   cluster.planner.set_node(node.planned, cause);
 }
 
@@ -154,6 +156,8 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
   }
   node.record.incarnation = arrival.incarnation;
   node.record.address = arrival.address;
+  // An agent knows only the end that its allocation had at first.
+  if (rebooted || !arrival.allocation) node.record.allocation = arrival.allocation;
   node.record.down = node.record.removed = false;
   node.connected = true;
   await_until(cluster, node, kNever);
@@ -195,15 +199,17 @@ void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time n
   cluster.advance(now);
   NodeStatus& node = cluster.node(id);
   if (node.record.removed) return;
+  const auto cause = node.record.allocation ? PromiseCause::NodeFailed : PromiseCause::AdminChange;
+  const char* loss = node.record.allocation ? "its allocation ended" : "the node was removed";
   node.record = {.id = id, .name = node.record.name, .down = true, .removed = true};
   node.strays.clear();
   cluster.suspect_nodes.erase(id);
   mark_absent(cluster, node);
   cluster.unsaved_nodes.insert(id);
-  tell_planner(cluster, node, PromiseCause::AdminChange);
+  tell_planner(cluster, node, cause);
   for (const JobId job : std::vector{node.jobs}) {
     conclude(cluster, cluster.jobs.at(job), id, runs_ended_by,
-             runs_ended_by == EndCause::Lost ? "the node was removed" : "");
+             runs_ended_by == EndCause::Lost ? loss : "");
   }
   if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);

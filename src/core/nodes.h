@@ -20,6 +20,7 @@ struct Arrival {
   std::vector<NetworkAddress> networks;
   std::vector<std::string> failures;  // Of its health checks.
   std::vector<DeviceFinding> devices;
+  std::optional<Allocation> allocation;
 };
 
 // Events.

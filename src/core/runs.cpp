@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/allocations.h"
 #include "core/arrays.h"
 #include "core/device_limits.h"
 #include "core/lifecycle.h"
@@ -131,6 +132,7 @@ void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
     job.unreported.push_back(share.node);
     NodeStatus& node = cluster.node(share.node);
     node.jobs.push_back(job.id);
+    note_use(cluster, node.record);
     if (node.connected) continue;
     node.unsent.push_back(job.id);
     const Time patience_ends = std::max(cluster.now + kLaunchPatience, cluster.returns_by);
@@ -207,6 +209,13 @@ void take_report(Cluster& cluster, const std::vector<NodeId>& nodes, const RunRe
       std::ranges::binary_search(job->unreported, nodes.front())) {
     mark_fault(cluster, nodes.front(),
                compose("job {}: {}", job_label(*job), report.outcome.node_fault));
+  }
+  // Nobody here asked for this stop, so it was the scheduler that lent the node.
+  if (report.outcome.cause == EndCause::Stopped && job->state == JobState::Running &&
+      cluster.node(nodes.front()).record.allocation) {
+    return take_outcome(
+        cluster, *job, nodes,
+        {.cause = EndCause::Lost, .at = report.outcome.at, .message = "its allocation ended"});
   }
   take_outcome(cluster, *job, nodes, report.outcome);
 }

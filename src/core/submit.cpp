@@ -1,6 +1,8 @@
 #include "core/submit.h"
 
 #include "core/advice.h"
+#include "core/allocation_limits.h"
+#include "core/allocations.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/device_limits.h"
@@ -51,13 +53,24 @@ Result<void> check_queue_size(const Cluster& cluster, const Job& job) {
       job.spec->shape.memory_per_node == 0 ? kMaxMemoryMib : demand.on_node(fullest).memory;
   Result<void> allowed = policy::check_size(queue, {demand.min_nodes, demand.tasks, memory});
   demand.counters.clear();
-  if (!allowed || cluster.planner.could_ever_run(demand)) return allowed;
+  if (!allowed || renews_allocations(cluster) || cluster.planner.could_ever_run(demand))
+    return allowed;
   return fail(
       "{} do not fit within the limits of the queue {}; ask for fewer, or use another queue",
       counted(demand.tasks, "task"), queue.name);
 }
 
+Result<std::vector<std::string>> settle_limit(const Cluster& cluster, JobSpec& spec,
+                                              const Job& job) {
+  const Result<std::optional<std::string>> fitted = fit_limit(cluster, spec, job);
+  if (!fitted) return pass_on(fitted);
+  Result<std::vector<std::string>> remarks = policy::apply_queue(cluster.settings, spec);
+  if (remarks && *fitted) remarks->push_back(**fitted);
+  return remarks;
+}
+
 WaitReason reason_for(const Cluster& cluster, const Job& draft, const plan::Standing& standing) {
+  if (cluster.borrowing && !standing.expected) return WaitReason::Allocation;
   if (standing.stage == plan::Stage::Parked) return WaitReason::NodesDown;
   if (standing.expected <= cluster.now) return WaitReason::None;
   if (standing.expected == draft.not_before) return WaitReason::BeginTime;
@@ -90,7 +103,7 @@ Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spe
           })
           .and_then([&] { return policy::choose_build_queue(settings, spec); })
           .and_then([&] { return check_feasible(cluster, spec.shape, job.default_memory_per_cpu); })
-          .and_then([&] { return policy::apply_queue(settings, spec); });
+          .and_then([&] { return settle_limit(cluster, spec, job); });
   if (!remarks) return remarks;
   remarks->insert(remarks->end(), notes.begin(), notes.end());
   if (const Result<void> isolated = policy::apply_isolation(settings, spec, *remarks); !isolated)

@@ -136,20 +136,28 @@ bool others_can_dial(const std::string& numeric_host) {
          !numeric_host.starts_with("fe80:");
 }
 
+std::vector<std::string> dialable_hosts() {
+  ifaddrs* first = nullptr;
+  if (::getifaddrs(&first) != 0) return {};
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{first, ::freeifaddrs};
+  std::vector<std::string> hosts;
+  for (const ifaddrs* at = first; at != nullptr; at = at->ifa_next) {
+    if (at->ifa_addr == nullptr || (at->ifa_flags & IFF_RUNNING) == 0) continue;
+    if (std::string host = numeric_host(at->ifa_addr); others_can_dial(host)) {
+      hosts.push_back(std::move(host));
+    }
+  }
+  return hosts;
+}
+
 std::string guess_public_host() {
   std::string name = own_name();
   const Result<Resolved> found = resolve({name, 0});
   for (const addrinfo* at = found ? found->get() : nullptr; at != nullptr; at = at->ai_next) {
     if (others_can_dial(numeric_host(at->ai_addr))) return name;
   }
-  ifaddrs* first = nullptr;
-  if (::getifaddrs(&first) != 0) return name;
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{first, ::freeifaddrs};
-  for (const ifaddrs* at = first; at != nullptr; at = at->ifa_next) {
-    if (at->ifa_addr == nullptr || (at->ifa_flags & IFF_RUNNING) == 0) continue;
-    if (std::string host = numeric_host(at->ifa_addr); others_can_dial(host)) return host;
-  }
-  return "localhost";
+  const std::vector<std::string> hosts = dialable_hosts();
+  return hosts.empty() ? "localhost" : hosts.front();
 }
 
 std::string reachable_address(const std::string& address, const std::string& local_host) {

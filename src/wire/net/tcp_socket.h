@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "model/result.h"
 #include "model/time.h"
@@ -33,6 +34,8 @@ std::string local_host(int socket);
 std::string remote_host(int socket);
 // False for a numeric address that means nothing to other hosts: loopback and link-local ones.
 bool others_can_dial(const std::string& numeric_host);
+// The numeric addresses of this host that others could dial.
+std::vector<std::string> dialable_hosts();
 // What other hosts most likely reach this one by: its name, unless that leads only to loopback.
 std::string guess_public_host();
 
