@@ -125,6 +125,7 @@ void add_setup(Json& json, const JobSpec& spec) {
   json["submit_host"] = text_or_null(spec.submit_host);
   json["before_job"] = text_or_null(spec.before_hook);
   json["after_job"] = text_or_null(spec.after_hook);
+  json["ccm"] = spec.ccm;
   json["shared_files"] = !spec.no_shared_files;
   json["stage_in"] = spec.stage_in;
   json["stage_out"] = spec.stage_out;

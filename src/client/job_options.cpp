@@ -288,6 +288,8 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {"bind", 0, "SRC[:DST][:ro]", "show the node's folder SRC to the job as DST", add_binds},
     {"root", 0, "NAME", "run in this one of the site's root images",
      [](JobRequest& job, Text text) { return assign(job.spec.root, text); }},
+    {"ccm", 0, "", "let ssh, scp and rsh work among the job's nodes",
+     [](JobRequest& job, Text) { return assign(job.spec.ccm, true); }},
     {"before-job", 0, "FILE", "a program of yours to run before the job",
      [](JobRequest& job, Text text) { return set_path(job, job.spec.before_hook, text); }},
     {"after-job", 0, "FILE", "one to run after it, however it ends",

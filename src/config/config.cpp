@@ -141,7 +141,7 @@ struct NamedTables {
   std::string_view section;
   std::span<const Key<Entry>> keys;
   std::string_view required_key;  // May be empty.
-  std::string_view example;  // Of that key's value.
+  std::string_view example;       // Of that key's value.
 };
 
 template <typename Entry>
@@ -237,6 +237,8 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
      [](auto& value, auto& to) {
        return read_table(value, "[health]", health_keys(), to.site.health);
      }},
+    {"ccm", [](auto& value,
+               auto& to) { return read_table(value, "[ccm]", ccm_keys(), to.site.jobs.ccm); }},
     {"operations", read_operations},
     {"networks", read_networks},
     {"libraries", read_libraries},

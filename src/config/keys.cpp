@@ -69,6 +69,7 @@ constexpr auto kQueue = std::to_array<Key<QueueEntry>>({
     {"sealed", [](auto& value, auto& to) { return set(to.settings.sealed, read_flag(value)); }},
     {"build", [](auto& value, auto& to) { return set(to.settings.build, read_flag(value)); }},
     {"root", [](auto& value, auto& to) { return set(to.settings.root, read_name(value)); }},
+    {"ccm", [](auto& value, auto& to) { return set(to.settings.ccm, read_flag(value)); }},
     {"max_running",
      [](auto& value, auto& to) { return set(to.settings.max_running, read_count(value, 1)); }},
 });
@@ -94,6 +95,7 @@ std::string heading_of(std::string_view key) {
   look("[queues.NAME]", queue_keys());
   look("[access]", access_keys());
   look("[containment]", containment_keys());
+  look("[ccm]", ccm_keys());
   look("[hooks]", hook_keys());
   look("[health]", health_keys());
   look("[operations.NAME]", operation_keys());

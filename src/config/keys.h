@@ -41,6 +41,7 @@ std::span<const Key<HookSettings>> hook_keys();
 std::span<const Key<HealthSettings>> health_keys();
 std::span<const Key<Operation>> operation_keys();
 std::span<const Key<Network>> network_keys();
+std::span<const Key<CcmSettings>> ccm_keys();
 std::span<const Key<SiteLibrary>> library_keys();
 std::span<const Key<DeclaredDevices>> device_keys();
 std::span<const Key<DeviceRule>> device_rule_keys();

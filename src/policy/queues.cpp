@@ -32,6 +32,7 @@ Result<std::vector<std::string>> apply_queue(const Settings& settings, JobSpec& 
   if (spec.queue.empty()) spec.queue = settings.default_queue;
   const QueueSettings* queue = find_queue(settings, spec.queue);
   if (queue == nullptr) return no_such_queue(settings, spec.queue);
+  spec.ccm = spec.ccm || queue->ccm;
 
   std::vector<std::string> remarks;
   if (!spec.limit) {

@@ -77,6 +77,9 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
                         {"scratch", text_or_null(containment.scratch)},
                         {"reserved_memory_mib", or_null(site.reserved_memory)},
                         {"binds", binds}};
+  all["ccm"] = {{"hosts", site.jobs.ccm.hosts}, {"binds", SettingsJson::array()}};
+  for (const BindMount& bind : site.jobs.ccm.binds)
+    all["ccm"]["binds"].push_back(format_bind(bind));
   all["hooks"] = {{"before_job", text_or_null(site.jobs.hooks.before_job)},
                   {"after_job", text_or_null(site.jobs.hooks.after_job)},
                   {"timeout_seconds", seconds(site.jobs.hooks.timeout)}};
@@ -89,7 +92,8 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
                                          {"timeout_seconds", seconds(operation.timeout)}};
   }
   all["libraries"] = SettingsJson::object();
-  for (const SiteLibrary& library : site.libraries) all["libraries"][library.name] = describe(library);
+  for (const SiteLibrary& library : site.libraries)
+    all["libraries"][library.name] = describe(library);
   all["networks"] = SettingsJson::object();
   for (const Network& network : site.networks) {
     all["networks"][network.name] = {{"subnet", network.subnet},
@@ -165,6 +169,7 @@ SettingsJson describe(const Settings& settings) {
         {"sealed", queue.sealed},
         {"build", queue.build},
         {"root", text_or_null(queue.root)},
+        {"ccm", queue.ccm},
         {"max_running", or_null(queue.max_running)}};
   }
   for (const Counted& license : settings.licenses) all["licenses"][license.name] = license.count;
