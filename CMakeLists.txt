@@ -10,6 +10,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/JoinSources.cmake)
 add_subdirectory(src)
+include(cmake/Mpi.cmake)
 
 if(ROTA_TESTS)
   enable_testing()
