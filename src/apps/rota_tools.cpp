@@ -24,6 +24,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"cc", rota::cli::compile::cc},
     {"config", rota::cli::config},
     {"down", rota::cli::down},
+    {"failover", rota::cli::installed::failover},
     {"init", rota::cli::installed::init},
     {"join", rota::cli::installed::join},
     {"simulate", rota::cli::simulate},

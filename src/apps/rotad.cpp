@@ -11,6 +11,7 @@
 #include "client/locate.h"
 #include "client/option_parser.h"
 #include "controller/controller.h"
+#include "controller/failover/membership.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/version.h"
@@ -94,6 +95,10 @@ int serve(client::Command command, const Words& words, const std::vector<Place>&
 
 // `rota init` makes an installed cluster's store, so one that is not there has been lost.
 Result<void> check_head(const std::string& directory, bool new_store) {
+  if (controller::failover::is_on_etcd(directory)) {
+    if (new_store) return fail("this head gets its store from etcd; drop --new-store");
+    return {};
+  }
   const bool has_authority = exists(directory + wire::kAuthorityFolder);
   if (!has_authority && directory == client::kControllerDirectory) {
     return fail(ErrorKind::NotFound,

@@ -52,6 +52,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"join", nullptr, "make this host a part of a cluster", ""},
     {"node", node, "add, remove, drain or resume hosts", " drain undrain offline "},
     {"config", nullptr, "check or reload the configuration", " reload reconfigure "},
+    {"failover", nullptr, "run standby controllers, on etcd", " etcd standby heads "},
     {"backup", nullptr, "save or restore the controller's state", " restore "},
 });
 

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <fstream>
 
+#include "controller/failover/standby.h"
 #include "controller/server.h"
 
 namespace rota::controller {
@@ -55,38 +56,79 @@ Result<void> serve(const Server::Setting& setting, std::unique_ptr<Server>& serv
   return result;
 }
 
-}  // namespace
+// What a controller reads before it serves.
+struct Papers {
+  Settings settings;
+  wire::Credentials credentials;
+};
 
-Result<void> run(const Options& options) {
+Result<Papers> read_papers(const Options& options) {
   Result<Settings> settings = load_settings(options.config_file, options.only_user.has_value());
   if (!settings) return pass_on(settings);
-  Result<wire::Credentials> credentials = wire::Credentials::load(options.directory + "/tls");
-  if (!credentials) return pass_on(credentials);
-  if (Result<void> locked = lock_directory(options.directory); !locked) return locked;
+  return wire::Credentials::load(options.directory + "/tls").map([&](wire::Credentials own) {
+    return Papers{std::move(*settings), std::move(own)};
+  });
+}
 
-  const std::string path = options.directory + "/rota.db";
-  Result<store::Store> writer = store::Store::open(path);
-  if (!writer) return pass_on(writer);
-  const Result<Epoch> epoch = writer->next_epoch();
+// Until a signal comes, which is a success, or the `duty` ends.
+Result<void> listen_and_serve(const Options& options, Papers papers, store::Store& writer,
+                              failover::Duty* duty) {
+  const Result<Epoch> epoch = writer.next_epoch();
   if (!epoch) return pass_on(epoch);
-  Result<store::Store> reader = store::Store::open_reader(path);
+  Result<store::Store> reader = store::Store::open_reader(writer.path());
   if (!reader) return pass_on(reader);
 
   wire::EventLoop loop;
+  Result<void> end;
+  wire::Subscription lease_timer;
+  const std::function<void()> watch_lease = [&] {
+    end = duty->confirm();
+    if (!end) return loop.stop();
+    lease_timer = loop.after(Duration{100}, watch_lease);
+  };
+  if (duty != nullptr) loop.post(watch_lease);
   const wire::Subscription signals = loop.on_signals({SIGTERM, SIGINT}, [&](int) { loop.stop(); });
   std::unique_ptr<Server> server;
   const Result<wire::SecureListener> listener =
-      wire::listen_secure(loop, *credentials, options.address,
+      wire::listen_secure(loop, papers.credentials, options.address,
                           [&](wire::SecureChannel peer) { server->accept(std::move(peer)); });
   if (!listener) return pass_on(listener);
   const Result<std::unique_ptr<Enrolment>> enrolment =
-      Enrolment::open(loop, options.directory, *credentials, listener->address);
+      Enrolment::open(loop, options.directory, papers.credentials, listener->address, duty);
   if (!enrolment) return pass_on(enrolment);
   Notifier notifier{loop};
-  return publish_address(options.directory, listener->address).and_then([&] {
-    return serve({loop, options, *writer, *reader, notifier, enrolment->get()}, server,
-                 std::move(*settings), *epoch);
-  });
+  const Result<void> published =
+      duty == nullptr ? publish_address(options.directory, listener->address) : Result<void>{};
+  return published
+      .and_then([&] {
+        return serve({loop, options, writer, *reader, notifier, enrolment->get(), duty}, server,
+                     std::move(papers.settings), *epoch);
+      })
+      .and_then([&end] { return end; });
+}
+
+Result<void> run_on_etcd(const Options& options) {
+  if (Result<void> locked = lock_directory(options.directory); !locked) return locked;
+  return failover::take_turns(
+      {options.directory, options.config_file},
+      [&options] { return publish_address(options.directory, options.address); },
+      [&options](store::Store& writer, failover::Duty& duty) {
+        return read_papers(options).and_then([&](Papers papers) {
+          return listen_and_serve(options, std::move(papers), writer, &duty);
+        });
+      });
+}
+
+}  // namespace
+
+Result<void> run(const Options& options) {
+  if (failover::is_on_etcd(options.directory)) return run_on_etcd(options);
+  Result<Papers> papers = read_papers(options);
+  if (!papers) return pass_on(papers);
+  if (Result<void> locked = lock_directory(options.directory); !locked) return locked;
+  Result<store::Store> writer = store::Store::open(options.directory + "/rota.db");
+  if (!writer) return pass_on(writer);
+  return listen_and_serve(options, std::move(*papers), *writer, nullptr);
 }
 
 }  // namespace rota::controller

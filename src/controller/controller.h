@@ -21,6 +21,7 @@ struct Options {
 };
 
 // Serves until SIGTERM or SIGINT. Once it listens, DIRECTORY/address holds the real address.
+// On etcd that file only says that the daemon runs: it listens while it is the active one.
 Result<void> run(const Options& options);
 
 }  // namespace rota::controller

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "controller/failover/duty.h"
 #include "model/site.h"
 #include "wire/net/joining.h"
 #include "wire/net/roster.h"
@@ -14,8 +15,13 @@ constexpr std::uint16_t kJoinPortOffset = 2;
 
 class InstalledEnrolment final : public Enrolment {
  public:
-  InstalledEnrolment(wire::EventLoop& loop, wire::Roster roster, wire::Credentials credentials)
-      : loop_(loop), roster_(std::move(roster)), credentials_(std::move(credentials)) {}
+  InstalledEnrolment(wire::EventLoop& loop, wire::Roster roster, wire::Credentials credentials,
+                     failover::Duty* duty)
+      : loop_(loop), roster_(std::move(roster)), credentials_(std::move(credentials)), duty_(duty) {
+    if (duty == nullptr) return;
+    roster_.preside(credentials_.identity().name,
+                    [duty](const std::string& content) { return duty->share_roster(content); });
+  }
 
   Result<void> listen(const wire::Address& controller) {
     controller_port_ = controller.port;
@@ -39,8 +45,9 @@ class InstalledEnrolment final : public Enrolment {
     Result<std::vector<std::string>> lines = roster_.invite(hosts, wall_clock(), token_lifetime);
     if (!lines) return lines;
     const std::string fingerprint = roster_.authority().fingerprint();
+    const std::vector<wire::Address> heads = join_addresses();
     for (std::string& line : *lines) {
-      line = wire::join_line({{roster_.head_host(), join_port_}, line, fingerprint});
+      line = wire::join_line({heads.front(), line, fingerprint, {heads.begin() + 1, heads.end()}});
     }
     return lines;
   }
@@ -62,6 +69,19 @@ class InstalledEnrolment final : public Enrolment {
   std::vector<std::string> revoked() const override { return roster_.revoked(); }
 
  private:
+  // The active head's first.
+  std::vector<wire::Address> join_addresses() const {
+    std::vector<wire::Address> heads;
+    for (const auto& head : (duty_ != nullptr ? duty_->status() : wire::FailoverStatus{}).heads) {
+      const Result<wire::Address> address = wire::parse_address(head.address);
+      if (!address) continue;
+      heads.insert(head.state == wire::HeadState::Active ? heads.begin() : heads.end(),
+                   {address->host, join_port_});
+    }
+    if (heads.empty()) heads.push_back({roster_.head_host(), join_port_});
+    return heads;
+  }
+
   wire::JoinAnswer join(const wire::JoinRequest& request, const std::string& from) {
     const std::size_t revocations = roster_.revoked().size();
     const Result<wire::Signed> made =
@@ -96,6 +116,7 @@ class InstalledEnrolment final : public Enrolment {
   wire::EventLoop& loop_;
   wire::Roster roster_;
   wire::Credentials credentials_;
+  failover::Duty* duty_;
   Duration lifetime_ = SiteSettings{}.certificate_lifetime;
   std::uint16_t controller_port_ = 0;
   std::uint16_t join_port_ = 0;
@@ -110,12 +131,14 @@ class InstalledEnrolment final : public Enrolment {
 Result<std::unique_ptr<Enrolment>> Enrolment::open(wire::EventLoop& loop,
                                                    const std::string& directory,
                                                    const wire::Credentials& credentials,
-                                                   const std::string& address) {
+                                                   const std::string& address,
+                                                   failover::Duty* duty) {
   const std::string folder = directory + wire::kAuthorityFolder;
   if (::access(folder.c_str(), F_OK) != 0) return nullptr;
   Result<wire::Roster> roster = wire::Roster::open(folder);
   if (!roster) return pass_on(roster);
-  auto enrolment = std::make_unique<InstalledEnrolment>(loop, std::move(*roster), credentials);
+  auto enrolment =
+      std::make_unique<InstalledEnrolment>(loop, std::move(*roster), credentials, duty);
   const Result<void> listening = wire::parse_address(address).and_then(
       [&enrolment](const wire::Address& parsed) { return enrolment->listen(parsed); });
   if (!listening) return pass_on(listening);

@@ -10,15 +10,19 @@
 
 namespace rota::controller {
 
+namespace failover {
+class Duty;
+}
+
 class Enrolment {
  public:
   // Null for a personal cluster, which has no authority on disk. `credentials` are the controller's
   // own, which it renews in place. `address` is where the controller listens for agents; joining
-  // hosts are served two ports above it.
+  // hosts are served two ports above it. `duty` is null unless the cluster is on etcd.
   static Result<std::unique_ptr<Enrolment>> open(wire::EventLoop& loop,
                                                  const std::string& directory,
                                                  const wire::Credentials& credentials,
-                                                 const std::string& address);
+                                                 const std::string& address, failover::Duty* duty);
   virtual ~Enrolment() = default;
 
   virtual void set_certificate_lifetime(Duration lifetime) = 0;

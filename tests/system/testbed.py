@@ -35,12 +35,14 @@ class Testbed:
     install      False leaves the hosts bare, until `install` is called
     shared_home  False gives each host a /home of its own
     families     the versions of IP that the hosts have addresses for
+    spare        the names of further hosts, which are left bare
     """
 
     __test__ = False
     running = []
 
-    def __init__(self, nodes=4, config="", install=True, shared_home=True, families=(4, 6)):
+    def __init__(self, nodes=4, config="", install=True, shared_home=True, families=(4, 6),
+                 spare=()):
         if os.geteuid() != 0 or os.environ.get("ROTA_ISOLATED") != "yes":
             raise RuntimeError("the test cluster runs only under scripts/isolate --root")
         os.umask(0o022)
@@ -52,8 +54,9 @@ class Testbed:
             self.cleanup.callback(self.switch.close)
             self.cleanup.callback(self._halt)
             self._copy_programs()
-            self._boot(["head", "login", *(f"n{n + 1}" for n in range(nodes))], shared_home)
-            self.head, self.login, *self.nodes = self.hosts.values()
+            names = ["head", "login", *(f"n{n + 1}" for n in range(nodes))]
+            self._boot([*names, *spare], shared_home)
+            self.head, self.login, *self.nodes = map(self.hosts.get, names)
             self.ann, self.bob, self.cyd = map(self.login.user, ("ann", "bob", "cyd"))
             self.ada = self.head.user("ada")
             if install:

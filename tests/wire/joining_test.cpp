@@ -187,6 +187,9 @@ TEST_CASE("the head in a join line may have any form, and a cut token is refused
   CHECK(head("fd00::1") == "[fd00::1]:7622");
   CHECK(head("[fd00::1]") == "[fd00::1]:7622");
   CHECK(join_line(*parse_invitation("[fd00::1]:99", token)) == "rota join '[fd00::1]:99' " + token);
+  CHECK(join_line(*parse_invitation("a,fd00::1,b:9", token)) ==
+        "rota join a,fd00::1,'b:9' " + token);
+  CHECK_REFUSED(parse_invitation("head,", token), "HOST:PORT");
   CHECK_REFUSED(parse_invitation("head:x", token), "HOST:PORT");
   CHECK_REFUSED(parse_invitation("head", token.substr(0, 90)), "cut short");
 }

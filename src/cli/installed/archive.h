@@ -22,7 +22,8 @@ struct Manifest {
   Time made{};
   bool personal = false;
   std::vector<SavedFile> files;
-  ROTA_FIELDS(made, personal, files)
+  std::string head_host;  // On etcd, where the roster may name another head than this one.
+  ROTA_FIELDS(made, personal, files, head_host)
 };
 
 // Replaces `path` in one step with an archive of mode 0600, which it has synced and read back.

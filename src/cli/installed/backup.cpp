@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/installed/commands.h"
+#include "cli/installed/heads.h"
 #include "cli/installed/host.h"
 #include "cli/installed/restore.h"
 #include "cli/output.h"
@@ -57,7 +58,9 @@ Result<void> save_head(const std::string& file) {
   const std::string directory = client::kControllerDirectory;
   const Result<wire::Roster> sound = wire::Roster::open(directory + wire::kAuthorityFolder);
   if (!sound) return pass_on(sound);
-  Manifest manifest{.made = wall_clock()};
+  const Result<std::string> head_host = prepare_backup_on_etcd();
+  if (!head_host) return pass_on(head_host);
+  Manifest manifest{.made = wall_clock(), .head_host = *head_host};
   for (const HeadFile& part : head_files()) {
     Result<std::string> content = os::read_file(part.path);
     if (!content) return pass_on(content);

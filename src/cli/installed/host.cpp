@@ -178,16 +178,20 @@ Result<void> disable_head() {
   return {};
 }
 
-Result<void> ask_controller(const std::string& socket, const wire::Request& request) {
+Result<wire::Response> call_controller(const std::string& socket, const wire::Request& request) {
   Result<wire::FrameSocket> agent = wire::FrameSocket::connect(socket);
   if (!agent) return fail(ErrorKind::Unavailable, "{}", agent.error().message);
-  const Result<wire::Response> response =
+  Result<wire::Response> response =
       agent->send(wire::encode(wire::ControllerCall{wire::encode(request)}))
           .and_then([&agent] { return agent->receive(10s); })
           .and_then(wire::decode_response);
   if (!response) return fail(ErrorKind::Unavailable, "{}", response.error().message);
   if (const auto* error = std::get_if<Error>(&*response)) return Failure{*error};
-  return {};
+  return response;
+}
+
+Result<void> ask_controller(const std::string& socket, const wire::Request& request) {
+  return call_controller(socket, request).map([](const wire::Response& /*answer*/) {});
 }
 
 Result<void> await_service() {

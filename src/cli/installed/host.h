@@ -38,6 +38,7 @@ Result<void> stop_daemon(std::string_view daemon);
 Result<void> disable_head();
 
 // One try, through the agent at `socket`.
+Result<wire::Response> call_controller(const std::string& socket, const wire::Request& request);
 Result<void> ask_controller(const std::string& socket, const wire::Request& request);
 // Until the controller answers through this host's agent.
 Result<void> await_service();

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cli/installed/heads.h"
 #include "cli/installed/host.h"
 #include "cli/personal/folder.h"
 #include "client/installed.h"
@@ -170,7 +171,9 @@ Result<void> replace_head_files(Exchange& exchange, const Manifest& manifest) {
 Result<void> place_head(const std::string& address) {
   Result<wire::Roster> roster = wire::Roster::open(authority_folder());
   if (!roster) return pass_on(roster);
-  const Result<void> moved = address.empty() ? Result<void>{} : roster->move_head(address);
+  const Result<void> moved = own_name().and_then([&](const std::string& name) {
+    return address.empty() ? Result<void>{} : roster->move_head(address, name);
+  });
   return moved.and_then([&roster] { return dial_head_at(roster->head_host()); });
 }
 
@@ -179,11 +182,13 @@ Result<Restored> exchange_head(const std::string& archive, const std::string& ad
   const Result<Manifest> manifest = exchange.unpack(archive, false);
   if (!manifest) return pass_on(manifest);
   return check_complete(*manifest)
+      .and_then(prepare_restore_on_etcd)
       .and_then([] { return stop_daemon(kAgent); })
       .and_then([&] { return exchange.retire_store(); })
       .and_then([&] { return replace_head_files(exchange, *manifest); })
-      .and_then([&] { return place_head(address); })
+      .and_then([&] { return place_head(address.empty() ? manifest->head_host : address); })
       .and_then([&] { return exchange.install_store(); })
+      .and_then(finish_restore_on_etcd)
       .map([&] {
         return Restored{manifest->made, exchange.kept()};
       });

@@ -8,6 +8,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "wire/net/tcp_socket.h"
 #include "wire/net/tls.h"
@@ -20,11 +21,13 @@ struct Invitation {
   Address head;
   std::string secret;
   std::string fingerprint;
+  std::vector<Address> standbys;  // Any of which may be the active head by now.
 };
 
 // "rota join HOST TOKEN", which any shell reads as it stands.
 std::string join_line(const Invitation& invitation);
-// From those two words. HOST may be a bare IPv6 address, and may have a port.
+// From those two words. HOST may be a bare IPv6 address, and may have a port; or be several,
+// between commas.
 Result<Invitation> parse_invitation(const std::string& head, const std::string& token);
 
 struct JoinRequest {

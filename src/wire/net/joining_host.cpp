@@ -2,6 +2,7 @@
 #include <openssl/err.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "model/text.h"
 #include "wire/framing.h"
@@ -14,6 +15,8 @@ namespace rota::wire {
 namespace {
 
 constexpr Duration kPatience = std::chrono::seconds{15};
+// A head that is paused takes connections and says nothing.
+constexpr Duration kPatienceAmongSeveral = std::chrono::seconds{3};
 constexpr const char* kWaitingKeyFile = "/joining.pem";
 constexpr std::size_t kSecretLetters = 32;
 constexpr std::size_t kFingerprintLetters = 64;
@@ -68,13 +71,57 @@ Result<JoinAnswer> ask(SSL* session, const Address& head, const JoinRequest& req
   }
 }
 
+Result<Address> parse_head(const std::string& head) {
+  if (head.ends_with(']')) return parse_address(compose("{}:{}", head, kJoinPort));
+  if (head.empty() || head.starts_with('[') || std::ranges::count(head, ':') == 1) {
+    return parse_address(head);
+  }
+  return Address{head, kJoinPort};
+}
+
+std::vector<Address> heads_of(const Invitation& invitation) {
+  std::vector<Address> heads = invitation.standbys;
+  heads.insert(heads.begin(), invitation.head);
+  return heads;
+}
+
+Result<Joined> join_at(const Address& head, const Invitation& invitation, const Key& key) {
+  const Result<Descriptor> socket =
+      connect_tcp(head, invitation.standbys.empty() ? kPatience : kPatienceAmongSeveral);
+  if (!socket) return pass_on(socket);
+  const Owned<SSL_CTX, SSL_CTX_free> tls{SSL_CTX_new(TLS_client_method())};
+  const Owned<SSL, SSL_free> session{tls ? SSL_new(tls.get()) : nullptr};
+  if (!session || SSL_set_min_proto_version(session.get(), TLS1_3_VERSION) != 1 ||
+      SSL_set_fd(session.get(), socket->get()) != 1) {
+    return fail_openssl("cannot set up TLS");
+  }
+  if (SSL_connect(session.get()) != 1) return no_answer(head);
+  const X509* authority = pinned_authority(session.get(), invitation.fingerprint);
+  if (authority == nullptr) {
+    ERR_clear_error();
+    return fail(ErrorKind::Denied,
+                "{} is not the controller of the cluster that made this token, so the token was "
+                "not sent; check the address, and copy the whole line again",
+                format_address(head));
+  }
+  const Result<JoinAnswer> answer =
+      ask(session.get(), head, {invitation.secret, make_signing_request(key.get())});
+  if (!answer) return pass_on(answer);
+  if (const auto& error = answer->error) return Failure{*error};
+  return Joined{{head.host, answer->controller_port},
+                to_pem(authority),
+                answer->certificate,
+                to_pem(key.get())};
+}
+
 }  // namespace
 
 std::string join_line(const Invitation& invitation) {
-  const Address& head = invitation.head;
-  return compose("rota join {} {}.{}",
-                 head.port == kJoinPort ? head.host : compose("'{}'", format_address(head)),
-                 invitation.secret, invitation.fingerprint);
+  std::vector<std::string> words;
+  for (const Address& head : heads_of(invitation)) {
+    words.push_back(head.port == kJoinPort ? head.host : compose("'{}'", format_address(head)));
+  }
+  return compose("rota join {} {}.{}", join(words, ","), invitation.secret, invitation.fingerprint);
 }
 
 Result<Invitation> parse_invitation(const std::string& head, const std::string& token) {
@@ -85,44 +132,35 @@ Result<Invitation> parse_invitation(const std::string& head, const std::string& 
         "the token is cut short or mistyped; copy the whole line that `rota init` or "
         "`rota node add` printed");
   }
-  Result<Address> address = Address{head, kJoinPort};
-  if (head.ends_with(']')) {
-    address = parse_address(compose("{}:{}", head, kJoinPort));
-  } else if (head.empty() || head.starts_with('[') || std::ranges::count(head, ':') == 1) {
-    address = parse_address(head);
+  std::vector<Address> heads;
+  for (const std::string_view word : split(head, ',')) {
+    const Result<Address> address = parse_head(std::string{word});
+    if (!address) return pass_on(address);
+    heads.push_back(*address);
   }
-  if (!address) return pass_on(address);
-  return Invitation{*address, std::string{parts[0]}, std::string{parts[1]}};
+  return Invitation{heads.front(),
+                    std::string{parts[0]},
+                    std::string{parts[1]},
+                    {heads.begin() + 1, heads.end()}};
 }
 
+// With several heads it waits out a failover, during which none answers.
 Result<Joined> join_cluster(const Invitation& invitation, const std::string& directory) {
   const Result<Key> key = waiting_key(directory);
   if (!key) return pass_on(key);
-  const Result<Descriptor> socket = connect_tcp(invitation.head, kPatience);
-  if (!socket) return pass_on(socket);
-  const Owned<SSL_CTX, SSL_CTX_free> tls{SSL_CTX_new(TLS_client_method())};
-  const Owned<SSL, SSL_free> session{tls ? SSL_new(tls.get()) : nullptr};
-  if (!session || SSL_set_min_proto_version(session.get(), TLS1_3_VERSION) != 1 ||
-      SSL_set_fd(session.get(), socket->get()) != 1) {
-    return fail_openssl("cannot set up TLS");
+  const auto end = std::chrono::steady_clock::now() + kPatience;
+  while (true) {
+    std::vector<std::string> causes;
+    for (const Address& head : heads_of(invitation)) {
+      Result<Joined> joined = join_at(head, invitation, *key);
+      if (joined || joined.error().kind != ErrorKind::Unavailable) return joined;
+      causes.push_back(joined.error().message);
+    }
+    if (invitation.standbys.empty() || std::chrono::steady_clock::now() > end) {
+      return fail(ErrorKind::Unavailable, "{}", join(causes, "; "));
+    }
+    std::this_thread::sleep_for(Duration{250});
   }
-  if (SSL_connect(session.get()) != 1) return no_answer(invitation.head);
-  const X509* authority = pinned_authority(session.get(), invitation.fingerprint);
-  if (authority == nullptr) {
-    ERR_clear_error();
-    return fail(ErrorKind::Denied,
-                "{} is not the controller of the cluster that made this token, so the token was "
-                "not sent; check the address, and copy the whole line again",
-                format_address(invitation.head));
-  }
-  const Result<JoinAnswer> answer =
-      ask(session.get(), invitation.head, {invitation.secret, make_signing_request(key->get())});
-  if (!answer) return pass_on(answer);
-  if (const auto& error = answer->error) return Failure{*error};
-  return Joined{{invitation.head.host, answer->controller_port},
-                to_pem(authority),
-                answer->certificate,
-                to_pem(key->get())};
 }
 
 Result<void> keep_credentials(const Joined& joined, const std::string& directory) {

@@ -98,13 +98,20 @@ Result<Roster> Roster::open(const std::string& directory) {
 
 Result<void> Roster::commit(Book changed) {
   const std::string body = codec::encode(changed);
-  return store_private_file(directory_ + kRosterFile, digest_of(body) + body).map([&] {
-    book_ = std::move(changed);
-  });
+  const std::string content = digest_of(body) + body;
+  const Result<void> shared = share_ ? share_(content) : Result<void>{};
+  return shared.and_then([&] { return store_private_file(directory_ + kRosterFile, content); })
+      .map([&] { book_ = std::move(changed); });
 }
 
-Result<void> Roster::move_head(const std::string& host) {
+void Roster::preside(std::string name, Share share) {
+  active_head_ = std::move(name);
+  share_ = std::move(share);
+}
+
+Result<void> Roster::move_head(const std::string& host, const std::string& name) {
   Book changed = book_;
+  if (!name.empty()) changed.head_name = name;
   changed.head_host = host;
   return commit(std::move(changed));
 }
@@ -114,7 +121,7 @@ Result<std::vector<std::string>> Roster::invite(const std::vector<Identity>& hos
   std::set<std::string> names;
   for (const Identity& host : hosts) {
     if (const Result<void> named = check_host_name(host.name); !named) return pass_on(named);
-    if (host.name == book_.head_name) return refuse_head(host.name);
+    if (is_head(host.name)) return refuse_head(host.name);
     names.insert(host.name);
   }
   Book changed = book_;
@@ -202,7 +209,7 @@ Result<Signed> Roster::renew(const Identity& host, const std::string& signing_re
 }
 
 Result<void> Roster::revoke(const std::string& name, Time now) {
-  if (name == book_.head_name) return refuse_head(name);
+  if (is_head(name)) return refuse_head(name);
   Book changed = book_;
   if (!changed.dismiss(name, now)) {
     return fail(ErrorKind::NotFound, "{} has no certificate and no token", in_quotes(name));

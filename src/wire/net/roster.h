@@ -8,6 +8,7 @@
 //    dismissed after it was issued.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,11 @@ class Roster {
 
   const Authority& authority() const { return authority_; }
   const std::string& head_host() const { return book_.head_host; }
-  Result<void> move_head(const std::string& host);
+  // An empty `name` keeps the head's.
+  Result<void> move_head(const std::string& host, const std::string& name = "");
+  // For a cluster with several heads, of which `name` is active. `share` gets each new file first.
+  using Share = std::function<Result<void>(const std::string& content)>;
+  void preside(std::string name, Share share);
 
   // A token for each host, which replaces any that it has not used.
   Result<std::vector<std::string>> invite(const std::vector<Identity>& hosts, Time now,
@@ -89,10 +94,15 @@ class Roster {
   Roster(std::string directory, Authority authority)
       : directory_(std::move(directory)), authority_(std::move(authority)) {}
   Result<void> commit(Book changed);
+  bool is_head(const std::string& name) const {
+    return name == (share_ ? active_head_ : book_.head_name);
+  }
 
   std::string directory_;
   Authority authority_;
   Book book_;
+  std::string active_head_;
+  Share share_;
 };
 
 }  // namespace rota::wire
