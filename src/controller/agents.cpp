@@ -129,7 +129,7 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
       state_.cluster,
       {name, hello.detected, std::move(hello.incarnation), std::move(hello.address),
        std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
-       std::move(hello.failures), std::move(hello.devices)},
+       std::move(hello.failures), std::move(hello.devices), std::move(hello.allocation)},
       state_.now());
 }
 

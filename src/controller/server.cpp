@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "controller/allocation_calls.h"
 #include "controller/dispatch.h"
 #include "controller/failover/duty.h"
 #include "core/control.h"
@@ -54,6 +55,7 @@ Result<void> Server::start() {
   if (!stored) return pass_on(stored);
   spdlog::info("epoch {}: {} unfinished jobs, {} nodes", number(state_.epoch), stored->jobs.size(),
                stored->nodes.size());
+  if (Result<void> read = read_offer(cluster_, setting_.options.directory); !read) return read;
   core::recover(cluster_, std::move(*stored), state_.now());
   Allocator::give_back();
   note_restore();

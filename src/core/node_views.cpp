@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/allocations.h"
 #include "core/nodes.h"
 #include "model/natural_order.h"
 #include "model/text.h"
@@ -35,6 +36,7 @@ std::string reason_of(const Cluster& cluster, const NodeStatus& node) {
   for (const auto* mark : {&node.record.drain, &node.record.fault, &node.record.illness}) {
     if (*mark) reasons.push_back((*mark)->reason);
   }
+  if (is_retired(cluster, node.record)) reasons.emplace_back("its allocation is ending");
   if (!node.connected) reasons.emplace_back("its agent does not answer");
   if (const std::vector<std::string> jobs = lingering_jobs(cluster, node); !jobs.empty()) {
     reasons.push_back(compose("processes of job {} have not ended yet", join(jobs, ", ")));
@@ -61,6 +63,7 @@ NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
   // Time-shared jobs each count the whole node.
   view.used.cpus = std::min(view.used.cpus, view.total.cpus);
   view.state = state_of(node, view);
+  view.allocation = record.allocation;
   return view;
 }
 

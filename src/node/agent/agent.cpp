@@ -95,6 +95,7 @@ class Agent {
                !started) {
       return started;
     }
+    lose_patience();
     loop_.run();
     return {};
   }
@@ -107,7 +108,18 @@ class Agent {
                 [this] {
                   gateway_.on_controller_lost();
                   health_.on_controller_lost();
+                  lose_patience();
                 }};
+  }
+
+  // Each loss of the controller starts the count anew.
+  void lose_patience() {
+    if (!options_.patience) return;
+    patience_timer_ = loop_.after(*options_.patience, [this] {
+      if (controller_.welcomed()) return;
+      log_warning("the controller stays away, so this agent leaves");
+      loop_.stop();
+    });
   }
 
   RunTable::Setup run_setup(const std::string& supervisor_program) {
@@ -169,6 +181,7 @@ class Agent {
                         .networks = findings.networks,
                         .failures = findings.failures,
                         .devices = findings.devices};
+    message.allocation = options_.allocation;
     runs_.describe(message);
     return message;
   }
@@ -232,6 +245,7 @@ class Agent {
   std::string listening_at_;
   std::vector<std::string> shortfalls_;  // Of containment, as last logged.
   wire::EventLoop loop_;
+  wire::Subscription patience_timer_;
   ControllerLink controller_;
   NodeDevices devices_;
   NodeFences fences_;

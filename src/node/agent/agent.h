@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "model/allocation.h"
 #include "model/ids.h"
 #include "model/resources.h"
 #include "model/result.h"
@@ -22,7 +24,10 @@ struct AgentOptions {
   std::optional<std::int32_t> cpus;  // These three are detected if empty.
   std::optional<std::int32_t> gpus;
   std::optional<Mebibytes> memory;
-  std::optional<UserId> only_user;  // Serve nobody else. Empty on an installed cluster.
+  std::optional<UserId> only_user;       // Serve nobody else. Empty on an installed cluster.
+  std::vector<std::string> gpu_names;    // What CUDA calls those `gpus`, if not 0, 1, ...
+  std::optional<Allocation> allocation;  // Of another scheduler, which lends this node.
+  std::optional<Duration> patience;      // It leaves once the controller has been away so long.
 };
 
 // Returns on SIGTERM or SIGINT, and leaves the jobs running.
