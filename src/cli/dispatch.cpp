@@ -29,6 +29,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"run", run, "run a program on the cluster, here in the terminal", " srun "},
     {"build", build, "compile in the build queue, and then queue the run", " make "},
     {"when", when, "ask when a job would start, without submitting it", " quote estimate "},
+    {"cc", nullptr, "compile a program for an MPI or a numerical library", " mpicc gcc compile "},
     {"queue", queue, "list the jobs that wait or run", " squeue qstat list ls jobs ps status ",
      "Watch jobs"},
     {"show", show, "print everything about a job", " info describe scontrol "},
