@@ -54,6 +54,7 @@ rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)
 rota_program(rota-load rota_load.cpp rota_load)
 target_sources(rotad PRIVATE apps/daemon_process.cpp)
 include(${PROJECT_SOURCE_DIR}/cmake/PamModule.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/DeviceLibrary.cmake)
 
 # The systemd units, which `rota init` and `rota join` install, and the PAM lines for sshd.
 file(GLOB packaged CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/packaging

@@ -82,7 +82,7 @@ class Testbed:
     def _copy_programs(self):
         """A copy, so that a rebuild does not disturb a running test."""
         local = self.disk / "local"
-        for folder in ("bin", "lib", "libexec", "share"):
+        for folder in ("bin", "include", "lib", "libexec", "share"):
             if (BUILD / folder).exists():
                 shutil.copytree(BUILD / folder, local / folder, symlinks=True)
         (local / "src/rota").mkdir(parents=True)

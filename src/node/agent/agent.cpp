@@ -47,7 +47,7 @@ class Agent {
         compute_(credentials.identity().compute),
         controller_(loop_, credentials, options.controller, link_handlers()),
         devices_(loop_, {options.directory, name_, options.gpus.has_value(),
-                         [this] { health_.on_devices_changed(); }}),
+                         [this] { health_.on_devices_changed(); }, options.gpu_names}),
         fences_(spool, name_, devices_),
         runs_(loop_, spool, fences_, run_setup(supervisor_program)),
         health_(loop_, health_setup()),

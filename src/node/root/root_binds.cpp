@@ -5,6 +5,7 @@
 #include "model/text.h"
 #include "node/bundle.h"
 #include "node/root/job_root.h"
+#include "node/run_record.h"
 #include "os/files.h"
 #include "os/users.h"
 
@@ -77,7 +78,8 @@ Result<void> add_accounts(const launch::JobSite& site, const std::string& job_fo
 std::vector<std::string> rotas_files() {
   const std::string programs = os::parent_path(os::program_beside_this("rota").value_or("/"));
   const std::string prefix = os::parent_path(programs);
-  std::vector<std::string> paths = {prefix + "/libexec/rota", prefix + "/share/rota"};
+  std::vector<std::string> paths = {prefix + "/lib/rota", prefix + "/libexec/rota",
+                                    prefix + "/share/rota"};
   for (const std::string& name :
        os::list_directory(programs).value_or(std::vector<std::string>{})) {
     if (name == "rota" || name.starts_with("rota-"))
@@ -95,7 +97,8 @@ Result<std::vector<BindMount>> binds_for_root(const launch::JobSite& site,
     if (::access(path.c_str(), F_OK) == 0) binds.push_back({path, path, read_only});
   };
   const std::string spool = os::parent_path(site.node_file);
-  const std::string script = site.node_file.substr(0, site.node_file.rfind('.')) + ".script";
+  const std::string script =
+      SeatFiles{site.node_file.substr(0, site.node_file.rfind('.'))}.script();
   const Bundle bundle = bundle_of(spool, site.job().run());
   // The socket's folder also shows the next agent's socket.
   for (const std::string& path :

@@ -116,6 +116,10 @@ GivenDevices NodeDevices::given(const std::vector<std::uint32_t>& indices) const
     given.renumbered = inventory_.declared->renumbered;
   }
   for (const std::uint32_t index : indices) {
+    if (!inventory_.declared && index < setup_.counted_names.size()) {
+      given.names.push_back(setup_.counted_names[index]);
+      continue;
+    }
     if (index >= inventory_.devices.size()) return {};
     given.ids.push_back(inventory_.devices[index].id);
     // CUDA's numbers need not be NVML's, but it takes the ids.

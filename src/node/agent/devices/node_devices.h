@@ -20,6 +20,7 @@ class NodeDevices {
     std::string node_name;
     bool counted_only = false;  // The agent was told how many GPUs to offer.
     wire::Task on_change;
+    std::vector<std::string> counted_names;  // What CUDA calls those GPUs, if not 0, 1, ...
   };
 
   NodeDevices(wire::EventLoop& loop, Setup setup);
