@@ -131,10 +131,10 @@ class Inquiry {
     const std::optional<ProgramKind> kind = kind_by_soname(name);
     if (!kind) return std::nullopt;
     if (kind == ProgramKind::Lam && index && !calls_mpi()) return Program{};  // One of LAM's tools.
-    const auto inside = index && name == "libmpi.so.12" ? clues(*index).holds : std::nullopt;
-    return of_kind(
-        inside == ProgramKind::OpenMpi || inside == ProgramKind::IntelMpi ? *inside : *kind,
-        evidence);
+    if (!index || name != "libmpi.so.12") return of_kind(*kind, evidence);
+    const ProgramKind inside = clues(*index).holds.value_or(*kind);
+    const bool told = inside == ProgramKind::OpenMpi || inside == ProgramKind::IntelMpi;
+    return of_kind(told ? inside : *kind, evidence);
   }
 
   // Before version 3, whose library is libmpi.so.40, Open MPI speaks no PMIx that is still served.
