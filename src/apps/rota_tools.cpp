@@ -7,6 +7,7 @@
 #include "cli/compile/cc.h"
 #include "cli/installed/commands.h"
 #include "cli/output.h"
+#include "cli/personal/slurm/order.h"
 #include "cli/tools/config.h"
 #include "cli/tools/down.h"
 #include "cli/tools/simulate.h"
@@ -28,6 +29,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"init", rota::cli::installed::init},
     {"join", rota::cli::installed::join},
     {"simulate", rota::cli::simulate},
+    {"slurm", rota::cli::personal::slurm::serve},  // Only `rota up` starts it.
     {"up", rota::cli::up},
 });
 

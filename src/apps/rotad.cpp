@@ -14,6 +14,7 @@
 #include "controller/failover/membership.h"
 #include "model/host_list.h"
 #include "model/text.h"
+#include "model/time_text.h"
 #include "model/version.h"
 #include "node/agent/agent.h"
 #include "store/backup.h"
@@ -48,6 +49,15 @@ Result<UserId> parse_uid(std::string_view text) {
   const std::uint64_t uid = parse_unsigned(text).value_or(UINT32_MAX);
   if (uid >= UINT32_MAX) return fail("{} is not a uid; `id -u` prints yours", in_quotes(text));
   return static_cast<UserId>(uid);
+}
+
+Result<Allocation> parse_allocation(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() != 3) return fail("write ID,NODES,END, and leave END empty if it has none");
+  const Result<std::uint32_t> nodes = client::parse_count(parts[1]);
+  if (!nodes) return pass_on(nodes);
+  const Result<Time> until = parts[2].empty() ? kNever : parse_time(parts[2], wall_clock());
+  return until.map([&](Time end) { return Allocation{std::string{parts[0]}, end, *nodes}; });
 }
 
 auto count_from(std::uint32_t least) {
@@ -189,6 +199,12 @@ int serve_as_agent(const Words& words) {
        {"gpus", 0, "G", "instead of the number detected", set_parsed(options.gpus, count_from(0))},
        {"memory", 0, "SIZE", "instead of the size detected",
         set_parsed(options.memory, parse_memory)},
+       {"gpu-names", 0, "LIST", "what CUDA calls those GPUs", client::add_words(options.gpu_names)},
+       {"allocation", 0, "ID,NODES,END", "the job of another scheduler that lends this node",
+        set_parsed(options.allocation, parse_allocation)},
+       {"patience", 0, "TIME", "leave once the controller has been away so long",
+        set_parsed(options.patience,
+                   [](auto text) { return parse_duration(text, BareNumber::Refused); })},
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)}},
       client::Operands::None};
   return serve(command, words,

@@ -7,6 +7,7 @@
 
 #include "cli/output.h"
 #include "cli/personal/shutdown.h"
+#include "cli/personal/slurm/order.h"
 #include "client/locate.h"
 #include "config/config.h"
 #include "model/text.h"
@@ -33,10 +34,12 @@ Result<bool> stop(const Folder& folder) {
                 folder.path);
   }
   const bool ended_cleanly = ::access(folder.pid_file(personal::kKeeper).c_str(), F_OK) != 0;
-  if (takeover->was_up && ended_cleanly) return true;
-  const bool strays = stop_strays(folder);
-  folder.remove_signs_of_life();
-  return takeover->was_up || strays;
+  bool stopped = takeover->was_up;
+  if (!takeover->was_up || !ended_cleanly) {
+    stopped = stop_strays(folder) || stopped;
+    folder.remove_signs_of_life();
+  }
+  return personal::slurm::withdraw_order(folder).map([stopped] { return stopped; });
 }
 
 Result<Folder> find_folder(const std::string& path) {

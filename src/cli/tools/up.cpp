@@ -9,26 +9,38 @@
 #include "cli/output.h"
 #include "cli/personal/command.h"
 #include "cli/personal/keeper.h"
+#include "cli/personal/slurm/setup.h"
+#include "client/foreign_job.h"
 #include "client/locate.h"
 #include "client/typing_slips.h"
 #include "config/config.h"
 #include "model/file_system.h"
 #include "model/host_list.h"
 #include "model/text.h"
+#include "model/time_text.h"
 
 namespace rota::cli {
 namespace {
 
 using personal::Plan;
+using personal::variable;
 
 constexpr std::uint32_t kMostNodes = 1000;
+constexpr std::uint32_t kMostAllocations = 1000;
+constexpr std::uint32_t kUsualAllocations = 4;
+constexpr Duration kUsualIdleTime = std::chrono::minutes{5};
 
 struct Wishes {
-  std::uint32_t nodes = 1;
+  std::optional<std::uint32_t> nodes;
   personal::NodeSize size;
+  std::optional<std::string> slurm;
+  std::optional<std::uint32_t> allocations;
+  std::optional<Duration> idle_time;
   std::optional<std::string> directory;
   std::optional<std::string> config_file;
   bool json = false;
+
+  bool sizes_nodes() const { return nodes || size.cpus || size.gpus || size.memory; }
 };
 
 Result<std::uint32_t> parse_nodes(std::string_view text) {
@@ -36,6 +48,12 @@ Result<std::uint32_t> parse_nodes(std::string_view text) {
   if (!nodes || *nodes <= kMostNodes) return nodes;
   return fail("each node is a process here, so the most is {}; `rota simulate` takes any size",
               kMostNodes);
+}
+
+Result<std::uint32_t> parse_allocations(std::string_view text) {
+  Result<std::uint32_t> count = client::parse_count(text);
+  if (!count || *count <= kMostAllocations) return count;
+  return fail("the most is {}; ask for more nodes in each instead", kMostAllocations);
 }
 
 Result<Mebibytes> parse_node_memory(std::string_view text) {
@@ -51,7 +69,7 @@ client::Command describe(Wishes& wishes) {
       "[OPTIONS] [-- COMMAND...]",
       "Starts a personal cluster on this machine, which runs until `rota down`. With a COMMAND,\n"
       "runs that with Rota's and Slurm's commands on PATH, stops the cluster, and exits with\n"
-      "the command's status.",
+      "the command's status. Inside a Slurm allocation, the nodes are those of the allocation.",
       {{"nodes", 'N', "N", "so many nodes, named n1 to nN (default 1)",
         set_parsed(wishes.nodes, parse_nodes)},
        {"cpus", 'c', "C", "CPUs on each node (default: this machine's)",
@@ -60,17 +78,19 @@ client::Command describe(Wishes& wishes) {
         set_parsed(wishes.size.gpus, [](auto text) { return client::parse_count(text, 0); })},
        {"memory", 0, "SIZE", "memory on each node (default: this machine's)",
         set_parsed(wishes.size.memory, parse_node_memory)},
+       {"slurm", 0, "'OPTIONS'", "get nodes from Slurm as jobs need them, by sbatch OPTIONS",
+        client::set_text(wishes.slurm)},
+       {"allocations", 0, "N", "with --slurm: at most so many at once (default 4)",
+        set_parsed(wishes.allocations, parse_allocations)},
+       {"idle", 0, "TIME", "with --slurm: give one back after so long without a job (default 5m)",
+        set_parsed(wishes.idle_time,
+                   [](auto text) { return parse_duration(text, BareNumber::Minutes); })},
        {"dir", 0, "DIR", "for its state (default ~/.local/state/rota; temporary for a COMMAND)",
         client::set_text(wishes.directory)},
        {"config", 0, "FILE", "queues, features and other settings",
         client::set_text(wishes.config_file)},
        {"json", 0, "", "describe the cluster as JSON", client::set_flag(wishes.json)}},
       client::Operands::EndOptions};
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 Result<void> read_config(const std::string& file, Plan& plan) {
@@ -80,6 +100,7 @@ Result<void> read_config(const std::string& file, Plan& plan) {
   if (!settings) return pass_on(settings);
   plan.config_text = std::move(*text);
   plan.settings = std::move(*settings);
+  if (plan.slurm) return {};
 
   for (const NodeSettings& group : plan.settings.nodes) {
     std::vector<std::string> absent = group.names;
@@ -93,18 +114,53 @@ Result<void> read_config(const std::string& file, Plan& plan) {
   return {};
 }
 
-Result<std::string> make_temporary_directory() {
-  std::string preferred = variable("TMPDIR");
-  if (preferred.empty() || network_file_system(preferred)) preferred = "/tmp";
-  for (const std::string& parent : {preferred, std::string{"/tmp"}}) {
-    std::string path = parent + "/rota-XXXXXX";
-    if (::mkdtemp(path.data()) != nullptr) return path;
+Result<void> check_wishes(const Wishes& wishes) {
+  if (wishes.slurm && wishes.sizes_nodes()) {
+    return fail("with --slurm it is Slurm that sizes the nodes; write, say, --slurm '-N 2 -c 8'");
   }
-  return fail_errno("cannot make a temporary folder in " + preferred);
+  if (!wishes.slurm && (wishes.allocations || wishes.idle_time)) {
+    return fail("--allocations and --idle go with --slurm; add that, or leave them out");
+  }
+  return {};
+}
+
+// The Slurm job whose nodes are to be the cluster's.
+std::optional<std::string> job_to_fill(const Wishes& wishes) {
+  std::optional<std::string> job = client::enclosing_slurm_job();
+  if (!job || wishes.slurm || wishes.sizes_nodes()) return std::nullopt;
+  const Result<std::string> srun = personal::slurm::find_command("srun");
+  if (srun) return job;
+  remark(compose("This is Slurm job {}, but the cluster gets only this host: {}.", *job,
+                 srun.error().message));
+  return std::nullopt;
+}
+
+Result<void> choose_nodes(const Wishes& wishes, const std::optional<std::string>& job, Plan& plan) {
+  if (!job && !wishes.slurm) {
+    for (std::uint32_t node = 1; node <= wishes.nodes.value_or(1); ++node) {
+      plan.nodes.push_back(compose("n{}", node));
+    }
+    return {};
+  }
+  personal::forget_granted_gpus();
+  const std::uint32_t most = wishes.allocations.value_or(kUsualAllocations);
+  const Duration idle_time = wishes.idle_time.value_or(kUsualIdleTime);
+  return (job ? personal::slurm::order_step(*job)
+              : personal::slurm::order_allocations(*wishes.slurm, most, idle_time))
+      .map([&plan](personal::slurm::Order order) { plan.slurm = std::move(order); });
+}
+
+// Several of a user's Slurm jobs may run on one host, so each has a folder of its own.
+Result<std::string> make_job_directory(const std::string& job) {
+  return client::make_personal_directory().and_then([&job](const std::string& personal) {
+    const std::string path = client::slurm_job_directory(personal, job);
+    return client::make_private_directories(path).map([&path] { return std::string{path}; });
+  });
 }
 
 Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
-  if (plan.temporary) return make_temporary_directory();
+  if (plan.temporary && plan.detached) return make_job_directory(plan.slurm->ticket.allocation.id);
+  if (plan.temporary) return personal::make_temporary_directory();
   const std::string path = wishes.directory.value_or(variable("ROTA_DIR"));
   if (path.empty()) {
     return wishes.directory ? fail("--dir is empty; name a folder, or leave the option out")
@@ -119,17 +175,23 @@ Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
 }
 
 Result<Plan> make_plan(const Wishes& wishes, bool detached) {
-  Plan plan{.temporary = !detached && !wishes.directory, .detached = detached, .size = wishes.size};
-  for (std::uint32_t node = 1; node <= wishes.nodes; ++node) {
-    plan.nodes.push_back(compose("n{}", node));
-  }
+  const std::optional<std::string> job = job_to_fill(wishes);
+  const std::string named_by_variable = variable("ROTA_DIR");
+  personal::leave_enclosing_job();
+  // In a job of Slurm's the variable is the user's own.
+  if (job && !named_by_variable.empty()) ::setenv("ROTA_DIR", named_by_variable.c_str(), 1);
+  const bool job_only = job && named_by_variable.empty();
+  Plan plan{.temporary = !wishes.directory && (!detached || job_only),
+            .detached = detached,
+            .size = wishes.size};
+  if (const auto chosen = choose_nodes(wishes, job, plan); !chosen) return pass_on(chosen);
   if (wishes.config_file) {
     if (const auto read = read_config(*wishes.config_file, plan); !read) return pass_on(read);
   }
   const auto folder = make_directory(wishes, plan).and_then(personal::open_folder);
   if (!folder) return pass_on(folder);
   plan.folder = *folder;
-  if (!detached) return plan;
+  if (!detached || plan.temporary) return plan;
   if (const Result<std::string> home = client::make_personal_directory()) {
     plan.link = compose("{}/{}", *home, client::kCurrentLink);
   }
@@ -168,12 +230,29 @@ void print_json(const Plan& plan, const personal::RunningCluster& cluster) {
   flush_output();
 }
 
-void print_summary(const Plan& plan, const personal::RunningCluster& cluster) {
+std::string describe_nodes(const Plan& plan, const personal::RunningCluster& cluster) {
+  if (plan.slurm && plan.slurm->offer.renewed) {
+    const AllocationOffer& offer = plan.slurm->offer;
+    return compose("it asks Slurm for up to {} of {}{} as jobs need them",
+                   counted(plan.slurm->most, "allocation"),
+                   counted(std::ssize(offer.nodes), "node"),
+                   offer.lifetime ? " and " + format_duration(*offer.lifetime) : "");
+  }
   std::int64_t cpus = 0;
-  for (const NodeView& node : cluster.nodes) cpus += node.total.cpus;
-  print_line(compose("The cluster is up: {} ({}) with {}, in {}.",
-                     counted(std::ssize(plan.nodes), "node"), format_host_list(plan.nodes),
-                     counted(cpus, "CPU"), printable(plan.folder.path)));
+  std::vector<std::string> names;
+  for (const NodeView& node : cluster.nodes) {
+    cpus += node.total.cpus;
+    names.push_back(node.name);
+  }
+  std::string text = compose("{} ({}) with {}", counted(std::ssize(names), "node"),
+                             format_host_list(names), counted(cpus, "CPU"));
+  if (plan.slurm) text += " of Slurm job " + plan.slurm->ticket.allocation.id;
+  return text;
+}
+
+void print_summary(const Plan& plan, const personal::RunningCluster& cluster) {
+  print_line(compose("The cluster is up: {}, in {}.", describe_nodes(plan, cluster),
+                     printable(plan.folder.path)));
 }
 
 }  // namespace
@@ -189,7 +268,7 @@ int up(const std::vector<std::string>& arguments) {
                   kBadUsage);
   }
 
-  personal::leave_enclosing_job();
+  if (const auto sound = check_wishes(wishes); !sound) return report(sound.error(), kBadUsage);
   const Result<Plan> plan = make_plan(wishes, program.empty());
   if (!plan) return report(plan.error());
   Result<personal::RunningCluster> cluster = personal::start_cluster(*plan);
@@ -200,7 +279,7 @@ int up(const std::vector<std::string>& arguments) {
   if (wishes.json) print_json(*plan, *cluster);
 
   if (plan->detached) {
-    become_current(*plan);
+    if (!plan->temporary) become_current(*plan);
     if (!wishes.json) print_summary(*plan, *cluster);
     return 0;
   }
