@@ -6,6 +6,7 @@
 #include "cli/dispatch.h"
 #include "cli/output.h"
 #include "client/paths.h"
+#include "compat/mpprun.h"
 #include "compat/slurm_commands.h"
 #include "compat/srun.h"
 
@@ -16,6 +17,7 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "squeue") return rota::compat::squeue(arguments);
   if (name == "scancel") return rota::compat::scancel(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
+  if (name == "mpprun") return rota::compat::mpprun(arguments);
   return rota::cli::dispatch(std::move(arguments));
 }
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "cli/output.h"
-#include "cli/run_step.h"
+#include "cli/run_mpi.h"
 #include "client/assumed_nodes.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
@@ -67,7 +67,8 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .cpus_per_task = shape.cpus_per_task,
           .named_nodes = shape.named_nodes,
           .excluded_nodes = shape.excluded_nodes,
-          .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive)};
+          .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive),
+          .plane = options.plane};
 }
 
 // A step lives in what its job was given when it started.
@@ -128,6 +129,7 @@ int run_outside(StepWork work, client::Connection connection, const RunOptions& 
   work.granted = {std::move(view->job), std::move(view->node_names)};
   for (const NodeShare& share : work.granted.job.nodes)
     work.granted.layout.tasks.push_back(share.tasks);
+  work.granted.layout.plane = options.plane;
   return run_step(work, options, wording, *signals);
 }
 
@@ -137,10 +139,10 @@ int run_with(const RunWording& wording, const std::vector<std::string>& argument
   os::fill_standard_descriptors();
   RunOptions options;
   const client::Command command = run_command(wording.command(), options);
-  const Result<client::Arguments> line = client::apply_arguments(command, arguments);
+  const Result<client::Arguments> line = read_run_line(command, arguments, options);
   if (!line) return complain(wording.error(line.error().message), wording.bad_usage_status());
-  if (line->help) {
-    print(client::help_text(command));
+  if (line->help || options.mpi == MpiChoice::List) {
+    print(line->help ? client::help_text(command) : mpi_choices_text());
     return 0;
   }
   if (line->operands.empty() || line->operands.front().empty()) {
@@ -159,6 +161,9 @@ int run_with(const RunWording& wording, const std::vector<std::string>& argument
   Result<client::Connection> connection = client::Connection::open();
   if (!connection) return complain(wording.error(connection.error().message));
   work->agent_socket = connection->socket_path();
+  Result<launch::Program> program = identify_program(*work, options);
+  if (!program) return complain(wording.error(program.error().message));
+  work->program = std::move(*program);
   const bool inside = options.target || !variable("ROTA_JOB_ID").empty();
   return (inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
                                              wording);

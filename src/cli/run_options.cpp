@@ -1,5 +1,11 @@
 #include "cli/run_options.h"
 
+#include <algorithm>
+#include <cstdlib>
+
+#include "launch/cpu_binding.h"
+#include "launch/placement.h"
+#include "model/text.h"
 #include "model/time_text.h"
 
 namespace rota::cli {
@@ -14,9 +20,43 @@ Result<bool> parse_switch(std::string_view text) {
   return fail("'{}' is neither 0 nor 1", text);
 }
 
-Result<void> check_mpi(std::string_view type) {
-  if (type == "none") return {};
-  return fail("Rota does not serve the {} start-up protocol; use the MPI's own mpirun", type);
+Result<void> choose_mpi(RunOptions& options, std::string_view text) {
+  const std::string type = lower_case(text);
+  if (type == "lam" || type == "pvm") {
+    options.library = type;
+  } else if (type == "pmi2" || type == "pmi1" || type == "pmi") {
+    options.mpi = MpiChoice::Pmi;
+  } else if (type == "pmix" || type.starts_with("pmix_v")) {
+    options.mpi = MpiChoice::Pmix;
+  } else if (type == "none" || type == "list") {
+    options.mpi = type == "none" ? MpiChoice::None : MpiChoice::List;
+  } else {
+    return fail("{} is not a way to start MPI programs{}", in_quotes(text),
+                suggestion(type, {"pmix", "pmi2", "lam", "pvm", "none"}));
+  }
+  return {};
+}
+
+// -N takes a library's name, as in -Nmpich, as well as a number of nodes.
+void let_nodes_name_library(std::vector<client::Option>& table, std::string& library) {
+  for (client::Option& option : table) {
+    if (option.letter != 'N') continue;
+    option.apply = [&library, set_nodes = std::move(option.apply)](std::string_view text) {
+      if (text.empty() || !is_letter(text.front())) return set_nodes(text);
+      library = text;
+      return Result<void>{};
+    };
+  }
+}
+
+// Slurm's own tasks inherit these with values that fit only their step, so a bad one is no error.
+void read_step_variables(RunOptions& options) {
+  if (const char* text = std::getenv("SLURM_DISTRIBUTION"))
+    options.plane = launch::parse_distribution(text).value_or(0);
+  if (const char* text = std::getenv("SLURM_CPU_BIND")) {
+    const Result<launch::CpuBinding> binding = launch::parse_cpu_binding(text);
+    if (binding && binding->unit != launch::BindingUnit::Listed) options.binding = *binding;
+  }
 }
 
 Result<void> refuse_terminal(std::string_view /*unused*/) {
@@ -32,7 +72,7 @@ client::Command run_command(std::string_view name, RunOptions& options) {
       {"label", 'l', "", "start each line of output with its task's rank", set_flag(options.label)},
       {"unbuffered", 'u', "", "pass output on without waiting for whole lines",
        set_flag(options.unbuffered)},
-      {"kill-on-bad-exit", 'K', "[=0|1]", "kill all tasks when one fails",
+      {"kill-on-bad-exit", 'K', "[=0|1]", "kill all tasks when one fails (the default for MPI)",
        set_parsed(options.kill_on_failure, parse_switch)},
       {"immediate", 'I', "[=SECONDS]", "give up if the job does not start at once",
        set_parsed(options.immediate, parse_patience)},
@@ -41,17 +81,37 @@ client::Command run_command(std::string_view name, RunOptions& options) {
       {"overlap", 0, "", "in a job, never wait for CPUs (the default)", set_flag(options.overlap)},
       {"quiet", 'Q', "", "say nothing but errors", set_flag(options.quiet)},
       {"verbose", 'v', "", "", client::no_effect()},
-      {"mpi", 0, "TYPE", "", check_mpi},
+      {"mpi", 0, "TYPE", "pmix, pmi2, lam, pvm or none, in place of what the program needs",
+       [&options](std::string_view type) { return choose_mpi(options, type); }},
+      {"distribution", 'm', "ORDER", "lay out the ranks: block (the default), cyclic or plane=SIZE",
+       set_parsed(options.plane, launch::parse_distribution)},
+      {"cpu-bind", 0, "UNIT", "keep each task to its own threads, cores, sockets or ldoms",
+       set_parsed(options.binding, launch::parse_cpu_binding)},
+      {"cpu_bind", 0, "UNIT", "", set_parsed(options.binding, launch::parse_cpu_binding)},
       {"pty", 0, "", "", refuse_terminal},
   };
+  std::vector<client::Option> table =
+      client::with_job_options(std::move(own), options.job, client::JobKind::Interactive);
+  let_nodes_name_library(table, options.library);
   return {.name = name,
           .usage = "[OPTIONS] COMMAND [ARGUMENT...]",
           .summary =
               "Runs COMMAND as one or more tasks, with their input, output, signals and exit\n"
-              "status forwarded. Inside a job it uses that job's nodes; outside, it makes a job.",
-          .options =
-              client::with_job_options(std::move(own), options.job, client::JobKind::Interactive),
+              "status forwarded. Inside a job it uses that job's nodes; outside, it makes a job.\n"
+              "An MPI program is started as its library needs; -Nmpich and the like name one.",
+          .options = std::move(table),
           .operands = client::Operands::EndOptions};
+}
+
+Result<client::Arguments> read_run_line(const client::Command& command,
+                                        std::vector<std::string> words, RunOptions& options) {
+  read_step_variables(options);
+  if (const auto count = std::find(words.begin(), words.end(), "-np"); count != words.end()) {
+    const Result<client::Arguments> before =
+        client::parse_arguments(command, {words.begin(), count});
+    if (before && before->operands.empty() && !before->separated) *count = "-n";
+  }
+  return client::apply_arguments(command, words);
 }
 
 }  // namespace rota::cli

@@ -4,22 +4,32 @@
 #include <optional>
 
 #include "client/job_options.h"
+#include "launch/step_messages.h"
 
 namespace rota::cli {
+
+enum class MpiChoice : std::uint8_t { Automatic, None, Pmi, Pmix, List };
 
 struct RunOptions {
   client::JobRequest job;
   bool label = false;
   bool unbuffered = false;
   bool quiet = false;
-  bool kill_on_failure = false;
+  std::optional<bool> kill_on_failure;  // Otherwise only for an MPI program.
   bool exact = false;
   bool overlap = false;
   std::optional<Duration> immediate;  // How long to wait for an allocation.
   std::optional<JobRef> target;       // --jobid.
+  MpiChoice mpi = MpiChoice::Automatic;
+  std::string library;      // -NNAME.
+  std::uint32_t plane = 0;  // As StepLayout's.
+  launch::CpuBinding binding;
 };
 
 // Its table writes to `options`.
 client::Command run_command(std::string_view name, RunOptions& options);
+// Applies the table, after what the environment says. It also takes mpirun's `-np COUNT`.
+Result<client::Arguments> read_run_line(const client::Command& command,
+                                        std::vector<std::string> words, RunOptions& options);
 
 }  // namespace rota::cli

@@ -6,8 +6,10 @@
 #include <csignal>
 
 #include "cli/output.h"
+#include "cli/run_mpi.h"
 #include "cli/run_streams.h"
 #include "launch/step_client.h"
+#include "model/text.h"
 
 namespace rota::cli {
 namespace {
@@ -30,7 +32,9 @@ launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& o
                     .directory = work.spec.directory,
                     .has_input = input.descriptor >= 0,
                     .input_rank = input.rank,
-                    .whole_lines = !options.unbuffered},
+                    .whole_lines = !options.unbuffered,
+                    .mpi = choose_offer(work, options),
+                    .binding = options.binding},
           .input = input.descriptor};
 }
 
@@ -48,7 +52,18 @@ class Foreground {
                                      const launch::TaskEnded& task) { on_task_ended(node, task); },
              .on_remark = [this](const std::string& text) { output_.remark(wording_.note(text)); },
              .on_failure = [this](const Error& error) { on_failure(error); },
-             .on_job_ending = [this](EndCause cause) { job_ending_ = cause; }}) {
+             .on_job_ending = [this](EndCause cause) { job_ending_ = cause; },
+             .on_mpi_note = [this](std::size_t node,
+                                   const launch::MpiNote& note) { on_mpi_note(node, note); }}),
+        mpi_(work, options,
+             {.send = [this](std::size_t node,
+                             const launch::MpiNote& note) { step_.send(node, note); },
+              .warn =
+                  [this](const std::string& text) {
+                    output_.remark(wording_.note("warning: " + text));
+                  },
+              .fail = [this](const std::string& reason,
+                             int status) { on_mpi_failure(reason, status); }}) {
     if (work.allocation == nullptr && work.spec.limit) limit_ = os::Clock::now() + *work.spec.limit;
   }
 
@@ -127,21 +142,46 @@ class Foreground {
     if (!std::exchange(killing_, true)) step_.signal(SIGKILL);
   }
 
+  // Ranks that were told to stop may be saving their state, and end in any order.
+  bool is_stopping() const { return told_to_stop_ || timed_out_ || job_ending_; }
+
+  void kill_after_failure() {
+    if (options_.kill_on_failure.value_or(mpi_.is_parallel() && !is_stopping())) kill_tasks();
+  }
+
+  void on_mpi_note(std::size_t node, const launch::MpiNote& note) {
+    mpi_.hub().on_note(node, note);
+    if (worst_ != ExitStatus{}) kill_after_failure();  // It may only now be known to be MPI.
+  }
+
+  void on_mpi_failure(const std::string& reason, int status) {
+    if (killing_ || job_ending_) return;
+    tell_failures();
+    output_.remark(wording_.error(reason));
+    if (worst_ == ExitStatus{}) worst_.code = status;
+    status_settled_ = true;
+    kill_tasks();
+  }
+
   void on_task_ended(const std::string& node, const launch::TaskEnded& task) {
     ExitStatus exit = task.exit;
     if (task.start_failure) exit = {.code = wording_.start_failure_code(*task.start_failure)};
+    if (exit == ExitStatus{} && !is_stopping()) mpi_.hub().on_task_succeeded(task.rank);
+    if (mpi_.has_aborted(task.rank) && killing_) return;
     // The status belongs to the failure that caused the killing.
     if (exit == ExitStatus{} || (killing_ && exit.signal == SIGKILL)) return;
-    if (exit.shell_status() > worst_.shell_status()) worst_ = exit;
-    if (options_.kill_on_failure) kill_tasks();
+    if (!status_settled_ && exit.shell_status() > worst_.shell_status()) worst_ = exit;
+    kill_after_failure();
+    if (killing_ && mpi_.is_parallel()) status_settled_ = true;
+    const std::string library = step_.missing_library(task.rank);
 
     if (failures_.empty()) first_failure_ = os::Clock::now();
     auto alike = std::find_if(failures_.begin(), failures_.end(), [&](const TaskFailure& other) {
-      return other.node == node && other.exit == exit &&
+      return other.node == node && other.exit == exit && other.missing_library == library &&
              other.start_failure.has_value() == task.start_failure.has_value();
     });
     if (alike == failures_.end())
-      alike = failures_.insert(alike, {node, {}, exit, task.start_failure});
+      alike = failures_.insert(alike, {node, {}, exit, task.start_failure, library});
     alike->ranks.insert(task.rank);
   }
 
@@ -165,6 +205,11 @@ class Foreground {
               });
     for (const TaskFailure& failure : std::exchange(failures_, {})) {
       for (const std::string& line : wording_.failed(failure)) output_.remark(line);
+      if (failure.missing_library.empty()) continue;
+      output_.remark(wording_.error(
+          compose("{} lacks the shared library {}; install it there, or put a copy in a shared "
+                  "folder and name that in LD_LIBRARY_PATH",
+                  failure.node, printable(failure.missing_library))));
     }
   }
 
@@ -179,6 +224,7 @@ class Foreground {
           wording_.ended_by_force(work_.granted.job.id, job_state().value_or(guess), detail));
     }
     if (worst_ == ExitStatus{} && (job_is_ending() || lost_ || timed_out_)) worst_.code = kFailure;
+    if (worst_ == ExitStatus{}) mpi_.conclude();
   }
 
   const StepWork& work_;
@@ -186,6 +232,7 @@ class Foreground {
   const RunWording& wording_;
   launch::OutputWriter& output_;
   launch::StepClient step_;
+  MpiWatch mpi_;
   ExitStatus worst_;
   std::vector<TaskFailure> failures_;  // Not told yet.
   os::Instant first_failure_;
@@ -196,6 +243,7 @@ class Foreground {
   std::optional<ExitStatus> abandon_;  // Leave at once; the supervisors then kill the tasks.
   bool timed_out_ = false;
   bool killing_ = false;
+  bool status_settled_ = false;  // By the first failure among ranks; the rest follow from it.
   bool lost_ = false;
   bool told_to_stop_ = false;
   bool cut_off_ = false;

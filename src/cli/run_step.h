@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/run_allocation.h"
+#include "launch/program/program.h"
 #include "launch/step_messages.h"
 
 namespace rota::cli {
@@ -12,6 +13,7 @@ struct StepWork {
   JobSpec spec;                      // This command's, for its folder, files and time limit.
   Payload context;                   // With the command.
   Allocation* allocation = nullptr;  // Null inside a job that something else made.
+  launch::Program program;
 };
 
 // The signals that go to the tasks, and those that must not kill their client.

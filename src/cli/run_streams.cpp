@@ -69,7 +69,8 @@ Result<void> open_step_output(const StepWork& work, launch::OutputWriter& output
   };
   for (std::size_t index = 0; index < layout.tasks.size(); ++index) {
     place.node = work.granted.node_names[index];
-    for (std::uint32_t local = 0; local < layout.tasks[index]; ++local, ++place.task) {
+    for (const std::uint32_t rank : layout.ranks_on(index)) {
+      place.task = rank;
       Result<void> opened = redirect(launch::OutputKind::Out, spec.output);
       if (opened)
         opened = redirect(launch::OutputKind::Err, spec.error.empty() ? spec.output : spec.error);

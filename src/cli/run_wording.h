@@ -16,6 +16,7 @@ struct TaskFailure {
   IndexSet ranks;
   ExitStatus exit;
   std::optional<Error> start_failure;
+  std::string missing_library;
 };
 
 class RunWording {

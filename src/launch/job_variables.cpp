@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "launch/mpi/notes.h"
 #include "model/host_list.h"
 #include "model/text.h"
 
@@ -53,6 +54,16 @@ constexpr std::array<std::string_view, 41> kJobVariables = {"ROTA_ARRAY_",
                                                             "SLURM_TOPOLOGY_",
                                                             "SLURM_UMASK=",
                                                             "SLURM_WORKING_CLUSTER="};
+
+// Those by which a task finds its own step's MPI service, or learns that there is none.
+bool is_mpi_variable(std::string_view entry) {
+  constexpr auto kStarts = std::to_array<std::string_view>(
+      {"PMI_FD=", "PMI_RANK=", "PMI_SIZE=", "PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_SERVER_URI",
+       "PMIX_VERSION=", "PMIX_SECURITY_MODE=", "PMIX_GDS_MODULE=", "PMIX_BFROP_BUFFER_TYPE=",
+       "ROTA_REPORT_FD=", mpi::kLoneOpenMpi});
+  return std::any_of(kStarts.begin(), kStarts.end(),
+                     [entry](std::string_view start) { return entry.starts_with(start); });
+}
 
 class Variables {
  public:
@@ -177,16 +188,15 @@ Environment step_variables(const JobSite& site, const StepLayout& layout) {
     names.push_back(site.launch.node_names[index]);
     counts.push_back(layout.tasks[index]);
   }
-  std::vector<std::uint32_t> ranks(layout.tasks[here]);
-  std::generate(ranks.begin(), ranks.end(),
-                [next = layout.first_rank(here)]() mutable { return next++; });
   out.set({"ROTA_STEP_ID", "SLURM_STEP_ID", "SLURM_STEPID"}, layout.id);
   out.set({"ROTA_STEP_NODELIST", "SLURM_STEP_NODELIST"}, format_host_list(names));
   out.set({"ROTA_NNODES", "SLURM_NNODES", "SLURM_STEP_NUM_NODES"}, names.size());
   out.set({"ROTA_NTASKS", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"},
           layout.task_count());
   out.set({"SLURM_TASKS_PER_NODE", "SLURM_STEP_TASKS_PER_NODE"}, compress_counts(counts));
-  out.set({"SLURM_GTIDS"}, comma_list(ranks));
+  out.set({"SLURM_GTIDS"}, comma_list(layout.ranks_on(here)));
+  if (layout.plane > 0) out.set({"SLURM_DISTRIBUTION"}, layout.plane == 1 ? "cyclic" : "plane");
+  if (layout.plane > 1) out.set({"SLURM_DIST_PLANESIZE"}, layout.plane);
   return out.take();
 }
 
@@ -209,6 +219,7 @@ Environment without_job_variables(Environment inherited) {
     if (entry.starts_with("TMPDIR=") || entry.starts_with("SCRATCHDIR=")) {
       return entry.substr(entry.find('=')) == scratch;
     }
+    if (is_mpi_variable(entry)) return true;
     if (!entry.starts_with("ROTA_") && !entry.starts_with("SLURM")) return false;
     return std::any_of(kJobVariables.begin(), kJobVariables.end(),
                        [entry](std::string_view start) { return entry.starts_with(start); });

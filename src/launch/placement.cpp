@@ -104,14 +104,19 @@ Result<std::size_t> count_nodes(const StepRequest& request, const Candidates& ca
 }
 
 // One task on each node; then, node by node, as the job has them, on idle CPUs, and anywhere.
-void distribute(Candidates& chosen, std::int64_t tasks) {
-  const auto fill = [&](auto ceiling) {
+// With a plane, the nodes take that many in turn.
+void distribute(Candidates& chosen, std::int64_t tasks, std::uint32_t plane) {
+  const auto take_turns = [&](auto ceiling) {
     for (Candidate& node : chosen) {
-      const std::int64_t more =
-          std::clamp<std::int64_t>(std::int64_t{ceiling(node)} - node.placed, 0, tasks);
+      const std::int64_t turn = plane == 0 ? tasks : plane - node.placed % plane;
+      const std::int64_t more = std::clamp<std::int64_t>(std::int64_t{ceiling(node)} - node.placed,
+                                                         0, std::min(turn, tasks));
       node.placed += static_cast<std::uint32_t>(more);
       tasks -= more;
     }
+  };
+  const auto fill = [&](auto ceiling) {
+    for (std::int64_t before = -1; std::exchange(before, tasks) != tasks;) take_turns(ceiling);
   };
   fill([](const Candidate&) { return 1U; });
   fill([](const Candidate& node) { return std::min(node.usual, node.idle); });
@@ -120,6 +125,20 @@ void distribute(Candidates& chosen, std::int64_t tasks) {
 }
 
 }  // namespace
+
+Result<std::uint32_t> parse_distribution(std::string_view text) {
+  const std::string lowered = lower_case(text);
+  const std::string_view nodes = std::string_view{lowered}.substr(0, lowered.find_first_of(":,"));
+  if (nodes == "block" || nodes == "*") return 0U;
+  if (nodes == "cyclic") return 1U;
+  if (!nodes.starts_with("plane=")) {
+    return fail("{} is not a way to lay out ranks{}", in_quotes(nodes),
+                suggestion(nodes, {"block", "cyclic", "plane=SIZE"}));
+  }
+  const std::uint64_t size = parse_unsigned(nodes.substr(nodes.find('=') + 1)).value_or(0);
+  if (size == 0 || size > UINT32_MAX) return fail("a plane needs a size, as in plane=4");
+  return static_cast<std::uint32_t>(size);
+}
 
 Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
                                                              const std::vector<StepNode>& nodes) {
@@ -140,7 +159,7 @@ Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& 
                 counted(*request.tasks, "task"), room,
                 counted(static_cast<std::int64_t>(*count), "node"), room);
   } else {
-    distribute(chosen, *request.tasks);
+    distribute(chosen, *request.tasks, request.plane);
   }
 
   std::vector<std::uint32_t> tasks(nodes.size());

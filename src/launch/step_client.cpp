@@ -29,12 +29,14 @@ StepClient::StepClient(const Setup& setup, OutputWriter& output, Handlers handle
   const StepLayout& layout = setup.start.layout;
   const std::string start = encode_order(setup.start);
   for (std::size_t index = 0; index < layout.tasks.size(); ++index) {
-    if (layout.tasks[index] > 0) add_node(setup, setup.node_names[index], start);
+    if (layout.tasks[index] > 0) add_node(setup, index, start);
   }
 }
 
-void StepClient::add_node(const Setup& setup, const std::string& name, const std::string& start) {
+void StepClient::add_node(const Setup& setup, std::size_t index, const std::string& start) {
+  const std::string& name = setup.node_names[index];
   Node& node = nodes_.emplace_back();
+  node.index = index;
   node.name = name;
   node.stream.send(start);
   const auto attach = [&node, step = setup.start.layout.id] {
@@ -61,13 +63,51 @@ void StepClient::on_frame(Node& node, const StepFrame& frame) {
   news ? on_news(node, *news) : fail_node(node, news.error());
 }
 
+// Only the node's own loader knows what it lacks, and it tells also of a program behind a script.
+void StepClient::on_output(Output& output) {
+  constexpr std::string_view kBefore = "error while loading shared libraries: ";
+  constexpr std::size_t kLongestName = 255;
+  const std::size_t found =
+      output.kind == OutputKind::Err ? output.bytes.find(kBefore) : std::string::npos;
+  if (found != std::string::npos) {
+    const std::string_view rest = std::string_view{output.bytes}.substr(found + kBefore.size());
+    const std::size_t end = rest.find(": cannot open shared object file");
+    if (end <= kLongestName) missing_libraries_[output.rank] = rest.substr(0, end);
+  }
+  output_.write(std::move(output));
+}
+
+std::string StepClient::missing_library(std::uint32_t rank) const {
+  const auto found = missing_libraries_.find(rank);
+  return found == missing_libraries_.end() ? "" : found->second;
+}
+
+void StepClient::send(std::size_t node_index, const Order& order) {
+  const auto node = std::partition_point(
+      nodes_.begin(), nodes_.end(), [=](const Node& other) { return other.index < node_index; });
+  if (node != nodes_.end() && node->index == node_index && !node->ended)
+    node->stream.send(encode_order(order));
+}
+
+bool StepClient::congested() const {
+  return std::any_of(nodes_.begin(), nodes_.end(), [](const Node& node) {
+    return !node.ended && node.stream.unacknowledged_bytes() > kInputWindow;
+  });
+}
+
 void StepClient::on_news(Node& node, News& news) {
-  std::visit(Overloaded{[&](Output& output) { output_.write(std::move(output)); },
+  std::visit(Overloaded{[&](Output& output) { on_output(output); },
                         [&](InputDemand& demand) { node.demand = demand; },
                         [&](TaskEnded& task) { handlers_.on_task_ended(node.name, task); },
                         [&](Remark& remark) { handlers_.on_remark(remark.text); },
                         [&](JobEnding& ending) { handlers_.on_job_ending(ending.cause); },
-                        [&](StepEnded&) { node.ended = true; }, [](MpiNote&) {}, [](Forwarded&) {}},
+                        [&](StepEnded&) { node.ended = true; },
+                        [&](MpiNote& note) {
+                          if (handlers_.on_mpi_note) handlers_.on_mpi_note(node.index, note);
+                        },
+                        [&](Forwarded& part) {
+                          if (handlers_.on_forwarded) handlers_.on_forwarded(node.index, part);
+                        }},
              news);
 }
 

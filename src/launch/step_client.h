@@ -28,6 +28,9 @@ class StepClient {
     // The node's tasks are lost, or never started.
     std::function<void(const Error&)> on_failure;
     std::function<void(EndCause)> on_job_ending;
+    // These may be left empty. `node` is an index in the job.
+    std::function<void(std::size_t node, const MpiNote&)> on_mpi_note;
+    std::function<void(std::size_t node, Forwarded&)> on_forwarded;
   };
 
   StepClient(const Setup& setup, OutputWriter& output, Handlers handlers);
@@ -35,6 +38,12 @@ class StepClient {
   StepClient& operator=(const StepClient&) = delete;
 
   void signal(int signal);
+  // Does nothing if that node of the job has no tasks, or has ended.
+  void send(std::size_t node_index, const Order& order);
+  // Some node is far behind with its orders.
+  bool congested() const;
+  // The shared library that this rank's loader has complained of, if any.
+  std::string missing_library(std::uint32_t rank) const;
   // Call this before each wait, after OutputWriter::watch().
   void watch(os::PollSet& events);
   // No node has anything more to say.
@@ -44,6 +53,7 @@ class StepClient {
 
  private:
   struct Node {
+    std::size_t index = 0;
     std::string name;
     std::optional<NodeTunnel> tunnel;
     ResumableStream stream;
@@ -51,7 +61,8 @@ class StepClient {
     bool ended = false;
   };
 
-  void add_node(const Setup& setup, const std::string& name, const std::string& start);
+  void add_node(const Setup& setup, std::size_t index, const std::string& start);
+  void on_output(Output& output);
   void on_frame(Node& node, const StepFrame& frame);
   void on_news(Node& node, News& news);
   void fail_node(Node& node, const Error& error) const;
@@ -61,7 +72,8 @@ class StepClient {
 
   OutputWriter& output_;
   Handlers handlers_;
-  std::deque<Node> nodes_;
+  std::deque<Node> nodes_;  // By rising index.
+  std::map<std::uint32_t, std::string> missing_libraries_;
   int input_;  // -1 once it has ended.
   bool input_is_terminal_;
   std::uint64_t input_sent_ = 0;

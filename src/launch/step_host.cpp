@@ -129,14 +129,20 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
   if (start == nullptr && session.tasks->obey_session(*order)) return {};
   if (start != nullptr) {
     if (Result<void> valid = check(*start); !valid) return valid;
+    std::vector<BoundTask> bound;
+    for (const auto& [id, other] : sessions_) {
+      if (other.tasks && start->binding.unit != BindingUnit::None) other.tasks->list_bound(bound);
+    }
     session.tasks = std::make_unique<StepTasks>(site_, containment_, [&session](const News& news) {
       session.stream.send(encode_news(news));
     });
-    session.tasks->start(*start);
+    session.tasks->start(*start, bound);
   } else if (const auto* input = std::get_if<Input>(&*order)) {
     session.tasks->add_input(input->bytes);
   } else if (const auto* sent = std::get_if<SignalTasks>(&*order)) {
     session.tasks->signal(sent->signal);
+  } else if (const auto* note = std::get_if<MpiNote>(&*order)) {
+    session.tasks->deliver(*note);
   }
   return {};
 }
@@ -161,7 +167,8 @@ void StepHost::grant_waiting() {
     if (job_ending_ || !tasks) {
       refuse(client, tasks ? ending_error() : tasks.error());
     } else if (*tasks) {
-      client.held = StepLayout{next_step_++, **tasks, client.waiting->cpus_per_task};
+      client.held =
+          StepLayout{next_step_++, **tasks, client.waiting->cpus_per_task, client.waiting->plane};
       client.waiting.reset();
       occupy(*client.held);
       client.socket.queue(

@@ -16,6 +16,9 @@ namespace {
 constexpr Duration kLinger{500};
 constexpr std::size_t kBlock = std::size_t{64} << 10U;
 
+// Beside PMI's, clear of the numbers that scripts choose for their own files.
+constexpr int kReportDescriptor = 62;
+
 }  // namespace
 
 StepTasks::StepTasks(const JobSite& site, Containment& containment, Report report)
@@ -34,13 +37,14 @@ Result<os::Descriptor> StepTasks::add_source(std::uint32_t rank, OutputKind kind
   return std::move(pipe->write_end);
 }
 
-Result<StartedTask> StepTasks::start_one(const Start& order, std::uint32_t rank,
+Result<StartedTask> StepTasks::start_one(const Start& order, const Task& task,
                                          Environment variables) {
+  const std::uint32_t rank = task.rank;
   if (order.terminal && rank == 0) {
     Result<os::Descriptor> output = session_.open_terminal(*order.terminal, site_.job().owner);
     if (!output) return pass_on(output);
     sources_.push_back({rank, OutputKind::Out, std::move(*output)});
-    return start_with(order, {}, std::move(variables));
+    return start_with(order, task, {}, std::move(variables));
   }
   Result<os::Descriptor> in;
   if (order.has_input && order.input_rank.value_or(rank) == rank) in = input_.add_reader(rank);
@@ -49,11 +53,11 @@ Result<StartedTask> StepTasks::start_one(const Start& order, std::uint32_t rank,
   if (!out) return pass_on(out);
   const Result<os::Descriptor> err = add_source(rank, OutputKind::Err);
   if (!err) return pass_on(err);
-  return start_with(order, {in->get(), out->get(), err->get()}, std::move(variables));
+  return start_with(order, task, {in->get(), out->get(), err->get()}, std::move(variables));
 }
 
-Result<StartedTask> StepTasks::start_with(const Start& order, StandardDescriptors streams,
-                                          Environment variables) {
+Result<StartedTask> StepTasks::start_with(const Start& order, const Task& task,
+                                          StandardDescriptors streams, Environment variables) {
   TaskPlan plan{.owner = site_.job().owner,
                 .context = order.context,
                 .command = order.context.arguments,
@@ -61,33 +65,78 @@ Result<StartedTask> StepTasks::start_with(const Start& order, StandardDescriptor
                 .directory = working_folder(site_.job(), site_.scratch, order.directory),
                 .streams = streams,
                 .variables = order.login ? script_variables(site_) : std::move(variables),
-                .unlimited_locking = site_.unlimited_locking};
+                .unlimited_locking = site_.unlimited_locking,
+                .cpus = task.bound.cpus};
+  const Result<os::Descriptor> pmi = mpi_ ? mpi_->admit(task.rank, plan) : os::Descriptor{};
+  if (!pmi) return pass_on(pmi);
+  const Result<os::Descriptor> reports =
+      order.reports ? add_source(task.rank, OutputKind::Report) : os::Descriptor{};
+  if (!reports) return pass_on(reports);
+  if (order.reports) {
+    plan.inherited.push_back({reports->get(), kReportDescriptor});
+    plan.variables.push_back(compose("ROTA_REPORT_FD={}", kReportDescriptor));
+  }
   os::Descriptor terminal;
   session_.adapt(plan, terminal);
   return start_task(containment_, plan);
 }
 
-void StepTasks::start(const Start& order) {
-  const std::size_t here = site_.launch.node_index;
-  const std::uint32_t first_rank = order.layout.first_rank(here);
+Result<std::vector<BoundTask>> StepTasks::choose_cpus(const Start& order,
+                                                      const std::vector<BoundTask>& others) const {
+  const std::uint32_t tasks = order.layout.tasks[site_.launch.node_index];
+  if (order.binding.unit == BindingUnit::None) return std::vector<BoundTask>(tasks);
+  const CpuList given = containment_.cpus();
+  const std::uint32_t cpus_per_task =
+      order.layout.cpus_per_task.value_or(site_.job().spec->shape.cpus_per_task.value_or(1));
+  return bind_tasks(order.binding,
+                    group_cpus(given.empty() ? own_cpus() : given, order.binding.unit), tasks,
+                    cpus_per_task, others);
+}
+
+void StepTasks::list_bound(std::vector<BoundTask>& bound) const {
+  for (const Task& task : running_) {
+    if (!task.bound.cpus.empty()) bound.push_back(task.bound);
+  }
+}
+
+void StepTasks::start(const Start& order, const std::vector<BoundTask>& others) {
+  const std::vector<std::uint32_t> ranks = order.layout.ranks_on(site_.launch.node_index);
+  const Result<std::vector<BoundTask>> bound = choose_cpus(order, others);
   Environment common = step_variables(site_, order.layout);
   common.push_back(compose("SLURM_UMASK={:04o}", order.context.umask));
   whole_lines_ = order.whole_lines;
   login_ = order.login;
   session_.open_display(site_, order);
   if (order.has_input) reported_demand_.emplace();
-  for (std::uint32_t local = 0; local < order.layout.tasks[here]; ++local) {
-    const std::uint32_t rank = first_rank + local;
+  if (order.mpi.pmi || order.mpi.pmix) {
+    mpi_.emplace(site_, containment_, order, [this](MpiNote note) { report_(std::move(note)); });
+  } else if (order.layout.task_count() == 1) {
+    common.emplace_back(mpi::kLoneOpenMpi);
+  }
+  for (std::uint32_t local = 0; local < ranks.size(); ++local) {
+    const std::uint32_t rank = ranks[local];
+    Task task{.rank = rank, .bound = bound ? (*bound)[local] : BoundTask{}};
+    if (order.binding.verbose && !task.bound.cpus.empty()) {
+      report_(Remark{compose("task {} on {} is bound to CPUs {}", rank, site_.node_name(),
+                             cpu_list_text(task.bound.cpus))});
+    }
     Environment variables = task_variables(rank, local);
     variables.insert(variables.end(), common.begin(), common.end());
-    if (Result<StartedTask> started = start_one(order, rank, std::move(variables))) {
+    Result<StartedTask> started =
+        bound ? start_one(order, task, std::move(variables)) : pass_on(bound);
+    if (started) {
       groups_.push_back(started->process);
-      running_.push_back({rank, std::move(*started)});
+      task.started = std::move(*started);
+      running_.push_back(std::move(task));
     } else {
       report_(TaskEnded{rank, {.code = start_failure_code(started.error())}, started.error()});
     }
   }
   last_exit_ = os::Clock::now();
+}
+
+void StepTasks::deliver(const MpiNote& note) {
+  if (mpi_) mpi_->deliver(note);
 }
 
 void StepTasks::signal(int signal) {
@@ -111,7 +160,8 @@ bool StepTasks::on_exit(pid_t process, ExitStatus exit) {
   const auto task = std::find_if(running_.begin(), running_.end(), [process](const Task& other) {
     return other.started.process == process;
   });
-  if (task == running_.end()) return false;
+  if (task == running_.end()) return mpi_ && mpi_->on_exit(process, exit);
+  if (mpi_) mpi_->receive();  // A rank's MPI_Finalize is told before its end.
   for (Source& source : sources_) {
     if (source.rank == task->rank) drain(source);
   }
@@ -167,6 +217,7 @@ void StepTasks::watch_source(os::PollSet& events, Source& source) {
 void StepTasks::watch(os::PollSet& events, bool congested) {
   if (ended_) return;
   if (running_.empty()) {
+    mpi_.reset();
     const bool silent = std::none_of(sources_.begin(), sources_.end(),
                                      [](const Source& source) { return bool{source.pipe}; });
     const os::Instant deadline = last_exit_ + linger_;
@@ -175,6 +226,7 @@ void StepTasks::watch(os::PollSet& events, bool congested) {
     if (!patient) events.at(deadline, [] {});
   }
   session_.watch(events, congested);
+  if (mpi_) mpi_->watch(events, congested);
   if (reported_demand_) {
     const InputDemand demand = session_.demand().value_or(input_.demand());
     if (std::exchange(*reported_demand_, demand) != demand) report_(demand);

@@ -8,10 +8,12 @@
 #include <deque>
 #include <functional>
 
+#include "launch/cpu_binding.h"
 #include "launch/input_fanout.h"
 #include "launch/line_buffer.h"
-#include "launch/task_start.h"
+#include "launch/mpi/door.h"
 #include "launch/session/task_session.h"
+#include "launch/task_start.h"
 
 namespace rota::launch {
 
@@ -23,7 +25,9 @@ class StepTasks {
   StepTasks(const StepTasks&) = delete;
   StepTasks& operator=(const StepTasks&) = delete;
 
-  void start(const Start& order);
+  // `others` are the job's tasks here that are bound to CPUs.
+  void start(const Start& order, const std::vector<BoundTask>& others);
+  void deliver(const MpiNote& note);
   void add_input(std::string_view bytes) { input_.add_input(bytes); }
   void signal(int signal);
   // Whether `order` was for the step's terminal or display.
@@ -38,6 +42,7 @@ class StepTasks {
   // Call this before each wait. While `congested`, output stays in the pipes, so the tasks wait.
   void watch(os::PollSet& events, bool congested);
   bool ended() const { return ended_; }
+  void list_bound(std::vector<BoundTask>& bound) const;
 
  private:
   struct Source {
@@ -50,11 +55,14 @@ class StepTasks {
   struct Task {
     std::uint32_t rank = 0;
     StartedTask started;
+    BoundTask bound;
   };
 
   Result<os::Descriptor> add_source(std::uint32_t rank, OutputKind kind);
-  Result<StartedTask> start_one(const Start& order, std::uint32_t rank, Environment variables);
-  Result<StartedTask> start_with(const Start& order, StandardDescriptors streams,
+  Result<std::vector<BoundTask>> choose_cpus(const Start& order,
+                                             const std::vector<BoundTask>& others) const;
+  Result<StartedTask> start_one(const Start& order, const Task& task, Environment variables);
+  Result<StartedTask> start_with(const Start& order, const Task& task, StandardDescriptors streams,
                                  Environment variables);
   std::size_t read(Source& source);
   void drain(Source& source);
@@ -67,6 +75,7 @@ class StepTasks {
   Report report_;
   InputFanout input_;
   TaskSession session_{report_};
+  std::optional<mpi::Door> mpi_;                // While a task runs that was offered a protocol.
   std::optional<InputDemand> reported_demand_;  // Empty if the step has no input.
   std::vector<Task> running_;
   std::vector<pid_t> groups_;  // Those that may still have members.

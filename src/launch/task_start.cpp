@@ -10,13 +10,14 @@
 #include <climits>
 #include <csignal>
 
+#include "launch/cpu_binding.h"
 #include "launch/login_environment.h"
+#include "launch/session/launcher_variables.h"
 #include "model/codec.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "os/spawn.h"
 #include "os/users.h"
-#include "launch/session/launcher_variables.h"
 
 namespace rota::launch {
 namespace {
@@ -42,7 +43,17 @@ Result<void> open_files(const StandardFiles& files) {
   return open_as(STDIN_FILENO, files.input, O_RDONLY, "input");
 }
 
+// Copies above every target, so that no move overwrites another's source.
+std::vector<Inherited> set_aside(std::vector<Inherited> inherited) {
+  std::sort(inherited.begin(), inherited.end(),
+            [](Inherited first, Inherited second) { return first.target < second.target; });
+  for (Inherited& each : inherited)
+    each.source = ::fcntl(each.source, F_DUPFD_CLOEXEC, inherited.back().target + 1);
+  return inherited;
+}
+
 void arrange_descriptors(const TaskPlan& plan, int complaint, int node_root) {
+  const std::vector<Inherited> inherited = set_aside(plan.inherited);
   if (const auto* sources = std::get_if<StandardDescriptors>(&plan.streams)) {
     int target = 0;
     for (const int source : *sources)
@@ -50,7 +61,12 @@ void arrange_descriptors(const TaskPlan& plan, int complaint, int node_root) {
   }
   if (complaint != kComplaint) ::dup3(complaint, kComplaint, O_CLOEXEC);
   if (node_root >= 0 && node_root != kNodeRoot) ::dup3(node_root, kNodeRoot, O_CLOEXEC);
-  os::close_from(node_root >= 0 ? kNodeRoot + 1 : kNodeRoot);
+  int next = node_root >= 0 ? kNodeRoot + 1 : kNodeRoot;
+  for (const Inherited& each : inherited) {
+    while (next < each.target) ::close(next++);
+    ::dup2(each.source, next++);
+  }
+  os::close_from(next);
 }
 
 void apply_limits(const TaskPlan& plan) {
@@ -82,6 +98,8 @@ Result<Environment> build_environment(const TaskPlan& plan) {
 Result<void> become_task(const TaskPlan& plan) {
   if (Result<void> became = os::become(plan.owner); !became) return became;
   if (Result<void> acted = plan.first_act ? plan.first_act() : Result<void>{}; !acted) return acted;
+  if (Result<void> bound = plan.cpus.empty() ? Result<void>{} : keep_to_cpus(plan.cpus); !bound)
+    return bound;
   ::umask(plan.context.umask);
   if (::chdir(plan.directory.c_str()) != 0) {
     const Failure failure = fail_errno("cannot enter the working folder " + plan.directory);
@@ -99,7 +117,14 @@ Result<void> become_task(const TaskPlan& plan) {
   environ = entries.data();  // execvp() takes PATH from there.
   ::execvp(arguments.front(), arguments.data());
   environ = nullptr;
-  return fail_errno(attempt);
+  const Failure failure = fail_errno(attempt);
+  const std::string& program = plan.command.front();
+  if (errno == ENOENT && program.find('/') != std::string::npos &&
+      ::access(program.c_str(), F_OK) == 0) {
+    return fail(ErrorKind::NotFound, "{}: this node lacks the interpreter or loader that it names",
+                attempt);
+  }
+  return failure;
 }
 
 [[noreturn]] void run_child(Containment& containment, const TaskPlan& plan, int complaint) {

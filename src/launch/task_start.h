@@ -5,10 +5,10 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
-#include <functional>
 
 #include "launch/containment.h"
 #include "launch/job_variables.h"
@@ -35,6 +35,12 @@ Result<os::Descriptor> open_standard_file(int node_root, const std::string& path
 // All above 2; -1 is /dev/null.
 using StandardDescriptors = std::array<int, 3>;
 
+// A descriptor of the caller's, and the number above 4 that it has in the task.
+struct Inherited {
+  int source = -1;
+  int target = -1;
+};
+
 struct TaskPlan {
   const User& owner;
   const Payload& context;            // For its environment, umask and limits.
@@ -42,9 +48,11 @@ struct TaskPlan {
   std::string_view noun;             // What errors call that word: "program", "hook".
   std::string directory;
   std::variant<StandardFiles, StandardDescriptors> streams;
-  Environment variables;           // They win over the context's.
-  bool unlimited_locking = false;  // The context's limit on locked memory does not apply.
+  Environment variables;                    // They win over the context's.
+  bool unlimited_locking = false;           // The context's limit on locked memory does not apply.
   std::function<Result<void>()> first_act;  // If set, the child calls it once it is the owner.
+  std::vector<Inherited> inherited;
+  std::vector<std::uint32_t> cpus;  // Empty is all of the job's.
 };
 
 struct StartedTask {
