@@ -16,6 +16,7 @@
 #include "model/codec.h"
 #include "model/text.h"
 #include "os/files.h"
+#include "os/quick_child.h"
 #include "os/spawn.h"
 #include "os/users.h"
 
@@ -25,22 +26,50 @@ namespace {
 constexpr int kComplaint = 3;  // The child's end of the pipe, which a successful exec closes.
 constexpr int kNodeRoot = 4;   // See StandardFiles::private_tmp.
 
+constexpr const char* kPidVariable = "SLURM_TASK_PID";
+constexpr const char* kNoLoader = "this node lacks the interpreter or loader that it names";
+
+struct StreamFile {
+  int target = 0;
+  const std::string* path = nullptr;  // None is a copy of stdout.
+  int flags = 0;
+  std::string attempt;
+};
+
 // Appending keeps the writes of several processes, and the supervisor's note, from overlapping.
-Result<void> open_files(const StandardFiles& files) {
-  const auto open_as = [&files](int target, const std::string& path, int flags,
-                                std::string_view what) -> Result<void> {
-    const auto file = open_standard_file(files.private_tmp ? kNodeRoot : -1, path, flags);
-    if (!file) return fail_errno(compose("cannot open the {} file {}", what, path));
-    ::dup2(file->get(), target);
-    return {};
+std::vector<StreamFile> stream_files(const StandardFiles& files) {
+  std::vector<StreamFile> found;
+  const auto add = [&found](int target, const std::string& path, int flags, std::string_view what) {
+    found.push_back({target, &path, flags, compose("cannot open the {} file {}", what, path)});
   };
   const int flags = O_WRONLY | O_CREAT | O_APPEND | (files.append ? 0 : O_TRUNC);
-  if (auto out = open_as(STDOUT_FILENO, files.output, flags, "output"); !out) return out;
-  ::dup2(STDOUT_FILENO, STDERR_FILENO);
-  if (files.error != files.output) {
-    if (auto err = open_as(STDERR_FILENO, files.error, flags, "error"); !err) return err;
+  add(STDOUT_FILENO, files.output, flags, "output");
+  found.push_back({STDERR_FILENO});
+  if (files.error != files.output) add(STDERR_FILENO, files.error, flags, "error");
+  add(STDIN_FILENO, files.input, O_RDONLY, "input");
+  return found;
+}
+
+Result<void> open_files(const StandardFiles& files) {
+  for (const StreamFile& stream : stream_files(files)) {
+    if (stream.path == nullptr) {
+      ::dup2(STDOUT_FILENO, stream.target);
+      continue;
+    }
+    const auto file =
+        open_standard_file(files.private_tmp ? kNodeRoot : -1, *stream.path, stream.flags);
+    if (!file) return fail_errno(stream.attempt);
+    ::dup2(file->get(), stream.target);
   }
-  return open_as(STDIN_FILENO, files.input, O_RDONLY, "input");
+  return {};
+}
+
+std::string entering_attempt(const TaskPlan& plan) {
+  return "cannot enter the working folder " + plan.directory;
+}
+
+std::string running_attempt(const TaskPlan& plan) {
+  return compose("cannot run the {} {}", plan.noun, plan.command.front());
 }
 
 // Copies above every target, so that no move overwrites another's source.
@@ -69,16 +98,18 @@ void arrange_descriptors(const TaskPlan& plan, int complaint, int node_root) {
   os::close_from(next);
 }
 
-void apply_limits(const TaskPlan& plan) {
+template <typename Apply>
+void for_each_new_limit(const TaskPlan& plan, Apply apply) {
   for (const ResourceLimit& wanted : plan.context.limits) {
     if (wanted.resource == RLIMIT_MEMLOCK && plan.unlimited_locking) continue;
     rlimit limit{};
     if (::getrlimit(wanted.resource, &limit) != 0) continue;
     const rlim_t soft = std::min<rlim_t>(wanted.soft, limit.rlim_max);
-    if (std::exchange(limit.rlim_cur, soft) != soft) ::setrlimit(wanted.resource, &limit);
+    if (std::exchange(limit.rlim_cur, soft) != soft) apply(wanted.resource, limit);
   }
 }
 
+// All but kPidVariable.
 Result<Environment> build_environment(const TaskPlan& plan) {
   Environment environment = plan.context.environment;
   if (plan.context.login_environment) {
@@ -88,7 +119,6 @@ Result<Environment> build_environment(const TaskPlan& plan) {
   }
   Environment changes = plan.variables;
   changes.push_back("PWD=" + plan.directory);
-  changes.push_back(compose("SLURM_TASK_PID={}", ::getpid()));
   environment = overlay(without_job_variables(std::move(environment)), changes);
   add_launcher_variables(environment, plan.context.environment);
   return environment;
@@ -102,18 +132,20 @@ Result<void> become_task(const TaskPlan& plan) {
     return bound;
   ::umask(plan.context.umask);
   if (::chdir(plan.directory.c_str()) != 0) {
-    const Failure failure = fail_errno("cannot enter the working folder " + plan.directory);
+    const Failure failure = fail_errno(entering_attempt(plan));
     return fail(ErrorKind::System, "{}", failure.value().message);
   }
   if (const auto* files = std::get_if<StandardFiles>(&plan.streams)) {
     if (Result<void> opened = open_files(*files); !opened) return opened;
   }
-  const Result<Environment> environment = build_environment(plan);
+  Result<Environment> environment = build_environment(plan);
   if (!environment) return pass_on(environment);
+  environment->push_back(compose("{}={}", kPidVariable, ::getpid()));
   std::vector<char*> entries = os::c_strings(*environment);
   const std::vector<char*> arguments = os::c_strings(plan.command);
-  const std::string attempt = compose("cannot run the {} {}", plan.noun, plan.command.front());
-  apply_limits(plan);        // Last, because they may be too tight for the work above.
+  const std::string attempt = running_attempt(plan);
+  // Last, because they may be too tight for the work above.
+  for_each_new_limit(plan, [](int resource, rlimit limit) { ::setrlimit(resource, &limit); });
   environ = entries.data();  // execvp() takes PATH from there.
   ::execvp(arguments.front(), arguments.data());
   environ = nullptr;
@@ -121,8 +153,7 @@ Result<void> become_task(const TaskPlan& plan) {
   const std::string& program = plan.command.front();
   if (errno == ENOENT && program.find('/') != std::string::npos &&
       ::access(program.c_str(), F_OK) == 0) {
-    return fail(ErrorKind::NotFound, "{}: this node lacks the interpreter or loader that it names",
-                attempt);
+    return fail(ErrorKind::NotFound, "{}: {}", attempt, kNoLoader);
   }
   return failure;
 }
@@ -147,6 +178,51 @@ Result<void> become_task(const TaskPlan& plan) {
   ::_exit(start_failure_code(failure));
 }
 
+void add_streams(os::QuickChild& child, const TaskPlan& plan) {
+  if (const auto* sources = std::get_if<StandardDescriptors>(&plan.streams)) {
+    int target = 0;
+    for (const int source : *sources) {
+      source >= 0 ? child.copy(source, target)
+                  : child.open_as(target, "/dev/null", O_RDWR, "cannot open /dev/null");
+      ++target;
+    }
+  }
+  child.close_from(STDERR_FILENO + 1);
+}
+
+// Empty if the task needs more, or the system has no such child.
+std::optional<StartedTask> start_quickly(const Containment& containment, const TaskPlan& plan) {
+  const std::optional<std::uint64_t> mark = containment.bare_mark();
+  if (!mark || number(plan.owner.uid) != ::geteuid() || plan.context.login_environment ||
+      plan.first_act || !plan.inherited.empty() || !plan.cpus.empty()) {
+    return std::nullopt;
+  }
+  const std::shared_ptr<os::QuickChild> child = os::QuickChild::make();
+  Result<Environment> environment = build_environment(plan);
+  if (!child || !environment) return std::nullopt;
+  if (*mark != 0) child->set_limit(RLIMIT_LOCKS, {*mark, *mark});
+  add_streams(*child, plan);
+  child->set_umask(plan.context.umask);
+  child->enter_folder(plan.directory, entering_attempt(plan));
+  const auto* files = std::get_if<StandardFiles>(&plan.streams);
+  for (const StreamFile& stream :
+       files != nullptr ? stream_files(*files) : std::vector<StreamFile>{}) {
+    stream.path == nullptr
+        ? child->copy(STDOUT_FILENO, stream.target)
+        : child->open_as(stream.target, *stream.path, stream.flags, stream.attempt);
+  }
+  for_each_new_limit(plan, [&](int resource, rlimit limit) { child->set_limit(resource, limit); });
+  const Result<pid_t> process =
+      child->start({.command = plan.command,
+                    .environment = std::move(*environment),
+                    .pid_variable = kPidVariable,
+                    .attempt = running_attempt(plan),
+                    .no_loader = kNoLoader,
+                    .complaint_prefix = files != nullptr ? "rota: " : ""});
+  if (!process) return std::nullopt;
+  return StartedTask{.process = *process, .quick = child};
+}
+
 }  // namespace
 
 bool in_temporary_folder(std::string_view path) {
@@ -165,6 +241,7 @@ Result<os::Descriptor> open_standard_file(int node_root, const std::string& path
 }
 
 std::optional<Error> StartedTask::start_failure() const {
+  if (quick) return quick->failure();
   os::set_nonblocking(complaint.get());
   const std::string bytes = os::read_all(complaint.get()).value_or("");
   if (bytes.empty()) return std::nullopt;
@@ -172,6 +249,8 @@ std::optional<Error> StartedTask::start_failure() const {
 }
 
 Result<StartedTask> start_task(Containment& containment, const TaskPlan& plan) {
+  if (std::optional<StartedTask> started = start_quickly(containment, plan))
+    return std::move(*started);
   Result<os::Pipe> complaint = os::make_pipe();
   if (!complaint) return pass_on(complaint);
   const Result<pid_t> child = containment.fork_inside();

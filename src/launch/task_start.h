@@ -2,10 +2,14 @@
 //
 // Everything that a user chose (folder, files, profile, program) is touched only in the child, as
 // that user. So root follows no user's link, and a hung file system stalls no supervisor.
+//
+// A task that needs no other identity, fence or preparation starts as an os::QuickChild, and any
+// other by fork(). The two must give a task the same surroundings and the same errors.
 #pragma once
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +17,10 @@
 #include "launch/containment.h"
 #include "launch/job_variables.h"
 #include "os/descriptor.h"
+
+namespace rota::os {
+class QuickChild;
+}
 
 namespace rota::launch {
 
@@ -58,6 +66,7 @@ struct TaskPlan {
 struct StartedTask {
   pid_t process = 0;
   os::Descriptor complaint;
+  std::shared_ptr<const os::QuickChild> quick;  // In place of `complaint`, if it was not forked.
 
   // Once the process has ended: why it never became the program, if it did not.
   std::optional<Error> start_failure() const;

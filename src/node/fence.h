@@ -22,6 +22,11 @@ class Fence final : public launch::Containment {
 
   Result<pid_t> fork_inside() override;
   Result<void> enter() override;
+  std::optional<std::uint64_t> bare_mark() const override {
+    const bool bare = !plan_.open_to_logins && !plan_.sealed && plan_.cpus.empty() &&
+                      !cgroup_.exists() && !mounts_ && !ipc_;
+    return bare ? std::optional{number(mark_)} : std::nullopt;
+  }
   void signal_groups(const std::vector<pid_t>& leaders, int signal) override;
   std::vector<std::uint32_t> cpus() const override { return plan_.cpus; }
   bool shares_machine() const override { return !plan_.installed; }
