@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "launch/device_variables.h"
 #include "launch/mpi/notes.h"
 #include "model/host_list.h"
 #include "model/text.h"
@@ -71,6 +72,7 @@ class Variables {
   void set(std::initializer_list<std::string_view> names, const Value& value) {
     for (const std::string_view name : names) entries_.push_back(compose("{}={}", name, value));
   }
+  void add(std::string entry) { entries_.push_back(std::move(entry)); }
   Environment take() { return std::move(entries_); }
 
  private:
@@ -98,6 +100,11 @@ void describe_identity(const JobSite& site, Variables& out) {
   out.set({"ROTA_JOB_UID", "SLURM_JOB_UID"}, number(job.owner.uid));
   out.set({"SLURM_JOB_GID"}, job.owner.gid);
   out.set({"SLURM_PRIO_PROCESS"}, 0);
+  if (const std::optional<User>& owner = site.launch.sealed_owner) {
+    out.set({"ROTA_JOB_OWNER"}, owner->name);
+    out.set({"USER", "LOGNAME"}, job.owner.name);
+    out.set({"HOME"}, site.scratch);
+  }
   if (!job.spec->dependency.conditions.empty()) {
     out.set({"SLURM_JOB_DEPENDENCY"}, format_dependency(job.spec->dependency));
   }
@@ -136,10 +143,7 @@ void describe_resources(const JobSite& site, Variables& out) {
   if (shape.memory_per_node) out.set({"SLURM_MEM_PER_NODE"}, share.resources.memory);
   if (shape.memory_per_cpu) out.set({"SLURM_MEM_PER_CPU"}, *shape.memory_per_cpu);
   if (!share.gpu_indices.empty()) {
-    // CUDA numbers the devices that it can open.
-    std::vector<std::uint32_t> visible = share.gpu_indices;
-    if (site.sees_own_gpus_only) std::iota(visible.begin(), visible.end(), 0);
-    out.set({"CUDA_VISIBLE_DEVICES"}, comma_list(visible));
+    for (std::string& entry : device_variables(site)) out.add(std::move(entry));
     out.set({"SLURM_JOB_GPUS"}, comma_list(share.gpu_indices));
     out.set({"SLURM_GPUS_ON_NODE"}, share.gpu_indices.size());
   }

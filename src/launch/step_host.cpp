@@ -136,7 +136,7 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
     session.tasks = std::make_unique<StepTasks>(site_, containment_, [&session](const News& news) {
       session.stream.send(encode_news(news));
     });
-    session.tasks->start(*start, bound);
+    session.tasks->start(*start, bound, dealer_);
   } else if (const auto* input = std::get_if<Input>(&*order)) {
     session.tasks->add_input(input->bytes);
   } else if (const auto* sent = std::get_if<SignalTasks>(&*order)) {

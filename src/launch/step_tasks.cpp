@@ -99,7 +99,8 @@ void StepTasks::list_bound(std::vector<BoundTask>& bound) const {
   }
 }
 
-void StepTasks::start(const Start& order, const std::vector<BoundTask>& others) {
+void StepTasks::start(const Start& order, const std::vector<BoundTask>& others,
+                      DeviceDealer& dealer) {
   const std::vector<std::uint32_t> ranks = order.layout.ranks_on(site_.launch.node_index);
   const Result<std::vector<BoundTask>> bound = choose_cpus(order, others);
   Environment common = step_variables(site_, order.layout);
@@ -122,6 +123,9 @@ void StepTasks::start(const Start& order, const std::vector<BoundTask>& others) 
     }
     Environment variables = task_variables(rank, local);
     variables.insert(variables.end(), common.begin(), common.end());
+    task.devices = dealer.deal(site_, order);
+    if (task.devices)
+      variables = overlay(std::move(variables), device_variables(site_, *task.devices));
     Result<StartedTask> started =
         bound ? start_one(order, task, std::move(variables)) : pass_on(bound);
     if (started) {

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "launch/cpu_binding.h"
+#include "launch/device_variables.h"
 #include "launch/input_fanout.h"
 #include "launch/line_buffer.h"
 #include "launch/mpi/door.h"
@@ -26,7 +27,7 @@ class StepTasks {
   StepTasks& operator=(const StepTasks&) = delete;
 
   // `others` are the job's tasks here that are bound to CPUs.
-  void start(const Start& order, const std::vector<BoundTask>& others);
+  void start(const Start& order, const std::vector<BoundTask>& others, DeviceDealer& dealer);
   void deliver(const MpiNote& note);
   void add_input(std::string_view bytes) { input_.add_input(bytes); }
   void signal(int signal);
@@ -56,6 +57,7 @@ class StepTasks {
     std::uint32_t rank = 0;
     StartedTask started;
     BoundTask bound;
+    DeviceDealer::Hand devices;
   };
 
   Result<os::Descriptor> add_source(std::uint32_t rank, OutputKind kind);
