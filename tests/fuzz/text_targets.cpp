@@ -4,6 +4,8 @@
 
 #include "client/directives.h"
 #include "config/config.h"
+#include "launch/cpu_binding.h"
+#include "launch/mpi/pmi_text.h"
 #include "model/bind_text.h"
 #include "model/file_pattern.h"
 #include "model/host_list.h"
@@ -120,6 +122,17 @@ constexpr const char* kSacct =
     "7|ann|2026-03-01T10:00:00|2026-03-01T10:01:00|2026-03-01T10:11:00|00:10:00|01:00:00|2|"
     "COMPLETED\n";
 
+void task_starts(std::string_view input) {
+  using namespace launch::mpi;
+  for (const PmiVersion version : {PmiVersion::One, PmiVersion::Two}) {
+    std::string rest{input};
+    for (std::size_t size = rest.size(); take_pmi_message(rest, version).value_or(std::nullopt);)
+      ROTA_ASSERT(rest.size() < std::exchange(size, rest.size()));
+  }
+  if (const Result<launch::CpuBinding> binding = launch::parse_cpu_binding(input))
+    (void)launch::bind_tasks(*binding, {{0, 1}, {2, 3}}, 3, 1, {});
+}
+
 }  // namespace
 
 std::vector<Target> text_targets() {
@@ -138,6 +151,10 @@ std::vector<Target> text_targets() {
        options,
        {kScript, "-N2-4\n--ntasks-per-node\n4\n-t10\n--begin=now+1h\n--tmp=1G\n--\njob.sh",
         "-wn[1-2]\n--bind=/a:/b\n--exclusive\n--stage-out=a,b"}},
+      {"task-starts",
+       task_starts,
+       {"cmd=put kvsname=k key=a value=b c\n", "23    cmd=kvs-put;value=a;;b;",
+        "verbose,mask_cpu:0x3*2,c", "map_cpu:0,2"}},
       {"traces",
        traces,
        {"; MaxNodes: 8\n1 0 5 60 2 -1 -1 2 120 -1 1 3 1 -1 1 -1 -1 -1\n",
