@@ -4,7 +4,6 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
-#include "client/assumed_nodes.h"
 #include "client/submission.h"
 
 namespace rota::cli {
@@ -39,9 +38,8 @@ int submit(const std::vector<std::string>& arguments) {
 
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
-  const Shape shape = submission->spec.shape;
   Result<wire::Accepted> accepted = client::send_submission(*cluster, std::move(*submission));
-  if (!accepted) return report(client::with_assumed_nodes(accepted.error(), request, shape));
+  if (!accepted) return report(accepted.error());
   JobView& view = accepted->view;
   if (!quiet) report_notes(view.job.spec->warnings, accepted->remarks);
   if (!json) {

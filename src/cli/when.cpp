@@ -3,7 +3,6 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
-#include "client/assumed_nodes.h"
 #include "client/submission.h"
 #include "model/text.h"
 
@@ -41,8 +40,7 @@ int when(const std::vector<std::string>& arguments) {
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
   Result<Quote> quote = cluster->quote(submission->spec);
-  if (!quote)
-    return report(client::with_assumed_nodes(quote.error(), request, submission->spec.shape));
+  if (!quote) return report(quote.error());
   if (request.hold) {
     quote->remarks.emplace_back(
         "a held job has no promise until `rota release`; this is the answer without --hold");

@@ -1,7 +1,6 @@
 #include "cli/job_text.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
-#include "client/assumed_nodes.h"
 #include "client/connection.h"
 #include "client/submission.h"
 #include "compat/slurm_commands.h"
@@ -30,8 +29,8 @@ int report_unprepared(const Error& error, const client::Arguments& line) {
 }
 
 // Rota's reason and cure, and then the line that programs written for Slurm look for.
-int report_refusal(const Error& error, const client::JobRequest& request, const JobSpec& spec) {
-  sbatch_error(client::with_assumed_nodes(error, request, spec.shape).message);
+int report_refusal(const Error& error, const JobSpec& spec) {
+  sbatch_error(error.message);
   // The rest of the message describes the cluster and the cure, and may mention anything.
   const std::string cause = error.message.substr(0, error.message.find_first_of(";:"));
   const auto mentions = [&cause](std::string_view word) {
@@ -61,10 +60,9 @@ int report_refusal(const Error& error, const client::JobRequest& request, const 
   return failed("Requested node configuration is not available");
 }
 
-int print_quote(client::Connection& cluster, const client::JobRequest& request,
-                const JobSpec& spec) {
+int print_quote(client::Connection& cluster, const JobSpec& spec) {
   const Result<Quote> quote = cluster.quote(spec);
-  if (!quote) return report_refusal(quote.error(), request, spec);
+  if (!quote) return report_refusal(quote.error(), spec);
   const Time now = wall_clock();
   cli::report_notes(spec.warnings, quote->remarks, "sbatch");
   if (quote->expected) {
@@ -75,14 +73,13 @@ int print_quote(client::Connection& cluster, const client::JobRequest& request,
   return 0;
 }
 
-int submit(client::Connection& cluster, const client::JobRequest& request,
-           wire::SubmitRequest submission, const SbatchMode& mode) {
+int submit(client::Connection& cluster, wire::SubmitRequest submission, const SbatchMode& mode) {
   // Some workflow tools parse stderr together with stdout, so only a person gets remarks.
   const bool talk = !mode.quiet && cli::stderr_is_terminal();
   submission.advise = talk;
   const JobSpec spec = submission.spec;
   const Result<wire::Accepted> accepted = client::send_submission(cluster, std::move(submission));
-  if (!accepted) return report_refusal(accepted.error(), request, spec);
+  if (!accepted) return report_refusal(accepted.error(), spec);
   const Job& job = accepted->view.job;
   if (mode.parsable || !mode.quiet) {
     cli::print_line(compose("{}{}", mode.parsable ? "" : "Submitted batch job ", number(job.id)));
@@ -125,8 +122,8 @@ int sbatch(const std::vector<std::string>& arguments) {
   if (!submission) return report_unprepared(submission.error(), *line);
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return sbatch_error(cluster.error().message);
-  return mode.test_only ? print_quote(*cluster, request, submission->spec)
-                        : submit(*cluster, request, std::move(*submission), mode);
+  return mode.test_only ? print_quote(*cluster, submission->spec)
+                        : submit(*cluster, std::move(*submission), mode);
 }
 
 }  // namespace rota::compat

@@ -89,6 +89,12 @@ Result<void> settle_devices(const Cluster& cluster, Shape& shape, Mebibytes memo
   const bool uncountable = shape.gpus_per_node != 0 && demand.min_nodes != demand.max_nodes &&
                            policy::has_device_rules(cluster.settings, kind);
   if (total == 0 && !uncountable) return {};
+  std::int64_t in_cluster = 0;
+  for (const NodeStatus& node : cluster.nodes) in_cluster += node.planned.resources.gpus;
+  if (total > in_cluster) {
+    return fail("a job with --gpus {} can never run here: the cluster has {} in service", total,
+                counted(in_cluster, "GPU"));
+  }
   // If there is none, the check for feasibility says what would do.
   const std::optional<Shape> settled = on_fewest_nodes(cluster, shape, total, memory_per_cpu);
   if (!settled) return {};
