@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "cli/output.h"
+#include "client/foreign_job.h"
 #include "client/locate.h"
 #include "os/spawn.h"
 
@@ -45,14 +46,25 @@ bool must_pass_on(const siginfo_t& received) {
 
 }  // namespace
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 void leave_enclosing_job() {
   if (std::getenv("ROTA_JOB_ID") == nullptr && std::getenv("SLURM_JOB_ID") == nullptr) return;
   for (const std::string& entry : os::own_environment()) {
     const std::string name = entry.substr(0, entry.find('='));
-    if ((name.starts_with("ROTA_") && name != "ROTA_TIMEOUT") || name.starts_with("SLURM_") ||
-        name.starts_with("SLURMD_")) {
+    if (name == "ROTA_TIMEOUT" || client::locates_slurm(name)) continue;
+    if (name.starts_with("ROTA_") || name.starts_with("SLURM_") || name.starts_with("SLURMD_")) {
       ::unsetenv(name.c_str());
     }
+  }
+}
+
+void forget_granted_gpus() {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
+    ::unsetenv(name);
   }
 }
 

@@ -8,8 +8,13 @@
 
 namespace rota::cli::personal {
 
+// Empty if it is not set.
+std::string variable(const char* name);
+
 // Inside a job of another cluster, removes that job's variables from this process.
 void leave_enclosing_job();
+// Slurm names the GPUs of this node, which mean nothing to jobs that may run on any.
+void forget_granted_gpus();
 
 // Runs `command` against the cluster in `folder`, with this process's terminal and descriptors, and
 // passes signals on to it. Returns its status as a shell would.

@@ -39,12 +39,18 @@ Result<os::Descriptor> open_log(const std::string& path) {
   return os::open_file(path, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
 }
 
+void Daemon::set_option(std::string_view option, std::string value) {
+  const auto found = std::ranges::find(plan_.arguments, option);
+  ROTA_ASSERT(found != plan_.arguments.end());
+  *std::next(found) = std::move(value);
+}
+
 Result<void> Daemon::start() {
   started_ = os::Clock::now();
   ++quick_deaths_;  // Until it has lived for a while.
   plan_restart();
 
-  const Result<std::string> program = os::program_beside_this("rotad");
+  const Result<std::string> program = os::program_beside_this(plan_.program);
   if (!program) return pass_on(program);
   const Result<os::Descriptor> log = open_log(folder_.log_file(identity().name));
   if (!log) return pass_on(log);
@@ -73,15 +79,15 @@ std::string Daemon::ended(ExitStatus status) {
 
 void Daemon::plan_restart() { restart_at_ = os::Clock::now() + restart_delay(quick_deaths_); }
 
-// rotad's last line, when it fails, is "rotad: CAUSE".
+// The last line, when it fails, is "rotad: CAUSE" or "rota: CAUSE".
 std::string Daemon::last_words() const {
   const Result<os::Descriptor> log = os::open_file(folder_.log_file(identity().name), O_RDONLY);
   if (!log) return "";
   ::lseek(log->get(), -kTailBytes, SEEK_END);  // A shorter log is read from its start.
   const std::string tail = os::read_all(log->get()).value_or("");
   const std::string_view line = split(trim(tail), '\n').back();
-  constexpr std::string_view kPrefix = "rotad: ";
-  return line.starts_with(kPrefix) ? std::string{line.substr(kPrefix.size())} : "";
+  const bool is_cause = line.starts_with("rotad: ") || line.starts_with("rota: ");
+  return is_cause ? std::string{line.substr(line.find(' ') + 1)} : "";
 }
 
 }  // namespace rota::cli::personal

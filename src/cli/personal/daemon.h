@@ -1,4 +1,4 @@
-// Daemon: one rotad of a personal cluster, with its log, its .pid file and its time to restart.
+// Daemon: one daemon of a personal cluster, with its log, its .pid file and its time to restart.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,10 @@ class Daemon {
   const wire::Identity& identity() const { return plan_.identity; }
   pid_t process() const { return process_; }  // 0 while it is not running.
   std::optional<os::Instant> restart_at() const { return restart_at_; }
+  int quick_deaths() const { return quick_deaths_; }
 
+  // For its next start.
+  void set_option(std::string_view option, std::string value);
   Result<void> start();
   // Sets the time to restart, and says how it ended, in its own words if it left any.
   std::string ended(ExitStatus status);

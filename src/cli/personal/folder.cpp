@@ -9,7 +9,9 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/personal/command.h"
 #include "client/locate.h"
+#include "model/file_system.h"
 #include "os/files.h"
 
 namespace rota::cli::personal {
@@ -29,10 +31,21 @@ void Folder::remove_signs_of_life() const {
 }
 
 void Folder::forget_daemons() const {
-  for (const std::string& file : {address_file(), pid_file(kController)}) ::unlink(file.c_str());
+  ::unlink(address_file().c_str());
+  for (const auto daemon : {kController, kGateway, kBroker}) ::unlink(pid_file(daemon).c_str());
   int node = 1;
   while (::unlink(pid_file(compose("n{}", node)).c_str()) == 0) ++node;
   ::unlink(pid_file(kKeeper).c_str());
+}
+
+Result<std::string> make_temporary_directory() {
+  std::string preferred = variable("TMPDIR");
+  if (preferred.empty() || network_file_system(preferred)) preferred = "/tmp";
+  for (const std::string& parent : {preferred, std::string{"/tmp"}}) {
+    std::string path = parent + "/rota-XXXXXX";
+    if (::mkdtemp(path.data()) != nullptr) return path;
+  }
+  return fail_errno("cannot make a temporary folder in " + preferred);
 }
 
 Result<Folder> open_folder(const std::string& path) {

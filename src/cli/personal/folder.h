@@ -16,6 +16,9 @@ namespace rota::cli::personal {
 
 inline constexpr std::string_view kController = "controller";
 inline constexpr std::string_view kKeeper = "keeper";
+// These two run only where the nodes come from Slurm.
+inline constexpr std::string_view kGateway = "gateway";  // An agent that runs no jobs.
+inline constexpr std::string_view kBroker = "slurm";
 
 struct Folder {
   std::string path;  // Absolute, without links.
@@ -27,15 +30,19 @@ struct Folder {
     return compose("{}/{}.log", logs(), daemon);
   }
   std::string address_file() const { return home_of(kController) + "/address"; }
+  std::string offer_file() const { return home_of(kController) + "/offer"; }
   std::string config_file() const { return path + "/running.toml"; }
   std::string lock_file() const { return path + "/keeper.lock"; }
-  std::string socket() const;  // The first node's, which clients use.
+  std::string socket() const;  // The first node's or the gateway's, which clients use.
 
   // Removes the socket and the .pid files, which say that daemons run.
   void remove_signs_of_life() const;
   // The same but for the socket, whose absence tells `rota run` that its job is gone.
   void forget_daemons() const;
 };
+
+// On a local disk.
+Result<std::string> make_temporary_directory();
 
 // Resolves a folder that exists, and checks that it is the caller's.
 Result<Folder> open_folder(const std::string& path);

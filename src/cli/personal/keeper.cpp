@@ -11,10 +11,14 @@
 
 #include "cli/personal/daemon.h"
 #include "cli/personal/shutdown.h"
+#include "cli/personal/slurm/setup.h"
+#include "model/codec.h"
+#include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
 #include "os/spawn.h"
 #include "wire/net/authority.h"
+#include "wire/net/tcp_socket.h"
 #include "wire/private_file.h"
 
 namespace rota::cli::personal {
@@ -23,6 +27,14 @@ namespace {
 constexpr Duration kAddressCheck{1};
 
 bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+bool is_broker(const Daemon& daemon) { return daemon.identity().name == kBroker; }
+
+std::string title_of(const Daemon& daemon) {
+  if (is_broker(daemon)) return "the link to Slurm";
+  const wire::Identity& identity = daemon.identity();
+  return (identity.compute ? "the agent of " : "the ") + identity.name;
+}
 
 class Keeper {
  public:
@@ -71,6 +83,7 @@ class Keeper {
         .and_then([this] { return open_log(folder().log_file(kKeeper)); })
         .and_then([this](os::Descriptor log) {
           log_ = std::move(log);
+          if (const auto gone = slurm::withdraw_order(folder()); !gone) note(gone.error().message);
           return wire::write_private_file(folder().config_file(), plan_.config_text);
         })
         .and_then([this] { return lifeline_.send(""); });
@@ -85,20 +98,40 @@ class Keeper {
 
   // Every start has a new authority. The agents' certificates are made while the controller starts.
   Result<void> start_controller() {
-    const Result<wire::Authority> authority = wire::Authority::create();
+    Result<wire::Authority> authority = wire::Authority::create();
     if (!authority) return pass_on(authority);
     for (Daemon& daemon : daemons_) {
-      Result<void> done = issue(*authority, daemon);
-      if (done && daemon.identity().controller) done = daemon.start();
+      Result<void> done = is_broker(daemon) ? Result<void>{} : issue(*authority, daemon);
+      if (done && daemon.identity().controller) {
+        done = write_offer().and_then([&daemon] { return daemon.start(); });
+      }
       if (!done) return done;
     }
+    if (plan_.slurm) authority_ = std::move(*authority);
     return {};
+  }
+
+  Result<void> write_offer() const {
+    ::unlink(folder().offer_file().c_str());
+    if (!plan_.slurm) return {};
+    return wire::write_private_file(folder().offer_file(), codec::encode(plan_.slurm->offer));
+  }
+
+  // Agents on other hosts cannot read the address file, so from now on the port is fixed.
+  Result<void> open_to_slurm(const wire::Authority& authority) {
+    const std::string written{trim(os::read_file(folder().address_file()).value_or(""))};
+    return wire::parse_address(written).and_then([&](const wire::Address& address) {
+      daemons_.at(0).set_option("--listen", written);
+      daemons_.at(1).set_option("--controller", wire::format_address({"127.0.0.1", address.port}));
+      return slurm::place_order(folder(), *plan_.slurm, plan_.settings, authority, address.port);
+    });
   }
 
   // An agent that started sooner would find no controller, and rest before its next try.
   void start_agents() {
     if (!exists(folder().address_file())) return;
     agents_started_ = true;
+    if (const auto authority = std::exchange(authority_, {})) check(open_to_slurm(*authority));
     for (Daemon& daemon : daemons_) {
       if (!stopping_ && !daemon.identity().controller) check(daemon.start());
     }
@@ -119,9 +152,12 @@ class Keeper {
     for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
       const auto daemon = std::ranges::find(daemons_, child, &Daemon::process);
       if (daemon == daemons_.end()) continue;
-      const wire::Identity& identity = daemon->identity();
-      check(fail("{}{} {}: {}", identity.controller ? "the " : "the agent of ", identity.name,
-                 up_ ? "will be restarted" : "cannot start",
+      if (is_broker(*daemon) && status == 0) {
+        note("the allocation is over");
+        stopping_ = true;
+        continue;
+      }
+      check(fail("{} {}: {}", title_of(*daemon), up_ ? "will be restarted" : "cannot start",
                  daemon->ended(os::exit_status(status))));
     }
   }
@@ -140,6 +176,7 @@ class Keeper {
   void stop_everything() {
     note("stopping");
     stop_daemons(folder());
+    if (plan_.slurm) (void)slurm::withdraw_order(folder());  // The broker may have been dead.
     // Jobs that an earlier keeper left must outlive a start that failed.
     if (up_) stop_supervisors(folder(), plan_.settings.kill_grace);
     if (up_ || plan_.temporary) kill_descendants();
@@ -155,6 +192,7 @@ class Keeper {
   wire::FrameSocket& lifeline_;
   std::vector<Daemon> daemons_;
   os::Descriptor log_;
+  std::optional<wire::Authority> authority_;  // Until the broker has it.
   bool agents_started_ = false;
   bool up_ = false;
   bool released_ = false;  // From `rota up`, which may now end.

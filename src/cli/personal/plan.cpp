@@ -25,10 +25,10 @@ NodeSize size_of(const Plan& plan, const std::string& node) {
 }
 
 DaemonPlan plan_daemon(const Plan& plan, const wire::Identity& identity) {
-  return {
-      identity,
-      {identity.controller ? "controller" : "agent", "--dir", plan.folder.home_of(identity.name),
-       "--listen", kLoopback, "--only-user", std::to_string(::geteuid())}};
+  return {identity,
+          {identity.controller ? "controller" : "agent", "--dir",
+           plan.folder.home_of(identity.name), "--listen", plan.slurm ? kEveryAddress : kLoopback,
+           "--only-user", std::to_string(::geteuid())}};
 }
 
 void add(DaemonPlan& daemon, const char* option, std::string value) {
@@ -39,7 +39,7 @@ void add(DaemonPlan& daemon, const char* option, std::string value) {
 DaemonPlan plan_controller(const Plan& plan) {
   DaemonPlan daemon = plan_daemon(plan, {.name = std::string{kController}, .controller = true});
   add(daemon, "--config", plan.folder.config_file());
-  add(daemon, "--only-nodes", format_host_list(plan.nodes));
+  if (!plan.slurm) add(daemon, "--only-nodes", format_host_list(plan.nodes));
   return daemon;
 }
 
@@ -56,9 +56,24 @@ DaemonPlan plan_agent(const Plan& plan, const std::string& node) {
   return daemon;
 }
 
+DaemonPlan plan_gateway(const Plan& plan) {
+  DaemonPlan daemon =
+      plan_daemon(plan, {.name = std::string{kGateway}, .login = true, .admin = true});
+  add(daemon, "--controller", plan.folder.address_file());
+  add(daemon, "--socket", plan.folder.socket());
+  return daemon;
+}
+
+DaemonPlan plan_broker(const Plan& plan) {
+  return {{.name = std::string{kBroker}},
+          {"slurm", "broker", plan.folder.home_of(kBroker)},
+          "rota-tools"};
+}
+
 }  // namespace
 
 std::vector<DaemonPlan> plan_daemons(const Plan& plan) {
+  if (plan.slurm) return {plan_controller(plan), plan_gateway(plan), plan_broker(plan)};
   std::vector<DaemonPlan> daemons{plan_controller(plan)};
   for (const std::string& node : plan.nodes) daemons.push_back(plan_agent(plan, node));
   return daemons;

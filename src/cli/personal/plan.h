@@ -6,10 +6,13 @@
 #include <vector>
 
 #include "cli/personal/folder.h"
+#include "cli/personal/slurm/order.h"
 #include "model/settings.h"
 #include "wire/net/tls.h"
 
 namespace rota::cli::personal {
+
+inline constexpr const char* kEveryAddress = "[::]:0";
 
 // What is empty comes from the configuration, or else from the machine.
 struct NodeSize {
@@ -25,16 +28,18 @@ struct Plan {
   std::string link;        // Leads to the folder while the cluster is up. May be empty.
   std::vector<std::string> nodes;
   NodeSize size;
+  std::optional<slurm::Order> slurm;  // Instead of `nodes`.
   std::string config_text;
   Settings settings;
 };
 
 struct DaemonPlan {
   wire::Identity identity;
-  std::vector<std::string> arguments;  // For rotad.
+  std::vector<std::string> arguments;
+  std::string program = "rotad";
 };
 
-// The controller first.
+// The controller first. The broker has no role, and needs no certificate.
 std::vector<DaemonPlan> plan_daemons(const Plan& plan);
 
 }  // namespace rota::cli::personal

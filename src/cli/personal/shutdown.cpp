@@ -41,7 +41,8 @@ bool runs(pid_t process, const Program& program, const Folder& folder) {
     if (!word.starts_with(prefix)) return false;
     const std::vector<std::string_view> parts = split(word.substr(prefix.size()), '/');
     const bool node = parts[0].starts_with('n') && parse_unsigned(parts[0].substr(1));
-    return (node || parts[0] == kController) && (parts.size() == 1 || parts[1] == "spool");
+    const bool other = parts[0] == kController || parts[0] == kGateway || parts[0] == kBroker;
+    return (node || other) && (parts.size() == 1 || parts[1] == "spool");
   });
 }
 
@@ -97,7 +98,10 @@ Processes terminate(const Processes& processes, Duration patience) {
 }  // namespace
 
 bool stop_daemons(const Folder& folder) {
-  bool any = false;
+  constexpr Duration kSlurmPatience = std::chrono::minutes{3};
+  const Processes brokers = find_running(folder, {"rota-tools", "slurm"});
+  kill_all(terminate(brokers, kSlurmPatience));
+  bool any = !brokers.empty();
   for (const std::string_view role : {"controller", "agent"}) {
     const Processes daemons = find_running(folder, {"rotad", role});
     kill_all(terminate(daemons, kPatience));

@@ -9,7 +9,8 @@
 
 namespace rota::cli::personal {
 
-// The controller goes first, so that it starts no waiting job. Returns whether any was running.
+// The broker goes first, since it needs the others to stop the nodes. Then the controller, so that
+// it starts no waiting job. Returns whether any was running.
 bool stop_daemons(const Folder& folder);
 
 // After stop_daemons. Each supervisor stops its job and leaves the outcome for the next start.

@@ -9,10 +9,9 @@
 #include <cerrno>
 #include <csignal>
 
+#include "cli/personal/controller_call.h"
 #include "cli/personal/keeper.h"
 #include "os/poll_set.h"
-#include "wire/local_messages.h"
-#include "wire/requests.h"
 
 namespace rota::cli::personal {
 namespace {
@@ -47,18 +46,24 @@ Result<RunningCluster> fork_keeper(const Plan& plan) {
   return RunningCluster{keeper, std::move(ours), {}};
 }
 
-// The planned nodes that are up. None while the daemons do not answer.
-std::vector<NodeView> nodes_up(const Plan& plan) {
+// How many must be up for the cluster to be.
+std::size_t nodes_awaited(const Plan& plan) {
+  return plan.slurm ? plan.slurm->ticket.allocation.nodes : plan.nodes.size();
+}
+
+bool is_awaited(const Plan& plan, const NodeView& node) {
+  if (!plan.slurm) return std::ranges::find(plan.nodes, node.name) != plan.nodes.end();
+  return node.allocation && node.allocation->id == plan.slurm->ticket.allocation.id;
+}
+
+// The awaited nodes that are up.
+Result<std::vector<NodeView>> nodes_up(const Plan& plan) {
   constexpr Duration kAnswerTime{250};
-  const std::string call = wire::encode(wire::ControllerCall{wire::encode(wire::NodesRequest{})});
-  Result<wire::FrameSocket> agent = wire::FrameSocket::connect(plan.folder.socket());
-  if (!agent || !agent->send(call)) return {};
-  Result<wire::Response> response = agent->receive(kAnswerTime).and_then(wire::decode_response);
-  auto* list = response ? std::get_if<wire::NodeList>(&*response) : nullptr;
-  if (list == nullptr) return {};
+  auto list = ask_controller<wire::NodeList>(plan.folder, wire::NodesRequest{}, kAnswerTime);
+  if (!list) return pass_on(list);
   std::erase_if(list->nodes, [&plan](const NodeView& node) {
     return node.state == NodeState::Unresponsive || node.state == NodeState::Down ||
-           std::ranges::find(plan.nodes, node.name) == plan.nodes.end();
+           !is_awaited(plan, node);
   });
   return std::move(list->nodes);
 }
@@ -87,17 +92,21 @@ Result<void> await_nodes(const Plan& plan, RunningCluster& cluster) {
   constexpr int kTriesPerDoubling = 16;
   const os::Instant began = os::Clock::now();
   bool has_folder = false;  // Before that, an answer could be another cluster's.
-  while (cluster.nodes.size() < plan.nodes.size()) {
+  bool answers = false;
+  while (!answers || cluster.nodes.size() < nodes_awaited(plan)) {
     const auto waited = std::chrono::floor<Duration>(os::Clock::now() - began);
     if (waited > kStartPatience) {
       return fail(ErrorKind::Unavailable, "only {} of {} nodes came up; see the logs in {}",
-                  cluster.nodes.size(), plan.nodes.size(), plan.folder.logs());
+                  cluster.nodes.size(), nodes_awaited(plan), plan.folder.logs());
     }
     const Duration pause = Duration{1} + waited / kTriesPerDoubling;
     if (auto heard = hear_from_keeper(plan, cluster.lifeline, pause, has_folder); !heard) {
       return heard;
     }
-    if (has_folder) cluster.nodes = nodes_up(plan);
+    if (!has_folder) continue;
+    Result<std::vector<NodeView>> nodes = nodes_up(plan);
+    answers = nodes.has_value();
+    if (answers) cluster.nodes = std::move(*nodes);
   }
   return cluster.lifeline.send("up");
 }
