@@ -5,6 +5,7 @@
 
 #include "cli/dispatch.h"
 #include "cli/output.h"
+#include "client/foreign_job.h"
 #include "client/paths.h"
 #include "compat/mpprun.h"
 #include "compat/slurm_commands.h"
