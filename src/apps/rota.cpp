@@ -26,6 +26,7 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
 
 int main(int count, char** words) {
   if (count < 1) return rota::cli::kBadUsage;
+  rota::client::ignore_slurm_job();
   const std::string_view name = rota::client::base_name(words[0]);
   return rota::cli::finish_output(run_as(name, {words + 1, words + count}));
 }
