@@ -12,6 +12,7 @@ std::vector<Target> all_targets() {
   std::vector<Target> targets = wire_targets();
   for (Target& target : text_targets()) targets.push_back(std::move(target));
   for (Target& target : program_targets()) targets.push_back(std::move(target));
+  for (Target& target : slurm_targets()) targets.push_back(std::move(target));
   return targets;
 }
 

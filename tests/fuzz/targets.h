@@ -16,6 +16,7 @@ struct Target {
 std::vector<Target> wire_targets();
 std::vector<Target> text_targets();
 std::vector<Target> program_targets();
+std::vector<Target> slurm_targets();
 // Gives an encoded Request to a small cluster, as the controller would.
 void serve_request(std::string_view input);
 
