@@ -77,10 +77,17 @@ std::string describe_need(const JobView& view) {
 std::string describe_holders(const Cluster& cluster, const Shape& shape) {
   constexpr std::size_t kNamed = 3;
   std::set<JobId> holders;
-  for (const NodeStatus& node : cluster.nodes) {
-    const auto& named = shape.named_nodes;
-    if (!named.empty() && std::ranges::find(named, node.record.name) == named.end()) continue;
-    holders.insert(node.jobs.begin(), node.jobs.end());
+  if (shape.named_nodes.empty()) {
+    // Every submission's answer comes here, so a full cluster's jobs are only counted.
+    const std::size_t running = cluster.run_clocks.size();
+    if (running > kNamed) return compose("{} running jobs", running);
+    for (const auto& entry : cluster.run_clocks) holders.insert(entry.first);
+  }
+  for (const std::string& name : shape.named_nodes) {
+    const auto node = cluster.node_ids.find(name);
+    if (node == cluster.node_ids.end()) continue;
+    const std::vector<JobId>& jobs = cluster.node(node->second).jobs;
+    holders.insert(jobs.begin(), jobs.end());
   }
   if (holders.empty()) return {};
   if (holders.size() > kNamed) return compose("{} running jobs", holders.size());

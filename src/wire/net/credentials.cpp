@@ -38,6 +38,13 @@ Owned<SSL_CTX, SSL_CTX_free> make_tls_context() {
   if (tls == nullptr) return context;
   SSL_CTX_set_min_proto_version(tls, TLS1_3_VERSION);
   SSL_CTX_set_verify(tls, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, tolerate_clocks);
+  // Some systems put P-384 first, which OpenSSL has no fast code for: a handshake then takes four
+  // times as long, and certificates on P-256 gain little by it. From 3.5 on, the default is a fast
+  // post-quantum exchange. Where the list cannot be had, as in FIPS mode, the system's stays.
+  if (OPENSSL_VERSION_MAJOR == 3 && OPENSSL_VERSION_MINOR < 5 &&
+      SSL_CTX_set1_groups_list(tls, "X25519:P-256:P-384:P-521") != 1) {
+    ERR_clear_error();
+  }
   SSL_CTX_set_num_tickets(tls, 0);                // No session is ever resumed.
   SSL_CTX_set_mode(tls, SSL_MODE_NO_AUTO_CHAIN);  // The peer has the authority's certificate.
   return context;
