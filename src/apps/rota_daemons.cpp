@@ -13,6 +13,7 @@
 #include "launch/wrapping/packed_text.h"
 #include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/descriptor.h"
 #include "os/spawn.h"
 
 namespace rota::launch::daemons {
