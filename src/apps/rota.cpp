@@ -5,6 +5,7 @@
 
 #include "cli/dispatch.h"
 #include "cli/output.h"
+#include "cli/session/commands.h"
 #include "client/foreign_job.h"
 #include "client/paths.h"
 #include "compat/mpprun.h"
@@ -19,6 +20,12 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "scancel") return rota::compat::scancel(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
   if (name == "mpprun") return rota::compat::mpprun(arguments);
+  if (name == "ccmrun") return rota::cli::ccmrun(arguments);
+  if (name == "ccmlogin") return rota::cli::ccmlogin(arguments);
+  if (name == "rota-rsh") {
+    return rota::cli::is_line_for_srun(arguments) ? rota::compat::srun(arguments)
+                                                  : rota::cli::remote_shell(arguments);
+  }
   return rota::cli::dispatch(std::move(arguments));
 }
 

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run.h"
+#include "cli/session/commands.h"
 #include "client/locate.h"
 #include "model/text.h"
 #include "model/version.h"
@@ -28,6 +29,8 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
      "Start jobs"},
     {"run", run, "run a program on the cluster, here in the terminal", " srun "},
     {"build", build, "compile in the build queue, and then queue the run", " make "},
+    {"shell", shell, "get a shell in a new job, or in one that runs",
+     " salloc interactive login ssh "},
     {"when", when, "ask when a job would start, without submitting it", " quote estimate "},
     {"cc", nullptr, "compile a program for an MPI or a numerical library", " mpicc gcc compile "},
     {"queue", queue, "list the jobs that wait or run", " squeue qstat list ls jobs ps status ",

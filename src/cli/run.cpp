@@ -4,6 +4,7 @@
 
 #include "cli/output.h"
 #include "cli/run_mpi.h"
+#include "cli/session/console.h"
 #include "client/assumed_nodes.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
@@ -60,6 +61,7 @@ Result<wire::TunnelCall> find_first_node(client::Connection& connection, const J
 }
 
 launch::StepRequest step_request(const Shape& shape, const RunOptions& options) {
+  if (options.session.login) return {.tasks = 1, .named_nodes = shape.named_nodes};
   return {.min_nodes = shape.min_nodes,
           .max_nodes = shape.max_nodes,
           .tasks = shape.tasks,
@@ -106,6 +108,12 @@ int run_inside(StepWork work, client::Connection connection, const RunOptions& o
   Result<os::SignalReader> signals = catch_step_signals();
   if (!signals) return complain(wording.error(signals.error().message));
   work.granted = std::move(reservation->granted);
+  if (options.session.login) {
+    reservation->tunnel.reset();
+    const Result<void> placed =
+        place_login(options.session, !work.spec.shape.named_nodes.empty(), work.granted, work.spec);
+    if (!placed) return complain(wording.error(placed.error().message));
+  }
   return run_step(work, options, wording, *signals);
 }
 
@@ -130,13 +138,13 @@ int run_outside(StepWork work, client::Connection connection, const RunOptions& 
   for (const NodeShare& share : work.granted.job.nodes)
     work.granted.layout.tasks.push_back(share.tasks);
   work.granted.layout.plane = options.plane;
+  if (options.session.login) (void)place_login(options.session, false, work.granted, work.spec);
   return run_step(work, options, wording, *signals);
 }
 
 }  // namespace
 
 int run_with(const RunWording& wording, const std::vector<std::string>& arguments) {
-  os::fill_standard_descriptors();
   RunOptions options;
   const client::Command command = run_command(wording.command(), options);
   const Result<client::Arguments> line = read_run_line(command, arguments, options);
@@ -145,23 +153,35 @@ int run_with(const RunWording& wording, const std::vector<std::string>& argument
     print(line->help ? client::help_text(command) : mpi_choices_text());
     return 0;
   }
-  if (line->operands.empty() || line->operands.front().empty()) {
+  return run_command_with(wording, options, line->operands);
+}
+
+int run_command_with(const RunWording& wording, RunOptions& options,
+                     const std::vector<std::string>& command) {
+  os::fill_standard_descriptors();
+  if (command.empty() || command.front().empty()) {
     return complain(
         wording.error(compose("there is nothing to run; write a command, as in `{} hostname`",
                               wording.command())),
         wording.bad_usage_status());
   }
-  Result<StepWork> work = describe_work(options, line->operands);
+  Result<StepWork> work = describe_work(options, command);
   if (!work) return complain(wording.error(work.error().message));
   if (!options.quiet) {
     for (const std::string& warning : work->spec.warnings)
       remark(wording.note("warning: " + warning));
   }
+  Console console;
+  if (const Result<void> prepared = prepare_console(options.session, console); !prepared)
+    return complain(wording.error(prepared.error().message));
+  work->console = &console;
   os::raise_open_file_limit();  // One for each node and file; the tasks' limit is already noted.
   Result<client::Connection> connection = client::Connection::open();
   if (!connection) return complain(wording.error(connection.error().message));
   work->agent_socket = connection->socket_path();
-  Result<launch::Program> program = identify_program(*work, options);
+  Result<launch::Program> program = options.session.login
+                                        ? launch::Program{launch::ProgramKind::Plain}
+                                        : identify_program(*work, options);
   if (!program) return complain(wording.error(program.error().message));
   work->program = std::move(*program);
   const bool inside = options.target || !variable("ROTA_JOB_ID").empty();

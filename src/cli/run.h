@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/run_options.h"
 #include "cli/run_wording.h"
 
 namespace rota::cli {
@@ -11,5 +12,8 @@ namespace rota::cli {
 int run(const std::vector<std::string>& arguments);
 // The same, in another scheduler's words.
 int run_with(const RunWording& wording, const std::vector<std::string>& arguments);
+// The same, for options that have been read already.
+int run_command_with(const RunWording& wording, RunOptions& options,
+                     const std::vector<std::string>& command);
 
 }  // namespace rota::cli

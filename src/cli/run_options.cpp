@@ -59,10 +59,6 @@ void read_step_variables(RunOptions& options) {
   }
 }
 
-Result<void> refuse_terminal(std::string_view /*unused*/) {
-  return fail("Rota gives tasks pipes and no terminal; remove it");
-}
-
 }  // namespace
 
 client::Command run_command(std::string_view name, RunOptions& options) {
@@ -88,8 +84,8 @@ client::Command run_command(std::string_view name, RunOptions& options) {
       {"cpu-bind", 0, "UNIT", "keep each task to its own threads, cores, sockets or ldoms",
        set_parsed(options.binding, launch::parse_cpu_binding)},
       {"cpu_bind", 0, "UNIT", "", set_parsed(options.binding, launch::parse_cpu_binding)},
-      {"pty", 0, "", "", refuse_terminal},
   };
+  add_session_options(own, options.session);
   std::vector<client::Option> table =
       client::with_job_options(std::move(own), options.job, client::JobKind::Interactive);
   let_nodes_name_library(table, options.library);

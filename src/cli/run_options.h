@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "cli/session/session_options.h"
 #include "client/job_options.h"
 #include "launch/step_messages.h"
 
@@ -24,6 +25,7 @@ struct RunOptions {
   std::string library;      // -NNAME.
   std::uint32_t plane = 0;  // As StepLayout's.
   launch::CpuBinding binding;
+  SessionOptions session;
 };
 
 // Its table writes to `options`.

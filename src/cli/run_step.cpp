@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/run_mpi.h"
 #include "cli/run_streams.h"
+#include "cli/session/console.h"
 #include "launch/step_client.h"
 #include "model/text.h"
 
@@ -24,18 +25,22 @@ constexpr Duration kStepGrace = std::chrono::seconds{10};
 launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& options,
                                        const StepInput& input) {
   const launch::StepLayout& layout = work.granted.layout;
-  return {.agent_socket = work.agent_socket,
-          .run = work.granted.job.run(),
-          .node_names = work.granted.node_names,
-          .start = {.layout = layout,
-                    .context = work.context,
-                    .directory = work.spec.directory,
-                    .has_input = input.descriptor >= 0,
-                    .input_rank = input.rank,
-                    .whole_lines = !options.unbuffered,
-                    .mpi = choose_offer(work, options),
-                    .binding = options.binding},
-          .input = input.descriptor};
+  launch::StepClient::Setup setup{.agent_socket = work.agent_socket,
+                                  .run = work.granted.job.run(),
+                                  .node_names = work.granted.node_names,
+                                  .start = {.layout = layout,
+                                            .context = work.context,
+                                            .directory = work.spec.directory,
+                                            .has_input = input.descriptor >= 0,
+                                            .input_rank = input.rank,
+                                            .whole_lines = !options.unbuffered,
+                                            .mpi = choose_offer(work, options),
+                                            .binding = options.binding},
+                                  .input = input.descriptor};
+  setup.start.gpus_per_task = work.spec.shape.gpus_per_task;
+  setup.start.login = options.session.login;
+  work.console->begin(setup.start);
+  return setup;
 }
 
 class Foreground {
@@ -54,7 +59,9 @@ class Foreground {
              .on_failure = [this](const Error& error) { on_failure(error); },
              .on_job_ending = [this](EndCause cause) { job_ending_ = cause; },
              .on_mpi_note = [this](std::size_t node,
-                                   const launch::MpiNote& note) { on_mpi_note(node, note); }}),
+                                   const launch::MpiNote& note) { on_mpi_note(node, note); },
+             .on_forwarded = [this](std::size_t node,
+                                    launch::Forwarded& part) { on_forwarded(node, part); }}),
         mpi_(work, options,
              {.send = [this](std::size_t node,
                              const launch::MpiNote& note) { step_.send(node, note); },
@@ -73,6 +80,7 @@ class Foreground {
       const bool over = is_over();
       if (over && !std::exchange(concluded_, true)) conclude();
       output_.watch(events);
+      work_.console->watch(events, step_);
       step_.watch(events);
       if (const std::optional<Error>& failure = output_.failure())
         return on_output_failure(*failure);
@@ -113,6 +121,11 @@ class Foreground {
     if (limit_) events.at(*limit_, [this] { on_limit(); });
   }
 
+  void on_forwarded(std::size_t node, const launch::Forwarded& part) {
+    const std::string refusal = work_.console->take(node, part, step_);
+    if (!refusal.empty()) output_.remark(wording_.note(refusal));
+  }
+
   void on_limit() {
     limit_.reset();
     if (std::exchange(timed_out_, true)) return step_.signal(SIGKILL);
@@ -124,6 +137,11 @@ class Foreground {
   void on_signal(const os::SignalReader::Received& received) {
     const int signal = received.signal;
     if (signal == SIGPIPE || received.value == launch::kFromSupervisor) return;
+    // No key sends these any more, and an interactive shell would ignore them.
+    if (work_.console->has_terminal() && signal != SIGUSR1 && signal != SIGUSR2) {
+      abandon_ = ExitStatus{.signal = signal};
+      return;
+    }
     const os::Instant now = os::Clock::now();
     const bool insists =
         signal == SIGINT && last_interrupt_ && now < *last_interrupt_ + std::chrono::seconds{1};
@@ -214,6 +232,7 @@ class Foreground {
   }
 
   void conclude() {
+    work_.console->end();
     tell_failures();
     if (job_is_ending()) {
       JobState guess = JobState::Completing;
@@ -292,6 +311,7 @@ int run_step(const StepWork& work, const RunOptions& options, const RunWording& 
   // Its tunnels stay open until the job is finished, or the job would count as abandoned.
   Foreground foreground{work, options, wording, *input, output};
   const ExitStatus exit = foreground.run(signals);
+  work.console->end();
   if (foreground.job_is_ending() || foreground.cut_off()) return exit.shell_status();
   return finish(work, wording, signals, exit);
 }

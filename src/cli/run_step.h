@@ -14,6 +14,7 @@ struct StepWork {
   Payload context;                   // With the command.
   Allocation* allocation = nullptr;  // Null inside a job that something else made.
   launch::Program program;
+  Console* console = nullptr;
 };
 
 // The signals that go to the tasks, and those that must not kill their client.
