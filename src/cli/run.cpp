@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cli/inspect/wrapped_command.h"
 #include "cli/output.h"
 #include "cli/run_mpi.h"
 #include "cli/session/console.h"
@@ -184,6 +185,9 @@ int run_command_with(const RunWording& wording, RunOptions& options,
                                         : identify_program(*work, options);
   if (!program) return complain(wording.error(program.error().message));
   work->program = std::move(*program);
+  const Result<void> wrappable =
+      check_wrapping(work->program, options.inspect, work->context.environment);
+  if (!wrappable) return complain(wording.error(wrappable.error().message));
   const bool inside = options.target || !variable("ROTA_JOB_ID").empty();
   return (inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
                                              wording);

@@ -83,6 +83,13 @@ client::Command run_command(std::string_view name, RunOptions& options) {
        set_parsed(options.plane, launch::parse_distribution)},
       {"cpu-bind", 0, "UNIT", "keep each task to its own threads, cores, sockets or ldoms",
        set_parsed(options.binding, launch::parse_cpu_binding)},
+      {"debug", 0, "", "print each task's stack on a crash, and on QUIT (Ctrl-\\)",
+       set_flag(options.inspect.debug)},
+      {"profile", 0, "[=none]", "print each task's time, memory and MPI traffic at the end",
+       set_parsed(options.inspect.profile,
+                  [](std::string_view what) { return Result<bool>{lower_case(what) != "none"}; })},
+      {"profile-json", 0, "FILE", "write those figures to FILE",
+       client::set_text(options.inspect.profile_file)},
       {"cpu_bind", 0, "UNIT", "", set_parsed(options.binding, launch::parse_cpu_binding)},
   };
   add_session_options(own, options.session);

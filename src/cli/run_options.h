@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/session/session_options.h"
+#include "cli/inspect/inspect_options.h"
 #include "client/job_options.h"
 #include "launch/step_messages.h"
 
@@ -25,6 +26,7 @@ struct RunOptions {
   std::string library;      // -NNAME.
   std::uint32_t plane = 0;  // As StepLayout's.
   launch::CpuBinding binding;
+  InspectOptions inspect;
   SessionOptions session;
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cli/inspect/inspector.h"
+#include "cli/inspect/wrapped_command.h"
 #include "cli/output.h"
 #include "cli/run_mpi.h"
 #include "cli/run_streams.h"
@@ -23,19 +25,20 @@ constexpr Duration kVerdictTime = std::chrono::seconds{3};
 constexpr Duration kStepGrace = std::chrono::seconds{10};
 
 launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& options,
-                                       const StepInput& input) {
+                                       const StepInput& input, const Payload& context) {
   const launch::StepLayout& layout = work.granted.layout;
   launch::StepClient::Setup setup{.agent_socket = work.agent_socket,
                                   .run = work.granted.job.run(),
                                   .node_names = work.granted.node_names,
                                   .start = {.layout = layout,
-                                            .context = work.context,
+                                            .context = context,
                                             .directory = work.spec.directory,
                                             .has_input = input.descriptor >= 0,
                                             .input_rank = input.rank,
                                             .whole_lines = !options.unbuffered,
                                             .mpi = choose_offer(work, options),
-                                            .binding = options.binding},
+                                            .binding = options.binding,
+.reports = options.inspect.any()},
                                   .input = input.descriptor};
   setup.start.gpus_per_task = work.spec.shape.gpus_per_task;
   setup.start.login = options.session.login;
@@ -46,13 +49,14 @@ launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& o
 class Foreground {
  public:
   Foreground(const StepWork& work, const RunOptions& options, const RunWording& wording,
-             const StepInput& input, launch::OutputWriter& output)
+             const StepInput& input, const Payload& context, launch::OutputWriter& output)
       : work_(work),
         options_(options),
         wording_(wording),
         output_(output),
+        inspector_(options.inspect, work.granted, output, [this](int signal) { step_.signal(signal); }),
         step_(
-            client_setup(work, options, input), output,
+            client_setup(work, options, input, context), output,
             {.on_task_ended = [this](const std::string& node,
                                      const launch::TaskEnded& task) { on_task_ended(node, task); },
              .on_remark = [this](const std::string& text) { output_.remark(wording_.note(text)); },
@@ -61,7 +65,8 @@ class Foreground {
              .on_mpi_note = [this](std::size_t node,
                                    const launch::MpiNote& note) { on_mpi_note(node, note); },
              .on_forwarded = [this](std::size_t node,
-                                    launch::Forwarded& part) { on_forwarded(node, part); }}),
+                                    launch::Forwarded& part) { on_forwarded(node, part); },
+.on_report = [this](const launch::Output& report) { inspector_.on_report(report); }}),
         mpi_(work, options,
              {.send = [this](std::size_t node,
                              const launch::MpiNote& note) { step_.send(node, note); },
@@ -79,6 +84,7 @@ class Foreground {
     while (!abandon_) {
       const bool over = is_over();
       if (over && !std::exchange(concluded_, true)) conclude();
+      inspector_.watch(events);
       output_.watch(events);
       work_.console->watch(events, step_);
       step_.watch(events);
@@ -137,6 +143,7 @@ class Foreground {
   void on_signal(const os::SignalReader::Received& received) {
     const int signal = received.signal;
     if (signal == SIGPIPE || received.value == launch::kFromSupervisor) return;
+    if (signal == SIGQUIT && options_.inspect.debug) return inspector_.request_traces();
     // No key sends these any more, and an interactive shell would ignore them.
     if (work_.console->has_terminal() && signal != SIGUSR1 && signal != SIGUSR2) {
       abandon_ = ExitStatus{.signal = signal};
@@ -164,6 +171,9 @@ class Foreground {
   bool is_stopping() const { return told_to_stop_ || timed_out_ || job_ending_; }
 
   void kill_after_failure() {
+    // The other tasks would wait for their daemons for ever. LAM's may be saving their state.
+    const launch::ProgramKind kind = work_.program.kind;
+    if (runs_under_daemons(kind) && (kind != launch::ProgramKind::Lam || !is_stopping())) kill_tasks();
     if (options_.kill_on_failure.value_or(mpi_.is_parallel() && !is_stopping())) kill_tasks();
   }
 
@@ -182,6 +192,7 @@ class Foreground {
   }
 
   void on_task_ended(const std::string& node, const launch::TaskEnded& task) {
+    inspector_.on_task_ended(task.rank);
     ExitStatus exit = task.exit;
     if (task.start_failure) exit = {.code = wording_.start_failure_code(*task.start_failure)};
     if (exit == ExitStatus{} && !is_stopping()) mpi_.hub().on_task_succeeded(task.rank);
@@ -232,6 +243,7 @@ class Foreground {
   }
 
   void conclude() {
+    inspector_.conclude();
     work_.console->end();
     tell_failures();
     if (job_is_ending()) {
@@ -250,6 +262,7 @@ class Foreground {
   const RunOptions& options_;
   const RunWording& wording_;
   launch::OutputWriter& output_;
+  Inspector inspector_;
   launch::StepClient step_;
   MpiWatch mpi_;
   ExitStatus worst_;
@@ -302,14 +315,15 @@ int run_step(const StepWork& work, const RunOptions& options, const RunWording& 
              os::SignalReader& signals) {
   keep_freed_memory();
   launch::OutputWriter output{work.granted.layout.task_count(), options.label};
-  const Result<StepInput> input = open_step_input(work);
+  const Result<Payload> context = wrapped_context(work, options.inspect);
+  const Result<StepInput> input = context ? open_step_input(work) : pass_on(context);
   const Result<void> opened = input ? open_step_output(work, output) : pass_on(input);
   if (!opened) {
     remark(wording.error(opened.error().message));
     return finish(work, wording, signals, {.code = kFailure});
   }
   // Its tunnels stay open until the job is finished, or the job would count as abandoned.
-  Foreground foreground{work, options, wording, *input, output};
+  Foreground foreground{work, options, wording, *input, *context, output};
   const ExitStatus exit = foreground.run(signals);
   work.console->end();
   if (foreground.job_is_ending() || foreground.cut_off()) return exit.shell_status();

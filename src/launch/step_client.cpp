@@ -65,6 +65,10 @@ void StepClient::on_frame(Node& node, const StepFrame& frame) {
 
 // Only the node's own loader knows what it lacks, and it tells also of a program behind a script.
 void StepClient::on_output(Output& output) {
+  if (output.kind == OutputKind::Report) {
+    if (handlers_.on_report) handlers_.on_report(output);
+    return;
+  }
   constexpr std::string_view kBefore = "error while loading shared libraries: ";
   constexpr std::size_t kLongestName = 255;
   const std::size_t found =

@@ -31,6 +31,7 @@ class StepClient {
     // These may be left empty. `node` is an index in the job.
     std::function<void(std::size_t node, const MpiNote&)> on_mpi_note;
     std::function<void(std::size_t node, Forwarded&)> on_forwarded;
+    std::function<void(const Output&)> on_report;  // Needed if start.reports.
   };
 
   StepClient(const Setup& setup, OutputWriter& output, Handlers handlers);

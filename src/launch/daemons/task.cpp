@@ -101,6 +101,8 @@ class WaitingTask {
   void on_signal(int signal) {
     if (signal != SIGCHLD) {
       if (awaits_begin_) exit_ = {.signal = signal};
+      // Its peers may die of the signal, and then no release will come.
+      if (plan_.kind == ProgramKind::Lam) released_ = true;
       return;
     }
     int status = 0;
