@@ -6,7 +6,6 @@
 #include "cli/output.h"
 #include "cli/run_mpi.h"
 #include "cli/session/console.h"
-#include "client/assumed_nodes.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
 #include "launch/reservation.h"
@@ -125,8 +124,7 @@ int run_outside(StepWork work, client::Connection connection, const RunOptions& 
   Result<wire::Accepted> accepted =
       connection.submit({.spec = work.spec, .hold = options.job.hold, .advise = !options.quiet});
   if (!accepted) {
-    return complain(wording.no_allocation(
-        client::with_assumed_nodes(accepted.error(), options.job, work.spec.shape)));
+    return complain(wording.no_allocation(accepted.error()));
   }
   Result<os::SignalReader> signals = catch_step_signals();
   if (!signals) return complain(wording.error(signals.error().message));

@@ -1,7 +1,6 @@
 // finish_spec(): what can be settled, and refused, without asking the cluster.
 #include <algorithm>
 
-#include "client/assumed_nodes.h"
 #include "client/job_options.h"
 #include "client/job_places.h"
 #include "model/limits.h"
@@ -143,18 +142,6 @@ Result<JobSpec> finish_spec(const JobRequest& request) {
   if (!checked) return pass_on(checked);
   shorten_notes(spec);
   return spec;
-}
-
-Error with_assumed_nodes(Error refusal, const JobRequest& request, const Shape& sent) {
-  const Shape& asked = request.spec.shape;
-  const bool given =
-      asked.min_nodes || asked.gpus_per_node != 0 || (asked.tasks && asked.tasks_per_node);
-  if (refusal.kind != ErrorKind::Invalid || given || !sent.min_nodes) return refusal;
-  // More nodes are no cure unless there is something to spread over them.
-  if (sent.gpus_per_node <= 1 && sent.tasks <= sent.min_nodes) return refusal;
-  refusal.message += compose("; no spread of {} over more nodes than {} would do either", "-G",
-                             counted(*sent.min_nodes, "node"));
-  return refusal;
 }
 
 }  // namespace rota::client

@@ -63,10 +63,14 @@ SettingsJson describe(const HealthSettings& health) {
           {"notify_script", text_or_null(health.notify_script)}};
 }
 
+SettingsJson bind_list(const std::vector<BindMount>& binds) {
+  SettingsJson list = SettingsJson::array();
+  for (const BindMount& bind : binds) list.push_back(format_bind(bind));
+  return list;
+}
+
 void add_site(SettingsJson& all, const SiteSettings& site) {
   const ContainmentSettings& containment = site.jobs.containment;
-  SettingsJson binds = SettingsJson::array();
-  for (const BindMount& bind : containment.binds) binds.push_back(format_bind(bind));
   all["cluster"]["shared_files"] = site.shared_files;
   all["cluster"]["certificate_lifetime_seconds"] = seconds(site.certificate_lifetime);
   all["access"] = {{"admins", site.admins}, {"public_jobs", site.public_jobs}};
@@ -76,7 +80,7 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
                         {"max_processes", containment.max_processes},
                         {"scratch", text_or_null(containment.scratch)},
                         {"reserved_memory_mib", or_null(site.reserved_memory)},
-                        {"binds", binds}};
+                        {"binds", bind_list(containment.binds)}};
   all["ccm"] = {{"hosts", site.jobs.ccm.hosts}, {"binds", SettingsJson::array()}};
   for (const BindMount& bind : site.jobs.ccm.binds)
     all["ccm"]["binds"].push_back(format_bind(bind));
@@ -99,12 +103,6 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
     all["networks"][network.name] = {{"subnet", network.subnet},
                                      {"suffix", text_or_null(network.suffix)}};
   }
-}
-
-SettingsJson bind_list(const std::vector<BindMount>& binds) {
-  SettingsJson list = SettingsJson::array();
-  for (const BindMount& bind : binds) list.push_back(format_bind(bind));
-  return list;
 }
 
 void add_devices_and_roots(SettingsJson& all, const Settings& settings) {
