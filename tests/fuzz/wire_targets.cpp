@@ -1,6 +1,7 @@
 // Every decoder. What one accepts must encode to something that it accepts and encodes the same.
 #include <algorithm>
 
+#include "controller/etcd/http_reply.h"
 #include "launch/step_messages.h"
 #include "model/index_set.h"
 #include "node/delivery_messages.h"
@@ -74,6 +75,11 @@ void read_invitation(std::string_view input) {
   if (invitation) ROTA_ASSERT(wire::join_line(*invitation).starts_with("rota join "));
 }
 
+void read_http_reply(std::string_view input) {
+  const auto reply = etcd::parse_http_reply(input).value_or(std::nullopt);
+  if (reply) ROTA_ASSERT(reply->body.size() < input.size());
+}
+
 template <typename... Kinds>
 void add_each_kind(std::vector<std::string>& seeds,
                    std::string (*encode)(const std::variant<Kinds...>&)) {
@@ -132,7 +138,11 @@ std::vector<Target> wire_targets() {
   return {{"messages", decode_all, message_seeds()},
           {"requests", serve_request, request_seeds()},
           {"frames", read_frames, {stream}},
-          {"invitations", read_invitation, {"[fd00::1]:7622 " + token, "head " + token}}};
+          {"invitations", read_invitation, {"[fd00::1]:7622 " + token, "head,head2 " + token}},
+          {"http",
+           read_http_reply,
+           {"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}",
+            "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n"}}};
 }
 
 }  // namespace rota::fuzz
