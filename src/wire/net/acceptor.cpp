@@ -8,6 +8,8 @@ namespace rota::wire {
 namespace {
 
 constexpr Duration kRestAfterError{100};
+// One a turn would starve the callers of a process whose turns are long.
+constexpr int kMostInATurn = 64;
 
 class Acceptor : public std::enable_shared_from_this<Acceptor> {
  public:
@@ -15,20 +17,29 @@ class Acceptor : public std::enable_shared_from_this<Acceptor> {
       : loop_(loop), listener_(std::move(listener)), on_accept_(std::move(on_accept)) {}
 
   void watch() {
-    waiting_ = loop_.on_readable(listener_.get(), [this] { accept_one(); });
+    waiting_ = loop_.on_readable(listener_.get(), [this] { accept_some(); });
   }
 
  private:
-  // Asio's own accept would leave the descriptor open across exec.
-  void accept_one() {
+  void accept_some() {
     const auto self = shared_from_this();  // The callback may drop the subscription.
+    for (int count = 0; count < kMostInATurn && self.use_count() > 1; ++count) {
+      if (!accept_one()) return;
+    }
+  }
+
+  // Asio's own accept would leave the descriptor open across exec.
+  bool accept_one() {
     Descriptor socket{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
     if (socket) {
       on_accept_(std::move(socket));
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+      return true;
+    }
+    if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
       // The listener stays readable, so watching it now would spin.
       waiting_ = loop_.after(kRestAfterError, [this] { watch(); });
     }
+    return false;
   }
 
   EventLoop& loop_;
