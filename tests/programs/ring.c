@@ -4,6 +4,7 @@
  *
  * usage: ring [abort|exit|crash|leave|wait RANK]
  * That rank first calls MPI_Abort with 7, exits with 3, crashes, exits with 0, or sleeps for ever.
+ * With RING_PAUSE set, the ranks fall silent before MPI_Finalize; see environment() in mpis.py.
  */
 #include <mpi.h>
 #include <signal.h>
@@ -59,6 +60,10 @@ int main(int argc, char **argv) {
   printf("rank %d of %d on %s: token %d, sum %d, %d here\n", rank, size, host, token, sum,
          count_neighbours());
   fflush(stdout);
+  if (getenv("RING_PAUSE") != NULL) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    usleep(300000);
+  }
   MPI_Finalize();
   return 0;
 }

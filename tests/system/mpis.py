@@ -52,7 +52,8 @@ def environment(mpi):
     if mpi == "intelmpi":
         folder = conda_folder(mpi)
         return {"I_MPI_ROOT": str(folder), "FI_PROVIDER_PATH": f"{folder}/lib"}
-    return {}
+    # Over TCP, MPICH 4.0 hangs in MPI_Finalize under its own mpirun if one rank gets there early.
+    return {"RING_PAUSE": "1"} if mpi == "mpich" else {}
 
 
 def compiled(name, before, source, after=()):
