@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Json = nlohmann::json;
 
-constexpr Duration kAnswerTime = 1s;
+constexpr Duration kInspectionTime = 1s;
 constexpr Duration kLongestAnswerTime = 10s;
 constexpr Duration kChoreTime = 60s;
 constexpr std::uint64_t kDefaultQuota = std::uint64_t{2} << 30U;
@@ -154,7 +154,8 @@ std::uint64_t quota_of(const std::vector<Member>& members) {
   return least == UINT64_MAX ? kDefaultQuota : least;
 }
 
-Client::Client(const Access& access, std::string prefix) : prefix_(std::move(prefix)) {
+Client::Client(const Access& access, std::string prefix, Duration answer_time)
+    : prefix_(std::move(prefix)), answer_time_(answer_time) {
   for (const std::string& endpoint : access.endpoints) members_.emplace_back(access, endpoint);
   ROTA_ASSERT(!members_.empty());
 }
@@ -174,7 +175,7 @@ Result<Client::Reply> Client::call_member(Https& member, std::string_view path,
 Result<Client::Reply> Client::call(std::string_view path, const std::string& request,
                                    Duration patience) {
   const auto rounds = static_cast<std::int64_t>(failures_ / 3);
-  const Duration usual = std::min(kAnswerTime * (1 + rounds), kLongestAnswerTime);
+  const Duration usual = std::min(answer_time_ * (1 + rounds), kLongestAnswerTime);
   Result<void> connected = members_[current_].connect(usual);
   for (std::size_t tried = 1; !connected && tried < members_.size(); ++tried) {
     current_ = (current_ + 1) % members_.size();
@@ -246,7 +247,7 @@ Result<void> Client::revoke(LeaseId lease) {
 
 Member Client::inspect(Https& member) {
   Member found{{.endpoint = member.endpoint()}};
-  const Result<Reply> reply = call_member(member, "/v3/maintenance/status", "{}", kAnswerTime);
+  const Result<Reply> reply = call_member(member, "/v3/maintenance/status", "{}", kInspectionTime);
   if (!reply) {
     found.status.problem = reply.error().message;
     return found;
@@ -259,7 +260,7 @@ Member Client::inspect(Https& member) {
       number_of(body, "leader") == number_of(member_of(body, "header"), "member_id");
   found.status.bytes = number_of(body, "dbSize");
   found.bytes_in_use = number_of(body, "dbSizeInUse");
-  if (const Result<HttpReply> metrics = member.exchange("/metrics", "", kAnswerTime)) {
+  if (const Result<HttpReply> metrics = member.exchange("/metrics", "", kInspectionTime)) {
     found.status.quota = quota_in(metrics->body);
   }
   return found;

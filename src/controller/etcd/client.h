@@ -82,7 +82,8 @@ std::uint64_t quota_of(const std::vector<Member>& members);
 class Client {
  public:
   // Every key is taken to follow `prefix`.
-  Client(const Access& access, std::string prefix);
+  // A member gets `answer_time`, or more once several calls in a row have failed.
+  Client(const Access& access, std::string prefix, Duration answer_time = std::chrono::seconds{1});
 
   Result<Outcome> run(const Transaction& transaction);
   // Several at one revision. It tries each member.
@@ -113,6 +114,7 @@ class Client {
   bool defragment();
 
   std::string prefix_;
+  Duration answer_time_;
   std::vector<Https> members_;
   std::size_t current_ = 0;
   std::size_t failures_ = 0;  // In a row.

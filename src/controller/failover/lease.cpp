@@ -8,6 +8,8 @@ namespace rota::controller::failover {
 namespace {
 
 constexpr Duration kRenewalPause{400};
+// A member that has no leader sits on a renewal for a second, even if one is elected meanwhile.
+constexpr Duration kRenewalAnswerTime{300};
 // For a clock that runs slower than etcd's, and for sending what confirm() has let pass.
 constexpr Duration kLeaseMargin{200};
 
@@ -45,7 +47,7 @@ Result<void> Lease::end_own(etcd::Client& client, const Membership& membership) 
 }
 
 Lease::Lease(const Membership& membership, etcd::LeaseId id, etcd::Revision won, Duration asked)
-    : client_(membership.access, membership.prefix),
+    : client_(membership.access, membership.prefix, kRenewalAnswerTime),
       id_(id),
       won_(won),
       good_until_(asked + kLeaseTime - kLeaseMargin) {

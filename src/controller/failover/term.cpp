@@ -123,6 +123,9 @@ Result<void> Term::watch_heads() {
 void Term::watch() {
   if (!lease_->confirm() || !watch_heads() || watches_++ % kWatchesPerInspection != 0) return;
   std::vector<wire::EtcdMember> members = read_members(watch_client_);
+  for (const wire::EtcdMember& member : members) {
+    if (member.problem.ends_with("NOSPACE")) troubled_ = true;
+  }
   const std::lock_guard lock{mutex_};
   status_.members = std::move(members);
 }

@@ -57,7 +57,8 @@ void ControllerLink::dial_all() {
         });
   }
   const Duration pause = addresses_.size() > 1 ? kPauseAmongSeveral : kLongestPause;
-  dial_timer_ = loop_.after(std::max(pause, return_spread_), [this] { dial_all(); });
+  dial_timer_ =
+      loop_.after(std::max(pause, return_spread_), [this] { channel_ ? dial_all() : connect(); });
 }
 
 void ControllerLink::stop_dialling() {
