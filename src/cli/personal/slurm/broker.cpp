@@ -62,10 +62,11 @@ class Broker {
       rest(&*step);
     }
     // If it was Slurm that ended the allocation, the jobs are to run again in a later one.
-    if (stopping_ && running_job()) cancel_running_jobs();
+    const bool goes_on = running_job().has_value();
+    if (stopping_ && goes_on) cancel_running_jobs();
     step->stop();
-    if (stopping_ || was_up) return {};
-    return Failure{step->failure().value_or(Error{"srun ended before the nodes were up"})};
+    if (stopping_ || !goes_on) return {};
+    return Failure{step->failure().value_or(Error{"srun has ended"})};
   }
 
   Result<void> run_requests() {
