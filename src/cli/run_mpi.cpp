@@ -19,6 +19,11 @@ bool has_own_start(ProgramKind kind) {
   return kind == ProgramKind::Lam || kind == ProgramKind::Pvm || kind == ProgramKind::OwnLauncher;
 }
 
+bool is_lone_script(const StepWork& work, const RunOptions& options) {
+  return work.program.kind == ProgramKind::Unknown && options.mpi == MpiChoice::Automatic &&
+         work.granted.layout.task_count() == 1;
+}
+
 std::string what_it_is(const StepWork& work, const launch::Program& program) {
   return compose("{} uses {} ({})", in_quotes(work.context.arguments.front()),
                  printable(program.library), printable(program.evidence));
@@ -64,10 +69,13 @@ Result<launch::Program> identify_program(const StepWork& work, const RunOptions&
 // A protocol that --mpi rules out is offered too, so that a program which needs it is noticed.
 launch::MpiOffer choose_offer(const StepWork& work, const RunOptions& options) {
   const ProgramKind kind = work.program.kind;
-  const bool may_be_mpi = starts_by_protocol(kind) ||
-                          (kind == ProgramKind::Unknown && work.granted.layout.task_count() > 1);
-  if (options.mpi == MpiChoice::None || (options.mpi == MpiChoice::Automatic && !may_be_mpi))
+  const bool may_be_mpi = starts_by_protocol(kind) || kind == ProgramKind::Unknown;
+  if (options.session.login || options.mpi == MpiChoice::None ||
+      (options.mpi == MpiChoice::Automatic && !may_be_mpi)) {
     return {};
+  }
+  // MPICH runs alone without help, and as often as a shell likes. Open MPI 4 refuses to in a step.
+  if (is_lone_script(work, options)) return {.pmix = true, .key = os::random_number()};
   // An Open MPI that was built for Slurm would prefer PMI, and then need Slurm.
   const bool only_pmix = kind == ProgramKind::OpenMpi && options.library.empty();
   return {.pmix = true, .pmi = !only_pmix, .key = os::random_number()};
@@ -94,6 +102,7 @@ MpiWatch::MpiWatch(const StepWork& work, const RunOptions& options, Handlers han
 
 launch::mpi::Hub::Handlers MpiWatch::hub_handlers() {
   const auto on_abort = [this](const launch::mpi::Aborted& abort) {
+    if (is_lone_script(work_, options_)) return;  // The program exits, and the script goes on.
     aborted_.insert(abort.rank);
     const int status = static_cast<std::uint8_t>(abort.code);
     handlers_.fail(compose("{} called MPI_Abort with code {}", who(abort.rank), abort.code),

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "launch/device_variables.h"
-#include "launch/mpi/notes.h"
 #include "model/host_list.h"
 #include "model/text.h"
 
@@ -56,12 +55,12 @@ constexpr std::array<std::string_view, 41> kJobVariables = {"ROTA_ARRAY_",
                                                             "SLURM_UMASK=",
                                                             "SLURM_WORKING_CLUSTER="};
 
-// Those by which a task finds its own step's MPI service, or learns that there is none.
+// Those by which a task finds its own step's MPI service.
 bool is_mpi_variable(std::string_view entry) {
   constexpr auto kStarts = std::to_array<std::string_view>(
       {"PMI_FD=", "PMI_RANK=", "PMI_SIZE=", "PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_SERVER_URI",
        "PMIX_VERSION=", "PMIX_SECURITY_MODE=", "PMIX_GDS_MODULE=", "PMIX_BFROP_BUFFER_TYPE=",
-       "ROTA_REPORT_FD=", mpi::kLoneOpenMpi});
+       "ROTA_REPORT_FD="});
   return std::any_of(kStarts.begin(), kStarts.end(),
                      [entry](std::string_view start) { return entry.starts_with(start); });
 }

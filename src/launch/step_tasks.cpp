@@ -109,11 +109,8 @@ void StepTasks::start(const Start& order, const std::vector<BoundTask>& others,
   login_ = order.login;
   session_.open_display(site_, order);
   if (order.has_input) reported_demand_.emplace();
-  if (order.mpi.pmi || order.mpi.pmix) {
+  if (order.mpi.pmi || order.mpi.pmix)
     mpi_.emplace(site_, containment_, order, [this](MpiNote note) { report_(std::move(note)); });
-  } else if (order.layout.task_count() == 1) {
-    common.emplace_back(mpi::kLoneOpenMpi);
-  }
   for (std::uint32_t local = 0; local < ranks.size(); ++local) {
     const std::uint32_t rank = ranks[local];
     Task task{.rank = rank, .bound = bound ? (*bound)[local] : BoundTask{}};

@@ -110,9 +110,9 @@ TEST_CASE("a spawn is refused once all of its commands have come") {
   CHECK(step.troubles == Texts{"MPI_Comm_spawn"});
 }
 
-TEST_CASE("a node cannot speak for another's ranks, nor a rank without end") {
+TEST_CASE("a rank that does not exist and a message without end are reported") {
   SmallStep step;
-  step.exchange(0).tell(Joined{3});
+  step.exchange(0).tell(Joined{4});
   step.say(0, std::string(70'000, 'x'));
   REQUIRE(step.troubles.size() == 2);
   CHECK(step.troubles[1].find("more than 64 KiB") != std::string::npos);

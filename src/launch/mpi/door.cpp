@@ -78,7 +78,7 @@ Result<void> Door::listen() {
       ::listen(listener.get(), SOMAXCONN) != 0 ||
       ::getsockname(listener.get(), generic, &size) != 0) {
     return fail(ErrorKind::System,
-                "cannot listen on 127.0.0.1 for PMIx: {}; without Open MPI, use --mpi=pmi2",
+                "cannot listen on 127.0.0.1 for PMIx: {}; bring that address up, or use --mpi=none",
                 std::strerror(errno));
   }
   listener_ = std::move(listener);

@@ -13,9 +13,22 @@ World::World(Setup given, const std::vector<std::string>& identities)
     if (setup.layout.tasks[node] == 0) continue;
     const auto [entry, is_new] =
         numbers.emplace(*identity++, static_cast<std::uint32_t>(numbers.size()));
-    if (is_new) machine_names.push_back(setup.node_names[node]);
     node_machines[node] = entry->second;
+    if (!is_new) continue;
+    machine_names.push_back(setup.node_names[node]);
+    first_nodes.push_back(static_cast<std::uint32_t>(node));
   }
+  for (std::uint32_t rank = 0; rank < size(); ++rank) {
+    if (machine_of(rank) == own_machine()) machine_ranks.push_back(rank);
+  }
+}
+
+std::vector<std::uint32_t> World::sibling_nodes() const {
+  std::vector<std::uint32_t> nodes;
+  for (std::uint32_t node = 0; node < node_machines.size(); ++node) {
+    if (setup.layout.tasks[node] > 0 && node_machines[node] == own_machine()) nodes.push_back(node);
+  }
+  return nodes;
 }
 
 void Exchange::tell(const Note& note) {
@@ -28,6 +41,7 @@ void Exchange::tell(const Note& note) {
 }
 
 void Exchange::gather(Contribution part, Done done) {
+  if (alone_) return done({std::move(part.bytes)});
   topics_[part.topic].waiting.push_back(std::move(done));
   tell(std::move(part));
 }

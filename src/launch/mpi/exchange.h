@@ -18,12 +18,16 @@ struct World {
   std::uint32_t size() const { return static_cast<std::uint32_t>(rank_nodes.size()); }
   std::uint32_t machine_of(std::uint32_t rank) const { return node_machines[rank_nodes[rank]]; }
   std::uint32_t own_machine() const { return node_machines[setup.node]; }
+  // The nodes with tasks on this machine, this one among them.
+  std::vector<std::uint32_t> sibling_nodes() const;
 
   Setup setup;
   std::vector<std::uint32_t> rank_nodes;
-  std::vector<std::uint32_t> own_ranks;      // Those that this service serves, rising.
+  std::vector<std::uint32_t> own_ranks;      // Those on this node, rising.
   std::vector<std::uint32_t> node_machines;  // Numbered from 0. Valid for nodes with tasks.
   std::vector<std::string> machine_names;    // Each has its first node's.
+  std::vector<std::uint32_t> first_nodes;    // Of each machine.
+  std::vector<std::uint32_t> machine_ranks;  // Those on this machine, rising.
 };
 
 class Exchange {
@@ -35,6 +39,8 @@ class Exchange {
   void tell(const Note& note);
   void gather(Contribution part, Done done);
   void on_gathered(Gathered gathered);
+  // The step has no other node, so rounds need not wait for the hub.
+  void work_alone() { alone_ = true; }
 
  private:
   struct Topic {
@@ -44,6 +50,7 @@ class Exchange {
 
   std::function<void(const std::string&)> send_;
   std::map<std::string, Topic> topics_;
+  bool alone_ = false;
 };
 
 }  // namespace rota::launch::mpi

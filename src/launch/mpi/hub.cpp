@@ -13,7 +13,7 @@ Hub::Hub(const StepLayout& layout, Handlers handlers)
   }
 }
 
-bool Hub::is_valid(std::size_t node, const Note& note) const {
+bool Hub::is_valid(const Note& note) const {
   const auto in_step = [this](std::uint32_t other) {
     return std::binary_search(nodes_.begin(), nodes_.end(), other);
   };
@@ -21,7 +21,7 @@ bool Hub::is_valid(std::size_t node, const Note& note) const {
                                [](const Gathered&) { return false; },
                                [&](const auto& other) {
                                  if constexpr (requires { other.rank; }) {
-                                   return other.rank < ranks_.size() && node_of(other.rank) == node;
+                                   return other.rank < ranks_.size();
                                  } else {
                                    return true;
                                  }
@@ -31,7 +31,7 @@ bool Hub::is_valid(std::size_t node, const Note& note) const {
 
 void Hub::on_note(std::size_t node, const MpiNote& note) {
   Result<Note> decoded = decode_note(note.bytes);
-  if (!decoded || !is_valid(node, *decoded)) {
+  if (!decoded || !is_valid(*decoded)) {
     return handlers_.on_broken(node, "rota-mpi is not understood; install the same release there");
   }
   std::visit(Overloaded{[&](Calling& calling) {

@@ -40,7 +40,7 @@ class Hub {
   };
   using Rounds = std::map<std::uint32_t, std::deque<std::string>>;  // By node; none is empty.
 
-  bool is_valid(std::size_t node, const Note& note) const;
+  bool is_valid(const Note& note) const;
   void begin_run(std::uint32_t run);
   void add(std::uint32_t node, Contribution part);
   void complete(const std::string& topic, Rounds& rounds);

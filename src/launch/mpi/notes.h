@@ -17,10 +17,6 @@ inline constexpr int kLine = 5;
 inline constexpr int kPmixListener = 6;
 inline constexpr int kFirstPmiSocket = 7;
 
-// For a step's only task, if it is offered nothing. Open MPI 4 would see Slurm's variables, look
-// for a server, and give up.
-inline constexpr std::string_view kLoneOpenMpi = "OMPI_MCA_schizo=^slurm";
-
 // The first frame on the line.
 struct Setup {
   JobId job{};

@@ -199,11 +199,9 @@ void PmiServer::put(const std::string& key, const std::string& value) {
 
 void PmiServer::put_node_attribute(const std::string& name, const std::string& value) {
   set_node_attribute(name, value);
-  const Setup& setup = world_.setup;
-  for (std::uint32_t node = 0; node < setup.layout.tasks.size(); ++node) {
-    if (node == setup.node || setup.layout.tasks[node] == 0) continue;
-    if (world_.node_machines[node] == world_.own_machine())
-      exchange_.tell(Letter{Letter::Kind::Attribute, setup.node, node, 0, name, value});
+  const std::uint32_t own = world_.setup.node;
+  for (const std::uint32_t node : world_.sibling_nodes()) {
+    if (node != own) exchange_.tell(Letter{Letter::Kind::Attribute, own, node, 0, name, value});
   }
 }
 
@@ -216,6 +214,7 @@ void PmiServer::set_node_attribute(const std::string& name, const std::string& v
 }
 
 void PmiServer::enter_barrier(Caller& caller, const PmiMessage& request) {
+  caller.in_barrier = true;
   in_barrier_.push_back({&caller, request});
   if (in_barrier_.size() < callers_.size()) return;
   exchange_.gather(
@@ -224,16 +223,28 @@ void PmiServer::enter_barrier(Caller& caller, const PmiMessage& request) {
         for (const std::string& part : parts) {
           auto texts =
               codec::decode<std::vector<std::string>>(part).value_or(std::vector<std::string>{});
-          for (std::size_t at = 0; at + 1 < texts.size(); at += 2)
+          for (std::size_t at = 0; at + 1 < texts.size(); at += 2) {
+            has_addresses_ = texts[at].starts_with("-allgather-shm-");
             values_[texts[at]] = std::move(texts[at + 1]);
+          }
         }
         for (const Waiting& waiting : entered) leave_barrier(waiting);
       });
 }
 
+bool PmiServer::waits_after_start(std::size_t local_rank) const {
+  const Caller& caller = callers_[local_rank];
+  return has_addresses_ && caller.in_barrier && caller.version == PmiVersion::One;
+}
+
+void PmiServer::release(std::size_t local_rank) {
+  Caller& caller = callers_[local_rank];
+  if (std::exchange(caller.in_barrier, false)) answer(caller, {{"cmd", "barrier_out"}});
+}
+
 void PmiServer::leave_barrier(const Waiting& waiting) {
   const Caller& caller = *waiting.caller;
-  if (caller.version == PmiVersion::One) return answer(caller, {{"cmd", "barrier_out"}});
+  if (caller.version == PmiVersion::One) return release(caller.local_rank);
   if (waiting.request.get("cmd") != "ring") return respond(caller, waiting.request);
   const std::uint32_t size = world_.size();
   respond(caller, waiting.request,

@@ -20,6 +20,11 @@ class PmiServer {
   // From another node on this machine.
   void set_node_attribute(const std::string& name, const std::string& value);
 
+  // Whether this rank waits in a barrier that has come after MPICH exchanged its addresses.
+  bool waits_after_start(std::size_t local_rank) const;
+  // Lets it go on. It still counts as having entered.
+  void release(std::size_t local_rank);
+
  private:
   struct Caller {
     std::size_t local_rank = 0;
@@ -28,6 +33,7 @@ class PmiServer {
     std::string input;
     std::optional<PmiMessage> spawn;  // Version 1 spreads this request over many lines.
     bool confused = false;
+    bool in_barrier = false;
   };
   struct Waiting {
     Caller* caller = nullptr;
@@ -53,6 +59,7 @@ class PmiServer {
   std::map<std::string, std::string> values_;
   std::vector<std::string> unshared_;  // Keys and values in turn.
   std::vector<Waiting> in_barrier_;
+  bool has_addresses_ = false;
   std::map<std::string, std::string> job_attributes_;
   std::map<std::string, std::string> node_attributes_;
   std::multimap<std::string, Waiting> awaited_attributes_;

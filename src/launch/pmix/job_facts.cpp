@@ -41,11 +41,10 @@ InfoList describe_rank(const World& world, std::uint32_t rank, std::uint32_t pla
 
 Result<InfoList> describe_step(const World& world, const std::string& folder) {
   std::vector<std::string> lists(world.machine_names.size());
-  std::vector<std::uint32_t> neighbours;
+  const std::vector<std::uint32_t>& neighbours = world.machine_ranks;
   for (std::uint32_t rank = 0; rank < world.size(); ++rank) {
     std::string& list = lists[world.machine_of(rank)];
     list += (list.empty() ? "" : ",") + std::to_string(rank);
-    if (world.machine_of(rank) == world.own_machine()) neighbours.push_back(rank);
   }
   InfoList facts;
   facts.add_text(PMIX_JOBID, world.setup.public_name());

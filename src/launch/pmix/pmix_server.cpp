@@ -13,6 +13,7 @@
 
 #include "launch/pmix/job_facts.h"
 #include "model/text.h"
+#include "os/files.h"
 #include "os/folder_tree.h"
 
 namespace rota::launch::mpi {
@@ -128,7 +129,10 @@ struct Upcalls {
       return tell_first(Joined{process->rank}, callback, context);
     };
     calls.client_finalized = [](const pmix_proc_t* process, void*, auto callback, void* context) {
-      return tell_first(Left{process->rank}, callback, context);
+      the_server->post([rank = process->rank, callback, context] {
+        the_server->leave(rank, [callback, context] { callback(PMIX_SUCCESS, context); });
+      });
+      return PMIX_SUCCESS;
     };
     calls.abort = [](const pmix_proc_t* process, void*, int code, const char*, pmix_proc_t*,
                      std::size_t, auto callback, void* context) {
@@ -199,16 +203,27 @@ Result<void> PmixServer::start_library() {
   return started;
 }
 
+void PmixServer::expect_all_ranks() {
+  InfoList settings;
+  settings.add_flag(PMIX_REGISTER_NODATA, true);
+  PMIx_server_register_nspace(process_named(world_, 0).nspace,
+                              static_cast<int>(world_.machine_ranks.size()), settings.data(),
+                              settings.size(), nullptr, nullptr);
+}
+
 Result<void> PmixServer::register_ranks() {
-  Result<InfoList> facts = describe_step(world_, folder_);
+  // Apart from the server's files, since a rank has its folder removed when it ends.
+  const std::string ranks_folder = folder_ + "/ranks";
+  if (Result<void> made = os::make_directories(ranks_folder); !made) return made;
+  Result<InfoList> facts = describe_step(world_, ranks_folder);
   if (!facts) return pass_on(facts);
   // Without a callback, these wait.
   Result<void> done =
       checked(PMIx_server_register_nspace(process_named(world_, 0).nspace,
-                                          static_cast<int>(world_.own_ranks.size()), facts->data(),
-                                          facts->size(), nullptr, nullptr),
+                                          static_cast<int>(world_.machine_ranks.size()),
+                                          facts->data(), facts->size(), nullptr, nullptr),
               "register the step");
-  for (const std::uint32_t rank : world_.own_ranks) {
+  for (const std::uint32_t rank : world_.machine_ranks) {
     if (!done) break;
     const pmix_proc_t process = process_named(world_, rank);
     done = checked(
@@ -219,7 +234,7 @@ Result<void> PmixServer::register_ranks() {
 }
 
 Result<void> PmixServer::learn_port() {
-  const pmix_proc_t process = process_named(world_, world_.own_ranks.front());
+  const pmix_proc_t process = process_named(world_, world_.machine_ranks.front());
   char** variables = nullptr;
   Result<void> given = checked(PMIx_server_setup_fork(&process, &variables), "name its address");
   for (char** entry = variables; entry != nullptr && *entry != nullptr; ++entry) {
@@ -252,6 +267,23 @@ void PmixServer::watch(os::PollSet& events) {
   });
 }
 
+std::uint32_t PmixServer::server_of(std::uint32_t rank) const {
+  return world_.first_nodes[world_.machine_of(rank)];
+}
+
+// This node's ranks must not end, and the server with them, while another node's need it. And the
+// hub must hear of a rank's leaving before its own node tells of its end.
+void PmixServer::leave(std::uint32_t rank, std::function<void()> done) {
+  exchange_.tell(Left{rank});
+  if (world_.machine_ranks.size() == world_.own_ranks.size()) return done();
+  leaving_.push_back(std::move(done));
+  if (leaving_.size() < world_.machine_ranks.size()) return;
+  exchange_.gather({.topic = compose("left {}", world_.setup.node), .nodes = {world_.setup.node}},
+                   [left = std::exchange(leaving_, {})](const std::vector<std::string>&) {
+                     for (const std::function<void()>& release : left) release();
+                   });
+}
+
 void PmixServer::fence(std::vector<std::uint32_t> ranks, std::string bytes,
                        std::function<void(std::string)> done) {
   std::sort(ranks.begin(), ranks.end());
@@ -259,10 +291,11 @@ void PmixServer::fence(std::vector<std::uint32_t> ranks, std::string bytes,
   Contribution part{.bytes = std::move(bytes)};
   for (const std::uint32_t rank : ranks) {
     members.insert(rank);
-    part.nodes.push_back(world_.rank_nodes[rank]);
+    part.nodes.push_back(server_of(rank));
   }
   std::sort(part.nodes.begin(), part.nodes.end());
   part.nodes.erase(std::unique(part.nodes.begin(), part.nodes.end()), part.nodes.end());
+  if (ranks.empty()) part.nodes = world_.first_nodes;
   part.topic = "pmix " + members.text();
   exchange_.gather(std::move(part), [done = std::move(done)](const std::vector<std::string>& all) {
     done(join(all, ""));
@@ -272,8 +305,7 @@ void PmixServer::fence(std::vector<std::uint32_t> ranks, std::string bytes,
 void PmixServer::fetch(std::uint32_t rank, Fetched done) {
   const bool asked = fetching_.contains(rank);
   fetching_.emplace(rank, std::move(done));
-  if (!asked)
-    exchange_.tell(Letter{Letter::Kind::Fetch, world_.setup.node, world_.rank_nodes[rank], rank});
+  if (!asked) exchange_.tell(Letter{Letter::Kind::Fetch, world_.setup.node, server_of(rank), rank});
 }
 
 void PmixServer::on_letter(Letter letter) {

@@ -1,4 +1,7 @@
-// PmixServer: libpmix's server for one node's ranks, joined to the other nodes' through the hub.
+// PmixServer: libpmix's server for one machine's ranks, joined to the others through the hub.
+//
+// Of nodes that are one machine, only the first has one: what ranks say of their shared memory
+// never leaves a server.
 //
 // A process has at most one. libpmix calls from a thread of its own; every call is queued, and
 // acted on in the thread that calls watch().
@@ -26,6 +29,8 @@ class PmixServer {
   // Call this before each wait.
   void watch(os::PollSet& events);
   void on_letter(Letter letter);
+  // libpmix stops counting on a rank that has crashed, and would hang the next program in its place.
+  void expect_all_ranks();
 
  private:
   friend struct Upcalls;
@@ -41,6 +46,8 @@ class PmixServer {
   void fence(std::vector<std::uint32_t> ranks, std::string bytes,
              std::function<void(std::string)> done);
   void fetch(std::uint32_t rank, Fetched done);
+  void leave(std::uint32_t rank, std::function<void()> done);
+  std::uint32_t server_of(std::uint32_t rank) const;
 
   const World& world_;
   Exchange& exchange_;
@@ -51,6 +58,7 @@ class PmixServer {
   std::mutex mutex_;
   std::vector<std::function<void()>> posted_;
   std::multimap<std::uint32_t, Fetched> fetching_;  // By rank.
+  std::vector<std::function<void()>> leaving_;
 };
 
 }  // namespace rota::launch::mpi

@@ -6,11 +6,15 @@
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <set>
+#include <span>
 
 #include "launch/mpi/pmi_server.h"
 #include "launch/pmix/pmix_server.h"
 #include "launch/pmix/relay.h"
+#include "model/text.h"
+#include "os/files.h"
 #include "os/machine.h"
 #include "wire/frame_socket.h"
 
@@ -29,6 +33,35 @@ std::string machine_identity() {
   return identity;
 }
 
+// In MPI_Finalize, MPICH 4.0 over UCX enters a barrier while other ranks still wait for it to
+// acknowledge their last messages, and over TCP they then wait for ever. Later releases have
+// dropped that barrier, so a rank that is held in it this long is let through.
+constexpr Duration kLastBarrierPatience{500};
+
+bool has_faulty_finalize(pid_t rank) {
+  const std::string maps = os::read_file(compose("/proc/{}/maps", rank)).value_or("");
+  const auto has = [&maps](std::string_view name) { return maps.find(name) != std::string::npos; };
+  return has("/libucp.so") && (has("/libmpich.so.12.2.") || has("/libmpi.so.12.2."));
+}
+
+// As recv(), and notes who wrote.
+ssize_t receive_from(int socket, std::span<char> room, pid_t& writer) {
+  iovec piece{room.data(), room.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control{};
+  msghdr message{.msg_iov = &piece,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  const ssize_t count = ::recvmsg(socket, &message, MSG_DONTWAIT);
+  cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header != nullptr && header->cmsg_type == SCM_CREDENTIALS) {
+    ucred credentials{};
+    std::memcpy(&credentials, CMSG_DATA(header), sizeof credentials);
+    writer = credentials.pid;
+  }
+  return count;
+}
+
 class Service {
  public:
   Service(wire::FrameSocket& line, Setup setup)
@@ -36,7 +69,11 @@ class Service {
         setup_(std::move(setup)),
         exchange_([this](const std::string& bytes) { over_ = over_ || !line_.send(bytes); }),
         relay_(kPmixListener, setup_.space(), [this] { return pmix_port(); }),
-        hung_up_(setup_.offer.pmi ? setup_.layout.tasks[setup_.node] : 0) {}
+        callers_(setup_.offer.pmi ? setup_.layout.tasks[setup_.node] : 0) {
+    const int on = 1;
+    for (std::size_t local = 0; local < callers_.size(); ++local)
+      ::setsockopt(pmi_socket(local), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
+  }
 
   void run() {
     os::PollSet events;
@@ -44,32 +81,41 @@ class Service {
       events.watch(line_.descriptor(), POLLIN, [] {});
       if (setup_.offer.pmix) relay_.watch(events);
       if (pmix_) pmix_->watch(events);
-      for (std::size_t local = 0; local < hung_up_.size(); ++local) {
-        if (!hung_up_[local])
-          events.watch(pmi_socket(local), POLLIN, [this, local] { read_pmi(local); });
-      }
+      for (std::size_t local = 0; local < callers_.size(); ++local) watch_pmi(events, local);
       events.wait();
     }
     ::alarm(5);  // The job may be waiting for this process to end.
   }
 
  private:
+  struct PmiCaller {
+    pid_t process = 0;
+    std::optional<os::Instant> look_at;  // Whether it is stuck.
+    bool hung_up = false;
+  };
+
   static int pmi_socket(std::size_t local) { return kFirstPmiSocket + static_cast<int>(local); }
 
   // The first call waits for a call on every node, to learn which of them are one machine.
   const World* on_call(Protocol protocol) {
     if (called_.insert(protocol).second) exchange_.tell(Calling{protocol});
     if (world_) return world_.get();
-    exchange_.gather({.topic = "machines", .bytes = machine_identity()},
-                     [this](const std::vector<std::string>& identities) {
-                       world_ = std::make_unique<World>(setup_, identities);
-                     });
-    while (!world_ && !over_) {
+    const auto identities = await({.topic = "machines", .bytes = machine_identity()});
+    if (!over_) world_ = std::make_unique<World>(setup_, identities);
+    if (identities.size() == 1) exchange_.work_alone();
+    return world_.get();
+  }
+
+  std::vector<std::string> await(Contribution part) {
+    const auto parts = std::make_shared<std::vector<std::string>>();
+    exchange_.gather(std::move(part),
+                     [parts](std::vector<std::string> all) { *parts = std::move(all); });
+    while (parts->empty() && !over_) {
       const Result<std::string> frame = line_.receive();
       over_ = !frame;
       if (frame) take(*frame);
     }
-    return world_.get();
+    return *parts;
   }
 
   PmiServer& pmi() {
@@ -93,14 +139,39 @@ class Service {
   }
 
   std::optional<std::uint16_t> pmix_port() {
-    if (over_ || on_call(Protocol::Pmix) == nullptr || pmix() == nullptr) return std::nullopt;
-    return pmix_->port();
+    if (pmix_ && world_->size() == 1) pmix_->expect_all_ranks();
+    if (port_ || over_ || on_call(Protocol::Pmix) == nullptr) return port_;
+    const std::vector<std::uint32_t> siblings = world_->sibling_nodes();
+    if (siblings.front() == setup_.node) {
+      if (pmix() == nullptr) return std::nullopt;
+      port_ = pmix_->port();
+    }
+    if (siblings.size() == 1) return port_;
+    const std::vector<std::string> ports = await({.topic = compose("port {}", siblings.front()),
+                                                  .nodes = siblings,
+                                                  .bytes = std::to_string(port_.value_or(0))});
+    if (!over_) port_ = static_cast<std::uint16_t>(parse_unsigned(ports.front()).value_or(0));
+    return port_;
+  }
+
+  void watch_pmi(os::PollSet& events, std::size_t local) {
+    PmiCaller& caller = callers_[local];
+    if (caller.hung_up) return;
+    events.watch(pmi_socket(local), POLLIN, [this, local] { read_pmi(local); });
+    if (!caller.look_at || !pmi_ || !pmi_->waits_after_start(local)) return;
+    events.at(*caller.look_at, [this, &caller, local] {
+      caller.look_at.reset();
+      if (world_->first_nodes.size() > 1 && has_faulty_finalize(caller.process))
+        pmi_->release(local);
+    });
   }
 
   void read_pmi(std::size_t local) {
+    PmiCaller& caller = callers_[local];
     std::array<char, 4096> block{};
-    const ssize_t count = ::recv(pmi_socket(local), block.data(), block.size(), MSG_DONTWAIT);
-    hung_up_[local] = count == 0 || (count < 0 && errno != EAGAIN);
+    const ssize_t count = receive_from(pmi_socket(local), block, caller.process);
+    caller.hung_up = count == 0 || (count < 0 && errno != EAGAIN);
+    caller.look_at = os::Clock::now() + kLastBarrierPatience;
     if (count > 0 && !over_ && on_call(Protocol::Pmi) != nullptr)
       pmi().on_bytes(local, {block.data(), static_cast<std::size_t>(count)});
   }
@@ -133,8 +204,9 @@ class Service {
   std::unique_ptr<PmiServer> pmi_;
   std::unique_ptr<PmixServer> pmix_;
   Relay relay_;  // Its connections close before the server does.
-  std::vector<bool> hung_up_;
+  std::vector<PmiCaller> callers_;
   std::set<Protocol> called_;
+  std::optional<std::uint16_t> port_;  // Of this machine's PMIx server.
   bool pmix_tried_ = false;
   bool over_ = false;
 };
