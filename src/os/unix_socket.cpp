@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 
 #include "os/files.h"
 
@@ -36,22 +35,6 @@ bool call_with_address(Call call, const Descriptor& socket, std::string path) {
   path.copy(address.sun_path, path.size());
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
-
-// One byte, with room for descriptors.
-struct Packet {
-  static constexpr std::size_t kMostDescriptors = 8;
-  Packet() = default;
-  Packet(const Packet&) = delete;
-  Packet& operator=(const Packet&) = delete;
-
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> control{};
-  msghdr header{.msg_iov = &data,
-                .msg_iovlen = 1,
-                .msg_control = control.data(),
-                .msg_controllen = control.size()};
-};
 
 }  // namespace
 
@@ -86,35 +69,6 @@ Result<std::pair<Descriptor, Descriptor>> make_socket_pair() {
     return fail_errno("cannot make a pair of sockets");
   }
   return std::pair{Descriptor{ends[0]}, Descriptor{ends[1]}};
-}
-
-Result<void> send_descriptors(int line, const std::vector<int>& descriptors) {
-  ROTA_ASSERT(descriptors.size() <= Packet::kMostDescriptors);
-  const std::size_t size = descriptors.size() * sizeof(int);
-  Packet packet;
-  cmsghdr* rights = CMSG_FIRSTHDR(&packet.header);
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  rights->cmsg_len = CMSG_LEN(size);
-  std::memcpy(CMSG_DATA(rights), descriptors.data(), size);
-  packet.header.msg_controllen = CMSG_SPACE(size);
-  if (::sendmsg(line, &packet.header, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
-    return fail_errno("cannot pass descriptors on");
-  }
-  return {};
-}
-
-std::vector<Descriptor> receive_descriptors(int line) {
-  Packet packet;
-  ssize_t count = 0;
-  do {
-    count = ::recvmsg(line, &packet.header, MSG_CMSG_CLOEXEC);
-  } while (count < 0 && errno == EINTR);
-  const cmsghdr* rights = count > 0 ? CMSG_FIRSTHDR(&packet.header) : nullptr;
-  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return {};
-  std::vector<int> numbers((rights->cmsg_len - CMSG_LEN(0)) / sizeof(int));
-  std::memcpy(numbers.data(), CMSG_DATA(rights), numbers.size() * sizeof(int));
-  return {numbers.begin(), numbers.end()};
 }
 
 }  // namespace rota::os

@@ -3,7 +3,6 @@
 
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "os/descriptor.h"
 
@@ -18,9 +17,5 @@ Descriptor accept_from(int listener);
 
 // Two joined, blocking stream sockets.
 Result<std::pair<Descriptor, Descriptor>> make_socket_pair();
-// All at once or not at all; at most eight. They stay open on the way, even if the sender dies.
-Result<void> send_descriptors(int line, const std::vector<int>& descriptors);
-// Waits. Empty once the other end has closed.
-std::vector<Descriptor> receive_descriptors(int line);
 
 }  // namespace rota::os

@@ -36,7 +36,6 @@ void decode_all(std::string_view input) {
   round_trip(input, wire::decode_from_agent, wire::encode);
   round_trip(input, wire::decode_to_agent, wire::encode);
   round_trip(input, node::decode_for_supervisor, node::encode_for_supervisor);
-  round_trip(input, node::decode_assignment, node::encode_assignment);
   round_trip(input, launch::decode_frame, launch::encode_frame);
   round_trip(input, launch::decode_order, launch::encode_order);
   round_trip(input, launch::decode_news, launch::encode_news);
@@ -119,7 +118,6 @@ std::vector<std::string> message_seeds() {
   add_kinds(seeds, launch::encode_order);
   add_kinds(seeds, launch::encode_news);
   add_kinds(seeds, node::encode_step);
-  seeds.push_back(node::encode_assignment({}));
   seeds.push_back(node::encode_consignment({}));
   seeds.push_back(wire::encode_versioned(wire::JoinRequest{"secret", "request"}));
   seeds.push_back(wire::encode(wire::JobPage{.jobs = {JobView{}}}));

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from clusters import BUILD, PROJECT
+from clusters import BUILD, PROJECT, processes_under, wait_until
 
 BENCHMARK = PROJECT / "scripts" / "benchmark"
 
@@ -29,10 +29,10 @@ def test_every_workload_gives_a_figure(shell):
 
 
 @pytest.mark.root
-@pytest.mark.xdist_group("slurm")
 @pytest.mark.skipif(not shutil.which("slurmctld"), reason="needs slurmctld")
 def test_a_ratio_is_of_one_rounds_figures(shell):
     found = results(shell, "--contained", "--rounds", "2", "srun=1")["srun"]
+    wait_until(lambda: not processes_under(shell.root), "scripts/isolate to finish clearing up")
     for system in ("Rota", "Rota, contained"):
         pairs = zip(found["figures"]["Slurm"]["rounds"], found["figures"][system]["rounds"])
         ratios = [slurm / rota for slurm, rota in pairs]

@@ -1,12 +1,9 @@
 #include "node/agent/courier_link.h"
 
-#include <sys/socket.h>
-
-#include <array>
-
 #include "node/courier.h"
 #include "os/files.h"
 #include "os/spawn.h"
+#include "os/unix_socket.h"
 
 namespace rota::node {
 namespace {
@@ -14,37 +11,24 @@ namespace {
 // A cut link says nothing. This is long enough for a slow disk to take a chunk.
 constexpr Duration kSilence = std::chrono::seconds{30};
 
-struct SocketPair {
-  os::Descriptor agents;
-  os::Descriptor couriers;
-};
-
-Result<SocketPair> make_socket_pair() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket for a courier");
-  }
-  return SocketPair{os::Descriptor{ends[0]}, os::Descriptor{ends[1]}};
-}
-
 }  // namespace
 
 Result<wire::ChannelPtr> CourierLink::spawn(std::vector<std::string> arguments) {
   static const Result<std::string> kProgram = os::program_beside_this("rota-courier");
   if (!kProgram) return pass_on(kProgram);
-  Result<SocketPair> peer = make_socket_pair();
+  auto peer = os::make_socket_pair();
   if (!peer) return pass_on(peer);
-  Result<SocketPair> agent = make_socket_pair();
+  auto agent = os::make_socket_pair();
   if (!agent) return pass_on(agent);
   static_assert(kPeerDescriptor == 3 && kAgentDescriptor == 4);
   arguments.insert(arguments.begin(), "rota-courier");
   const Result<pid_t> process =
       os::spawn({.program = *kProgram,
                  .arguments = std::move(arguments),
-                 .descriptors = {-1, -1, -1, peer->couriers.get(), agent->couriers.get()}});
+                 .descriptors = {-1, -1, -1, peer->second.get(), agent->second.get()}});
   if (!process) return pass_on(process);
 
-  courier_ = wire::adopt_socket(loop_, peer->agents.release());
+  courier_ = wire::adopt_socket(loop_, peer->first.release());
   courier_->start({.on_frame =
                        [this](std::string_view frame) {
                          if (!stream_) {
@@ -55,7 +39,7 @@ Result<wire::ChannelPtr> CourierLink::spawn(std::vector<std::string> arguments) 
                        },
                    .on_close = [this](const std::string&) { end(); }});
   end_when_silent();
-  return wire::adopt_socket(loop_, agent->agents.release());
+  return wire::adopt_socket(loop_, agent->first.release());
 }
 
 void CourierLink::dial(std::function<wire::ChannelPtr()> open_stream) {

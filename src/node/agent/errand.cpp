@@ -14,6 +14,7 @@
 #include "os/poll_set.h"
 #include "os/processes.h"
 #include "os/spawn.h"
+#include "os/unix_socket.h"
 
 namespace rota::node {
 namespace {
@@ -164,12 +165,9 @@ Errand::~Errand() {
 }
 
 Result<void> Errand::begin(const Work& work, Duration timeout) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket");
-  }
-  os::Descriptor near{ends[0]};
-  const os::Descriptor far{ends[1]};
+  Result<std::pair<os::Descriptor, os::Descriptor>> ends = os::make_socket_pair();
+  if (!ends) return pass_on(ends);
+  auto& [near, far] = *ends;
   const pid_t minder = ::fork();
   if (minder < 0) return fail_errno("cannot start a process");
   if (minder == 0) be_minder(work, timeout, far.get());
