@@ -16,11 +16,12 @@ from .workloads import await_empty_queue
 # Debian's suffix for each MPI's commands, and what lets its mpirun start more ranks than cores.
 MPIS: dict[str, tuple[str, list[str]]] = {"Open MPI": ("openmpi", ["--oversubscribe"]),
                                           "MPICH": ("mpich", [])}
-SAMPLES = 3
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ranks", type=positive, default=16, help="default: %(default)s")
+    parser.add_argument("--samples", type=positive, default=3,
+                        help="in each round (default: %(default)s)")
 
 
 def needs_root(_: argparse.Namespace) -> bool:
@@ -45,7 +46,7 @@ def compare(shell: Shell, mpi: str, options: argparse.Namespace, report: Report)
     for round_number in range(options.rounds):
         print(f"round {round_number + 1}: {mpi}", file=sys.stderr)
         times: dict[str, list[float]] = {system: [] for system in launchers}
-        for _ in range(SAMPLES):
+        for _ in range(options.samples):
             for system, launcher in launchers.items():
                 with time_limit(options.timeout, f"{mpi} by {system}"):
                     times[system].append(run_time(shell, launcher + program, options.ranks))

@@ -14,15 +14,15 @@ def benchmark(shell, *words, build=BUILD, **options):
                      **options)
 
 
-def results(shell, *words):
-    report = json.loads(benchmark(shell, *words, "--json").stdout)
+def results(shell, mode, *words):
+    report = json.loads(benchmark(shell, mode, "--json", *words).stdout)
     assert report["machine"]["cores"] > 0 and report["machine"]["sync_ms"] > 0
     return report["results"]
 
 
 def test_every_workload_gives_a_figure(shell):
     sizes = "floor=9 array=40 single=5 srun=1 start=1 wide=1 chain=2 deep=3".split()
-    found = results(shell, "--no-slurm", "--rounds", "1", *sizes)
+    found = results(shell, "dispatch", "--no-slurm", "--rounds", "1", *sizes)
     assert list(found) == ["floor", "array", "single", "srun", "start", "wide", "chain",
                            "deep sbatch", "deep squeue"]
     assert all(figure["median"] > 0 for row in found.values() for figure in row["figures"].values())
@@ -31,7 +31,7 @@ def test_every_workload_gives_a_figure(shell):
 @pytest.mark.root
 @pytest.mark.skipif(not shutil.which("slurmctld"), reason="needs slurmctld")
 def test_a_ratio_is_of_one_rounds_figures(shell):
-    found = results(shell, "--contained", "--rounds", "2", "srun=1")["srun"]
+    found = results(shell, "dispatch", "--contained", "--rounds", "2", "srun=1")["srun"]
     wait_until(lambda: not processes_under(shell.root), "scripts/isolate to finish clearing up")
     for system in ("Rota", "Rota, contained"):
         pairs = zip(found["figures"]["Slurm"]["rounds"], found["figures"][system]["rounds"])
@@ -56,3 +56,16 @@ def test_a_scheduler_that_runs_jobs_twice_gets_no_figure(shell):
 def test_a_bad_workload_is_refused(shell, word, cure):
     result = benchmark(shell, word, check=False)
     assert result.returncode == 2 and cure in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("mpicc.mpich"), reason="needs MPICH")
+def test_the_mpi_mode_compares_with_mpirun(shell):
+    found = results(shell, "mpi", "--ranks", "2", "--rounds", "1", "--samples", "1")
+    assert found["MPICH"]["ratios"]["Rota"]["median"] > 0
+
+
+def test_the_scale_mode_runs_at_two_sizes(shell):
+    small = "--samples=5 --users=5 --skip=wide,restart,starts,listing,array,drain".split()
+    found = results(shell, "scale", "--nodes", "200", "--jobs", "200", "--", *small)
+    nodes = {size: figure["median"] for size, figure in found["nodes"]["figures"].items()}
+    assert nodes == {"a tenth": 20, "full size": 200}
