@@ -18,3 +18,4 @@ target_link_options(pam_rota PRIVATE -fno-sanitize=all LINKER:--version-script=$
 set_target_properties(pam_rota PROPERTIES PREFIX "" LINK_DEPENDS ${exports}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/security)
 add_dependencies(programs pam_rota)
+include(${PROJECT_SOURCE_DIR}/cmake/Wrappers.cmake)

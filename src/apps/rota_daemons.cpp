@@ -47,8 +47,6 @@ Result<ExitStatus> ask_keeper(const std::string& folder, const KeeperMessage& re
 Result<ExitStatus> stand_in(const std::string& rank) {
   Begin begin{.rank = static_cast<std::uint32_t>(parse_unsigned(rank).value_or(0))};
   for (std::string& entry : os::own_environment()) {
-    // Given LAMKENYAPID, a rank whose parent is not the daemon fails in MPI_Init.
-    if (entry.starts_with("LAMKENYAPID=")) continue;
     if (entry.starts_with("LAM") || entry.starts_with("TROLLIUS")) {
       begin.variables.push_back(std::move(entry));
     }

@@ -27,7 +27,7 @@ using Call = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
 
 constexpr int kNone = -1;
 
-enum class Kind : std::uint8_t { Timed, Message, Collective };
+enum class Kind : std::uint8_t { Timed, Message, Collective, Hidden };
 
 // Which arguments say how much a call moves.
 struct Rule {
@@ -41,6 +41,7 @@ struct Rule {
 };
 
 constexpr Rule kTimed;
+constexpr Rule kHidden{.kind = Kind::Hidden};  // With the calls that the MPI makes inside it.
 constexpr Rule kSend{.kind = Kind::Message, .count = 1, .type = 2, .peer = 3};
 constexpr Rule kUnsized{.kind = Kind::Collective};
 constexpr Rule kBroadcast{.kind = Kind::Collective, .count = 1, .type = 2, .peer = 3};
@@ -149,10 +150,11 @@ int watch_call(RealFunction& real, const Rule& rule, const Words& words) {
   inside = true;
   const std::uint64_t start = nanoseconds_now();
   const int status = real(words);
+  inside = false;
+  if (rule.kind == Kind::Hidden) return status;
   add(traffic->nanoseconds, nanoseconds_now() - start);
   add(traffic->calls, 1);
   if (status == 0) count_call(rule, words);
-  inside = false;
   return status;
 }
 
@@ -207,6 +209,7 @@ ROTA_WATCH_BOTH(Waitsome, Testsome, kTimed)
 ROTA_WATCH_BOTH(Start, Startall, kTimed)
 ROTA_WATCH_BOTH(Get, Rget, kTimed)
 ROTA_WATCH(Win_fence, kTimed)
+ROTA_WATCH(Finalize, kHidden)
 // clang-format on
 // NOLINTEND(readability-identifier-naming, *-easily-swappable-parameters)
 // NOLINTEND(*-reinterpret-cast, *-no-int-to-ptr, *-macro-usage, *-non-const-global-variables)

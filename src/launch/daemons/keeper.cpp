@@ -215,9 +215,12 @@ Result<wire::FrameSocket> start_keeper(const DaemonPlan& plan, std::uint32_t ran
   }
   wire::FrameSocket ours{ends[0]};
   const os::Descriptor theirs{ends[1]};
-  const pid_t keeper = ::fork();
-  if (keeper < 0) return fail_errno("cannot start a process");
-  if (keeper == 0) become_keeper(plan, rank, program, theirs.get());
+  // Through a parent that ends at once, since a step's signals also reach its tasks' descendants.
+  const pid_t parent = ::fork();
+  if (parent < 0) return fail_errno("cannot start a process");
+  if (parent == 0 && ::fork() == 0) become_keeper(plan, rank, program, theirs.get());
+  if (parent == 0) ::_exit(0);
+  ::waitpid(parent, nullptr, 0);
   return ours;
 }
 

@@ -12,6 +12,19 @@
 namespace rota::launch::daemons {
 namespace {
 
+std::vector<std::string> lam_variables(const DaemonPlan& plan) {
+  std::vector<std::string> entries = {"LAM_MPI_SESSION_PREFIX=" + plan.folder,
+                                      "LAM_MPI_SESSION_SUFFIX=rota", "LAM_MPI_SSI_boot=rsh",
+                                      compose("LAMRSH={}/{}", plan.folder, kRemoteShellLink)};
+  const std::string mend = os::program_beside_this("../lib/rota/librota-lam.so").value_or("");
+  const std::string others = own_variable("LD_PRELOAD");
+  // The loader splits the list at both.
+  if (mend.find_first_of(" :") == std::string::npos) {
+    entries.push_back(compose("LD_PRELOAD={}{}{}", others, others.empty() ? "" : ":", mend));
+  }
+  return entries;
+}
+
 std::vector<std::string> pvm_variables(const DaemonPlan& plan, const std::string& program) {
   // pvm_spawn() finds a worker beside the program or in the working folder, before the usual
   // places.
@@ -33,10 +46,7 @@ std::vector<std::string> pvm_variables(const DaemonPlan& plan, const std::string
 std::vector<std::string> daemon_variables(const DaemonPlan& plan, const std::string& program) {
   std::vector<std::string> entries;
   if (plan.kind == ProgramKind::Pvm) entries = pvm_variables(plan, program);
-  if (plan.kind == ProgramKind::Lam) {
-    entries = {"LAM_MPI_SESSION_PREFIX=" + plan.folder, "LAM_MPI_SESSION_SUFFIX=rota",
-               "LAM_MPI_SSI_boot=rsh", compose("LAMRSH={}/{}", plan.folder, kRemoteShellLink)};
-  }
+  if (plan.kind == ProgramKind::Lam) entries = lam_variables(plan);
   entries.push_back(compose("{}={}", kFolderVariable, plan.folder));
   return entries;
 }
