@@ -7,7 +7,7 @@ namespace rota::load {
 namespace {
 
 // A site's nodes join over days, so the first connections are paced. Later ones are not.
-constexpr int kJoiningAtOnce = 500;
+constexpr int kJoiningAtOnce = 200;
 
 }  // namespace
 

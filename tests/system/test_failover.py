@@ -24,7 +24,7 @@ pytestmark = [
 
 STATE = "/var/lib/rota/controller"
 MIB = 2**20
-QUOTA = 32 * MIB
+QUOTA = 24 * MIB
 
 # Prints a number and the id for each job that is acknowledged. A job notes that it ran.
 LOAD = """
@@ -233,8 +233,8 @@ def test_a_standby_from_an_empty_disk_has_everything(heads, bed):
 
 
 def fill_a_page_of_history(user):
-    """Takes 512 ids and a megabyte and a half. Gives the first id."""
-    jobs = [user.submit("--hold", script=bulky_script(2 * MIB))]
+    """Takes 512 ids and two megabytes. Gives the first id."""
+    jobs = [user.submit("--hold", script=bulky_script(MIB * 5 // 8)) for _ in range(4)]
     jobs += [user.submit("-a", "1-255", "--begin", "now+1h", "--", "true") for _ in range(2)]
     user.rota("cancel", *jobs)
     return jobs[0]
@@ -246,8 +246,8 @@ def test_history_outgrows_etcd_and_stays_on_the_heads(heads, bed):
     active.rota("backup", "/home/early.backup")
     heads.empty(standby)
     bed.bob.rota("cancel", job)  # The backup has it waiting, and etcd will not have it at all.
-    jobs = [fill_a_page_of_history(bed.bob) for _ in range(13)]
-    assert int(job) < active.json("failover")["history_from"] < int(jobs[-1])
+    jobs = [fill_a_page_of_history(bed.bob) for _ in range(8)]
+    assert int(job) < wait_until(lambda: active.json("failover")["history_from"]) < int(jobs[-1])
     assert bed.bob.show(jobs[0])["state"] == "cancelled"
 
     standby.rota("failover", "join", *etcd.access(), "--backup", "/home/early.backup")

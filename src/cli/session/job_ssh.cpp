@@ -18,6 +18,7 @@
 #include "model/text.h"
 #include "os/files.h"
 #include "os/spawn.h"
+#include "os/users.h"
 
 namespace rota::cli {
 namespace {
@@ -76,9 +77,13 @@ std::string server_settings(const std::string& keys) {
     const bool passing = entry.starts_with("PWD=") || entry.starts_with("SLURM_TASK_PID=");
     if (!passing && printable(entry) == entry) variables += ' ' + ssh_word(entry);
   }
-  return compose("{}KexAlgorithms {}\nHostKey {}\nAuthorizedKeysFile {}\nSetEnv {}\n",
-                 kServerSettings, kKeyExchange, ssh_word(keys + ".host"), ssh_path(keys + ".user"),
-                 variables);
+  // With a host after it, a name may hold an @.
+  const std::string owner =
+      os::find_account(UserId{::getuid()}).value_or(os::Account{}).name + "@*";
+  return compose(
+      "{}AllowUsers {}\nKexAlgorithms {}\nHostKey {}\nAuthorizedKeysFile {}\nSetEnv {}\n",
+      kServerSettings, ssh_word(owner), kKeyExchange, ssh_word(keys + ".host"),
+      ssh_path(keys + ".user"), variables);
 }
 
 Result<void> keep_key(const char* variable, const std::string& path) {

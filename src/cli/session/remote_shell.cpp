@@ -58,6 +58,14 @@ SessionOptions::Wish terminal_wish(const SshLine& line) {
                                             : SessionOptions::Wish::No;
 }
 
+// An account that may not log in can still own a job.
+std::string command_shell(const os::Account& account) {
+  const std::string& shell = account.shell;
+  const bool runs_nothing =
+      shell.empty() || shell.ends_with("/nologin") || shell.ends_with("/false");
+  return runs_nothing ? "/bin/sh" : shell;
+}
+
 int run_remotely(const Result<SshLine>& line, const JobHosts& hosts) {
   const os::Account account = os::find_account(UserId{::getuid()}).value_or(os::Account{});
   const Result<std::string> node = line ? find_target(*line, hosts, account.name) : pass_on(line);
@@ -70,7 +78,7 @@ int run_remotely(const Result<SshLine>& line, const JobHosts& hosts) {
   } else {
     forget_local_variables();
   }
-  std::vector<std::string> command = {account.shell.empty() ? "/bin/sh" : account.shell};
+  std::vector<std::string> command = {command_shell(account)};
   if (!line->command.empty()) command.insert(command.end(), {"-c", join(line->command, " ")});
   return run_command_with(LoginWording{"rota-rsh"}, options, command);
 }

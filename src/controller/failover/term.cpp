@@ -99,7 +99,7 @@ void Term::keep_snapshot() {
   const Result<void> advanced = room.and_then([&] { return snapshot_.advance(quota); });
   if (advanced) {
     log_bytes_ -= covered;
-    log_limit_ = std::min(quota / 16, kLongestLog);
+    log_limit_ = std::min(quota / 32, kLongestLog);
     if (mending) troubled_ = false;
   } else if (lease_->confirm()) {
     if (!mending) spdlog::warn("cannot write the snapshot: {}", advanced.error().message);

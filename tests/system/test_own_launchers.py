@@ -1,0 +1,52 @@
+"""Each MPI's own mpirun, with no flags, in an ordinary job."""
+
+import pytest
+from hosts import PATH
+from mpis import MPIS, check_ring, conda_folder, environment, needed, ring
+
+pytestmark = pytest.mark.xdist_group("own-launchers")
+WITHOUT_LINKS = "/usr/local/bin:/usr/bin:/bin"  # Any srun here is not Rota's.
+BY_SRUN = {
+    "openmpi": ["--mca", "plm", "slurm"],
+    "openmpi5": ["--prtemca", "plm", "slurm"],
+    "mpich": ["-launcher", "slurm"],
+    "intelmpi": ["-bootstrap", "slurm"],
+}
+
+
+@pytest.fixture(scope="module")
+def bed(module_testbed):
+    return module_testbed(nodes=3)
+
+
+def mpirun(mpi):
+    if mpi in ("openmpi", "mpich"):
+        return needed(f"mpirun.{mpi}")
+    return conda_folder(mpi) / "bin/mpirun"
+
+
+def run_ring(bed, mpi, flags, path):
+    # Intel's mpirun looks for its mpiexec.hydra there.
+    variables = {"PATH": f"{conda_folder(mpi)}/bin:{path}" if mpi == "intelmpi" else path}
+    words = ["-N", "3", "-n", "4", "-t", "30s", "-o", "out", "--", mpirun(mpi), *flags, ring(bed.ann, mpi)]
+    job = bed.ann.json("submit", *words, env={**environment(mpi), **variables})["id"]
+    assert bed.ann.wait(job)["state"] == "completed", bed.ann.read("out")
+    assert check_ring(bed.ann.read("out"), 4) == ["n1", "n1", "n2", "n3"]
+    bed.assert_nothing_is_left()
+
+
+@pytest.mark.parametrize("mpi", MPIS)
+def test_mpirun_takes_the_jobs_size_and_reaches_its_nodes(bed, mpi):
+    run_ring(bed, mpi, [], WITHOUT_LINKS)
+
+
+@pytest.mark.parametrize("mpi", MPIS)
+def test_mpirun_can_start_its_helpers_by_srun(bed, mpi):
+    run_ring(bed, mpi, BY_SRUN[mpi], PATH)
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_mpirun_works_on_a_personal_cluster_whose_nodes_are_no_hosts(cluster, mpi):
+    c = cluster(nodes=2)
+    done = c.rota("shell", "-N", "2", "-n", "3", mpirun(mpi), ring(c, mpi))
+    check_ring(done.stdout, 3)
