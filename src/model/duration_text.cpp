@@ -72,7 +72,10 @@ std::optional<std::uint64_t> read_clock_form(std::string_view text) {
   const bool has_days = dash != std::string_view::npos;
   std::vector<std::string_view> fields = split(has_days ? text.substr(dash + 1) : text, ':');
   if (fields.size() > 3) return std::nullopt;
-  if (has_days) fields.insert(fields.begin(), text.substr(0, dash));
+  if (has_days) {
+    fields.push_back(text.substr(0, dash));
+    std::rotate(fields.begin(), fields.end() - 1, fields.end());
+  }
   std::size_t position = has_days ? 0 : kFieldUnits.size() - fields.size();
   std::uint64_t total = 0;
   for (const std::string_view field : fields) {

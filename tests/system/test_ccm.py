@@ -99,7 +99,8 @@ class TestInOneJob:
 
     def test_ssh_forwards_x11_from_the_users_desk(self, site, sh):
         with x_server(site.ann) as desk:
-            done = site.ann.run("ccmlogin", sh.job, "ssh", "-X", "n2", "hostname; xdpyinfo", env=desk)
+            ssh = ["ssh", "-X", "n2", "hostname; xdpyinfo"]
+            done = site.ann.run("ccmlogin", sh.job, *ssh, env=desk)
         assert done.stdout.startswith("n2\n") and "321x123 pixels" in done.stdout
         assert done.stderr == ""
 
@@ -113,7 +114,8 @@ class TestInOneJob:
         assert done.stderr == ""
 
     def test_scp_copies_both_ways_with_relative_paths(self, site, sh):
-        sh("cd /tmp; echo text >near; scp near n3:copies/far; scp -O n2:copies/far again; cmp near again")
+        sh("cd /tmp; echo text >near; scp near n3:copies/far")
+        sh("cd /tmp; scp -O n2:copies/far again; cmp near again")
         assert site.ann.read("copies/far") == "text\n"
 
     def test_full_paths_and_an_empty_environment_lead_into_the_job_too(self, sh):
@@ -155,7 +157,8 @@ class TestInOneJob:
     def test_a_program_reaches_a_licence_server_by_the_documented_route(self, site, sh):
         page = (PROJECT / "docs/compatibility-mode.md").read_text()
         rules = re.search(r"```nft\n(.*?)```", page, re.S)[1]
-        on_gateway, on_nodes = re.search(r"```sh\n# On the gateway\n(.*?)# On each node\n(.*?)```", page, re.S).groups()
+        commands = r"```sh\n# On the gateway\n(.*?)# On each node\n(.*?)```"
+        on_gateway, on_nodes = re.search(commands, page, re.S).groups()
         ask = "timeout {} bash -c 'cat </dev/tcp/licence.example.org/{}'"
         with outside_server(site.head):
             assert sh(ask.format(60, 27000), check=False).returncode != 0
@@ -188,7 +191,8 @@ def outside_server(gateway):
             gateway.sh(f"""set -e
                 ip link add wan index 90 up type veth peer name eth0 netns {pid}
                 ip address add 192.0.2.1/24 dev wan
-                nsenter -t {pid} -n sh -c 'ip address add 192.0.2.7/24 dev eth0; ip link set eth0 up'
+                nsenter -t {pid} -n ip address add 192.0.2.7/24 dev eth0
+                nsenter -t {pid} -n ip link set eth0 up
             """)
             yield
         finally:
@@ -213,7 +217,8 @@ def test_the_node_file_and_name_service_are_the_jobs_own(site):
 
 def test_an_ordinary_job_has_none_of_it(site):
     with running_job(site.ann) as (_, inside):
-        assert inside("head -c 4 /usr/bin/ssh; ls -A /tmp; echo $ROTA_JOB_CCM").stdout == "\x7fELF\n"
+        seen = inside("head -c 4 /usr/bin/ssh; ls -A /tmp; echo $ROTA_JOB_CCM").stdout
+        assert seen == "\x7fELF\n"
         assert "submit it with --ccm" in inside("ccmrun true", check=False).stderr
 
 

@@ -36,7 +36,8 @@ def test_a_shell_has_a_terminal_with_job_control(c):
     with Terminal(c, "rota", "shell", "-N", "2", "-n", "4", env={"SHELL": "/bin/bash"}) as screen:
         job, size = screen.ask("echo $ROTA_JOB_ID $ROTA_NODE-$SLURM_NTASKS").split()
         assert size == "n1-4" and screen.modes() != screen.modes_at_first
-        assert screen.ask("rota run sh -c 'echo $ROTA_NODE' </dev/null | sort | xargs") == "n1 n1 n2 n2"
+        nodes = screen.ask("rota run sh -c 'echo $ROTA_NODE' </dev/null | sort | xargs")
+        assert nodes == "n1 n1 n2 n2"
         assert screen.ask("stty size") == "24 80"
         screen.resize(50, 132)
         wait_until(lambda: screen.ask("stty size") == "50 132", "the new size")
@@ -91,7 +92,8 @@ def test_a_shell_in_a_running_job_leaves_it_running(c):
 
 
 def test_pty_gives_the_first_task_the_terminal_and_loses_none_of_its_output(c):
-    script = "if [ -t 0 ]; then seq 30000; echo tty $SLURM_PROCID; else touch pipe-$SLURM_PROCID; fi"
+    script = """
+        if [ -t 0 ]; then seq 30000; echo tty $SLURM_PROCID; else touch pipe-$SLURM_PROCID; fi"""
     with Terminal(c, "srun", "-n", "2", "--pty", "sh", "-c", script) as screen:
         numbers = screen.expect(r"(?s)^(.*)tty 0")[1].split()
         assert screen.status() == 0

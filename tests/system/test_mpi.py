@@ -119,7 +119,8 @@ def test_a_missing_program_or_library_is_named_with_its_node(bed):
         bed[node].sh("cp /home/ann/libpart.so /opt && cp /bin/true /opt/tool")
     complaint = ann.refused("run", "-N", 3, "./main")
     assert re.findall(r"(\w+) lacks the shared library (\S+);", complaint) == [("n2", "libpart.so")]
-    assert "task 1 on n2: cannot run the program /opt/tool" in ann.refused("run", "-N3", "/opt/tool")
+    refusal = ann.refused("run", "-N3", "/opt/tool")
+    assert "task 1 on n2: cannot run the program /opt/tool" in refusal
 
 
 @on_hosts
@@ -258,7 +259,8 @@ def test_a_killed_service_ends_the_step_and_a_killed_step_leaves_no_files(user):
             assert step.stdout.readline() == "waiting\n"
             (service,) = services(user)
             maps = Path(f"/proc/{service}/maps").read_text()
-            ranks = [p for p, line in processes_under(user.root).items() if line.startswith("./ring")]
+            found = processes_under(user.root).items()
+            ranks = [p for p, line in found if line.startswith("./ring")]
             maps += "".join(Path(f"/proc/{rank}/maps").read_text() for rank in ranks)
             files = {path for path in leftovers() if str(path) in maps}
             os.kill(ranks[0] if victim == "ranks" else service, signal.SIGKILL)

@@ -28,7 +28,8 @@ def mpirun(mpi):
 def run_ring(bed, mpi, flags, path):
     # Intel's mpirun looks for its mpiexec.hydra there.
     variables = {"PATH": f"{conda_folder(mpi)}/bin:{path}" if mpi == "intelmpi" else path}
-    words = ["-N", "3", "-n", "4", "-t", "30s", "-o", "out", "--", mpirun(mpi), *flags, ring(bed.ann, mpi)]
+    command = [mpirun(mpi), *flags, ring(bed.ann, mpi)]
+    words = ["-N", "3", "-n", "4", "-t", "30s", "-o", "out", "--", *command]
     job = bed.ann.json("submit", *words, env={**environment(mpi), **variables})["id"]
     assert bed.ann.wait(job)["state"] == "completed", bed.ann.read("out")
     assert check_ring(bed.ann.read("out"), 4) == ["n1", "n1", "n2", "n3"]
