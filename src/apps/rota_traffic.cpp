@@ -209,6 +209,7 @@ ROTA_WATCH_BOTH(Waitsome, Testsome, kTimed)
 ROTA_WATCH_BOTH(Start, Startall, kTimed)
 ROTA_WATCH_BOTH(Get, Rget, kTimed)
 ROTA_WATCH(Win_fence, kTimed)
+ROTA_WATCH_BOTH(Init, Init_thread, kHidden)
 ROTA_WATCH(Finalize, kHidden)
 // clang-format on
 // NOLINTEND(readability-identifier-naming, *-easily-swappable-parameters)

@@ -1,6 +1,7 @@
 #include "cli/run_mpi.h"
 
 #include "cli/output.h"
+#include "client/paths.h"
 #include "model/text.h"
 #include "os/machine.h"
 
@@ -161,6 +162,8 @@ void MpiWatch::conclude() const {
       work_.granted.layout.task_count() == 1) {
     return;
   }
+  // These are an mpirun's own helpers, which serve its ranks themselves.
+  if (client::base_name(work_.context.arguments.front()).starts_with("hydra_")) return;
   handlers_.warn(
       compose("{}, but no task called by PMI or PMIx; if each ran as rank 0 of 1, run "
               "the MPI's own mpirun in a job",

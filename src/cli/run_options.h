@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "cli/session/session_options.h"
 #include "cli/inspect/inspect_options.h"
+#include "cli/session/session_options.h"
 #include "client/job_options.h"
 #include "launch/step_messages.h"
 

@@ -38,7 +38,7 @@ launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& o
                                             .whole_lines = !options.unbuffered,
                                             .mpi = choose_offer(work, options),
                                             .binding = options.binding,
-.reports = options.inspect.any()},
+                                            .reports = options.inspect.any()},
                                   .input = input.descriptor};
   setup.start.gpus_per_task = work.spec.shape.gpus_per_task;
   setup.start.login = options.session.login;
@@ -54,7 +54,8 @@ class Foreground {
         options_(options),
         wording_(wording),
         output_(output),
-        inspector_(options.inspect, work.granted, output, [this](int signal) { step_.signal(signal); }),
+        inspector_(options.inspect, work.granted, output,
+                   [this](int signal) { step_.signal(signal); }),
         step_(
             client_setup(work, options, input, context), output,
             {.on_task_ended = [this](const std::string& node,
@@ -66,7 +67,7 @@ class Foreground {
                                    const launch::MpiNote& note) { on_mpi_note(node, note); },
              .on_forwarded = [this](std::size_t node,
                                     launch::Forwarded& part) { on_forwarded(node, part); },
-.on_report = [this](const launch::Output& report) { inspector_.on_report(report); }}),
+             .on_report = [this](const launch::Output& report) { inspector_.on_report(report); }}),
         mpi_(work, options,
              {.send = [this](std::size_t node,
                              const launch::MpiNote& note) { step_.send(node, note); },
@@ -173,7 +174,8 @@ class Foreground {
   void kill_after_failure() {
     // The other tasks would wait for their daemons for ever. LAM's may be saving their state.
     const launch::ProgramKind kind = work_.program.kind;
-    if (runs_under_daemons(kind) && (kind != launch::ProgramKind::Lam || !is_stopping())) kill_tasks();
+    if (runs_under_daemons(kind) && (kind != launch::ProgramKind::Lam || !is_stopping()))
+      kill_tasks();
     if (options_.kill_on_failure.value_or(mpi_.is_parallel() && !is_stopping())) kill_tasks();
   }
 

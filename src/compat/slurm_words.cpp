@@ -1,5 +1,7 @@
 #include "compat/slurm_words.h"
 
+#include <unistd.h>
+
 #include "cli/output.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -94,6 +96,13 @@ std::string slurm_duration(Duration duration) {
   return compose("{}-{:02}:{:02}:{:02}", hours / 24, hours % 24, minutes % 60, seconds % 60);
 }
 
+std::string version_text() {
+  // Programs choose their options by this line, and Open MPI 5 needs it to use srun at all.
+  constexpr std::string_view kLine = "slurm 22.05.8\n";
+  if (::isatty(STDOUT_FILENO) == 0) return std::string{kLine};
+  return compose("{}This is Rota {}, which follows that release.\n", kLine, version());
+}
+
 int report_as(std::string_view program, std::string_view text, int status) {
   cli::remark(compose("{}: error: {}", program, text));
   return status;
@@ -121,7 +130,7 @@ tl::expected<client::Arguments, int> read_slurm_line(const client::Command& comm
   for (const client::Setting& setting : line->settings) {
     const std::string_view name = setting.option->name;
     if (name == "version") {
-      cli::print_line(compose("rota {}", version()));
+      cli::print(version_text());
       return tl::unexpected{0};
     }
     const Result<void> applied = setting.option->apply(setting.value);

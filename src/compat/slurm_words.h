@@ -19,6 +19,9 @@ std::string_view slurm_reason(const JobView& view);
 // "0:27", "1-02:00:00", "UNLIMITED".
 std::string slurm_duration(Duration duration);
 
+// The answer to --version: the release of Slurm that the commands follow.
+std::string version_text();
+
 // Writes "PROGRAM: error: TEXT" and returns `status`.
 int report_as(std::string_view program, std::string_view text, int status = 1);
 

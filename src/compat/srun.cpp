@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "cli/output.h"
 #include "cli/run.h"
+#include "compat/slurm_words.h"
 
 namespace rota::compat {
 namespace {
@@ -70,6 +72,10 @@ class SrunWording final : public cli::RunWording {
 }  // namespace
 
 int srun(const std::vector<std::string>& arguments) {
+  if (!arguments.empty() && (arguments.front() == "--version" || arguments.front() == "-V")) {
+    cli::print(version_text());
+    return 0;
+  }
   return cli::run_with(SrunWording{}, arguments);
 }
 

@@ -14,12 +14,17 @@ Result<std::vector<std::string>> read_words(const Value& value, std::string_view
   Result<std::vector<std::string>> texts = read_texts(value, example);
   if (!texts || !value.is_string()) return texts;
   std::string line = texts->front();
-  if (const std::size_t at = line.find_first_of("\"'`\\$,;"); at != std::string::npos &&
-      (line[at] != ',' || line.find("-W") == std::string::npos)) {
+  if (const std::size_t at = line.find_first_of("\"'`\\$,;");
+      at != std::string::npos && (line[at] != ',' || line.find("-W") == std::string::npos)) {
     return fail(R"(no shell reads it, so {} would not work; write a list, such as ["{}"])",
                 in_quotes(line.substr(at, 1)), example);
   }
-  std::ranges::replace_if(line, [](char letter) { return trim({&letter, 1}).empty(); }, ' ');
+  std::ranges::replace_if(
+      line,
+      [](char letter) {
+        return trim({&letter, 1}).empty();
+      },
+      ' ');
   std::vector<std::string> words;
   for (const std::string_view word : split(line, ' ')) {
     if (!word.empty()) words.emplace_back(word);
@@ -49,16 +54,21 @@ Result<void> read_launcher(const Value& value, SiteLibrary& library) {
 }
 
 constexpr auto kLibrary = std::to_array<Key<SiteLibrary>>({
-    {"description", [](auto& value, auto& to) { return set(to.description, read_description(value)); }},
+    {"description",
+     [](auto& value, auto& to) { return set(to.description, read_description(value)); }},
     {"pkg_config", [](auto& value, auto& to) { return set(to.pkg_config, read_name(value)); }},
     {"compile",
-     [](auto& value, auto& to) { return set(to.compile, read_words(value, "-I/opt/scali/include")); }},
+     [](auto& value, auto& to) {
+       return set(to.compile, read_words(value, "-I/opt/scali/include"));
+     }},
     {"link", [](auto& value, auto& to) { return set(to.link, read_link_flags(value)); }},
     {"link_cxx", [](auto& value, auto& to) { return set(to.link_cxx, read_link_flags(value)); }},
-    {"link_fortran", [](auto& value, auto& to) { return set(to.link_fortran, read_link_flags(value)); }},
+    {"link_fortran",
+     [](auto& value, auto& to) { return set(to.link_fortran, read_link_flags(value)); }},
     {"launch", read_launch},
     {"launcher", read_launcher},
-    {"sonames", [](auto& value, auto& to) { return set(to.sonames, read_words(value, "libscampi.so.1")); }},
+    {"sonames",
+     [](auto& value, auto& to) { return set(to.sonames, read_words(value, "libscampi.so.1")); }},
 });
 
 }  // namespace

@@ -55,13 +55,26 @@ void conclude(Cluster& cluster, Job& job, NodeId node, EndCause cause, std::stri
                {.cause = cause, .at = cluster.now, .message = std::move(message)});
 }
 
+// For a run that `node` has never seen and cannot be sent now.
+void give_up_launch(Cluster& cluster, Job& job, const Node& node, std::string_view why) {
+  if (job.state == JobState::Running && job.nodes.front().node == node.id) {
+    withdraw_promise(cluster, job, PromiseCause::NodeFailed);
+    // The script never began, so even a job that must not run twice can be tried again.
+    if (!job.spec->interactive)
+      order_stop(cluster, job, JobState::Pending, compose("{} {}", node.name, why));
+  }
+  conclude(cluster, job, node.id, EndCause::Lost, compose("the node {}", why));
+}
+
 // Repeats whatever the agent may have missed about the runs that it should have.
 void reconcile(Cluster& cluster, NodeStatus& node, const Arrival& arrival, bool rebooted) {
   const NodeId id = node.record.id;
-  node.strays = {arrival.running.begin(), arrival.running.end()};
+  const std::set<RunKey> running{arrival.running.begin(), arrival.running.end()};
+  node.strays = running;
+  for (const JobId job_id : node.jobs) node.strays.erase(cluster.jobs.at(job_id).run());
   for (const JobId job_id : std::vector{node.jobs}) {
     Job& job = cluster.jobs.at(job_id);
-    const bool present = node.strays.erase(job.run()) > 0;
+    const bool present = running.contains(job.run());
     const bool never_sent = std::erase(node.unsent, job_id) > 0;
     if (job.state == JobState::Completing) {
       if (present) cluster.effects.emplace_back(StopRun{id, job.run()});
@@ -71,6 +84,9 @@ void reconcile(Cluster& cluster, NodeStatus& node, const Arrival& arrival, bool 
       if (!job.changes.back().note.empty()) send_limit(cluster, job);
     } else if (rebooted && !never_sent) {
       conclude(cluster, job, id, EndCause::Lost, "the node restarted");
+    } else if (!node.strays.empty()) {
+      // Strays are not stored, so a new controller may have counted their room as free.
+      give_up_launch(cluster, job, node.record, "still has an earlier job");
     } else {
       relaunch(cluster, job, id);
     }
@@ -93,17 +109,8 @@ void mark_down(Cluster& cluster, NodeStatus& node) {
   cluster.unsaved_nodes.insert(id);
   tell_planner(cluster, node, PromiseCause::NodeFailed);
   cluster.effects.emplace_back(NotifyAdmins{node.record.name, "down", "its agent does not answer"});
-  for (const JobId job_id : std::vector{node.unsent}) {
-    Job& job = cluster.jobs.at(job_id);
-    if (job.state == JobState::Running && job.nodes.front().node == id) {
-      withdraw_promise(cluster, job, PromiseCause::NodeFailed);
-      // The script never began, so even a job that must not run twice can be tried again.
-      if (!job.spec->interactive) {
-        order_stop(cluster, job, JobState::Pending, node.record.name + " did not answer");
-      }
-    }
-    conclude(cluster, job, id, EndCause::Lost, "the node did not answer");
-  }
+  for (const JobId job : std::vector{node.unsent})
+    give_up_launch(cluster, cluster.jobs.at(job), node.record, "did not answer");
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ Result<void> parse_cpu_lists(std::string_view text, bool masks, CpuBinding& bind
 
 // Equal for CPUs that belong together. Where the kernel does not say, all do.
 std::string group_name(std::uint32_t cpu, BindingUnit unit) {
-  const std::string folder = compose("/sys/devices/system/cpu/cpu{}", cpu);
+  std::string folder = compose("/sys/devices/system/cpu/cpu{}", cpu);
   if (unit == BindingUnit::Sockets)
     return os::read_file(folder + "/topology/physical_package_id").value_or("");
   if (unit == BindingUnit::Cores)

@@ -70,7 +70,7 @@ class Openings {
     std::int32_t cpus = 0;
     std::int32_t gpus = 0;
     Mebibytes memory = 0;
-    auto operator<=>(const Size&) const = default;
+    auto operator<=>(const Size&) const = default;  // NOLINT(*-implicit-bool-conversion)
   };
   using Columns = std::vector<Column>;
 

@@ -53,6 +53,27 @@ TEST_CASE("a job on a silent node is run again only once its limit has passed, i
   }
 }
 
+TEST_CASE("a new controller launches nothing beside a run that the last one gave up") {
+  TestCluster cluster{{kOneCpu}};
+  const JobId old = cluster.submit();
+  cluster.disconnect(1);
+  cluster.pass(10min);
+  cluster.control(Action::Cancel, old);
+  REQUIRE(cluster.state(old) == JobState::Cancelled);
+  JobSpec spec = spec_of();
+  spec.requeue = false;
+  const JobId next = cluster.submit(spec);
+  cluster.connect(1, {{old}});
+  cluster.restart();
+  cluster.pass(4s);
+  cluster.take<LaunchRun>();
+  cluster.connect(1, {{old}});
+  CHECK(cluster.take<LaunchRun>().empty());
+  CHECK(cluster.state(next) == JobState::Pending);
+  cluster.report(1, {old}, EndCause::Stopped);
+  CHECK(cluster.state(next) == JobState::Running);
+}
+
 TEST_CASE("a job that was placed on an absent node soon moves to another") {
   TestCluster cluster{{kOneCpu, kOneCpu}};
   JobSpec spec = spec_of();

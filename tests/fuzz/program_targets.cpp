@@ -17,10 +17,13 @@ void elf_files(std::string_view input) {
   if (!elf) return;
   ROTA_ASSERT(elf->label().size() <= input.size());
   (void)launch::read_symbol_clues(*elf, true);
-  ROTA_ASSERT(!launch::follow_dependencies("/none/program", std::move(*elf), "", "/none").objects.empty());
+  ROTA_ASSERT(
+      !launch::follow_dependencies("/none/program", std::move(*elf), "", "/none").objects.empty());
 }
 
-void loader_caches(std::string_view input) { (void)launch::cached_library_paths(input, "libc.so.6"); }
+void loader_caches(std::string_view input) {
+  (void)launch::cached_library_paths(input, "libc.so.6");
+}
 
 // A real program would not fit in an input.
 std::string small_elf_file() {
@@ -39,9 +42,14 @@ std::string small_elf_file() {
   image.header.e_shoff = offsetof(Image, sections);
   image.header.e_shnum = 2;
   image.segments = {{{.p_type = PT_LOAD, .p_filesz = sizeof image},
-                     {.p_type = PT_DYNAMIC, .p_offset = offsetof(Image, dynamic), .p_filesz = sizeof image.dynamic},
+                     {.p_type = PT_DYNAMIC,
+                      .p_offset = offsetof(Image, dynamic),
+                      .p_filesz = sizeof image.dynamic},
                      {.p_type = PT_NOTE, .p_offset = offsetof(Image, note), .p_filesz = 24}}};
-  image.sections = {{{.sh_type = SHT_DYNSYM, .sh_offset = offsetof(Image, symbol), .sh_size = sizeof image.symbol, .sh_link = 1},
+  image.sections = {{{.sh_type = SHT_DYNSYM,
+                      .sh_offset = offsetof(Image, symbol),
+                      .sh_size = sizeof image.symbol,
+                      .sh_link = 1},
                      {.sh_offset = offsetof(Image, texts), .sh_size = sizeof image.texts}}};
   image.dynamic = {{{DT_STRTAB, {offsetof(Image, texts)}}, {DT_NEEDED, {8}}, {DT_RPATH, {21}}}};
   image.symbol.st_name = 12;
@@ -56,7 +64,9 @@ std::string small_elf_file() {
 
 std::vector<Target> program_targets() {
   return {{"elf_files", elf_files, {small_elf_file()}},
-          {"loader_caches", loader_caches, {os::read_file("/etc/ld.so.cache").value_or("").substr(0, 512)}}};
+          {"loader_caches",
+           loader_caches,
+           {os::read_file("/etc/ld.so.cache").value_or("").substr(0, 512)}}};
 }
 
 }  // namespace rota::fuzz

@@ -4,7 +4,8 @@
  *
  * usage: ring [abort|exit|crash|leave|wait RANK]
  * That rank first calls MPI_Abort with 7, exits with 3, crashes, exits with 0, or sleeps for ever.
- * With RING_PAUSE set, the ranks fall silent before MPI_Finalize; see environment() in mpis.py.
+ * With RING_PAUSE set, each rank writes to every other and then falls silent before MPI_Finalize;
+ * see environment() in mpis.py.
  */
 #include <mpi.h>
 #include <signal.h>
@@ -61,7 +62,9 @@ int main(int argc, char **argv) {
          count_neighbours());
   fflush(stdout);
   if (getenv("RING_PAUSE") != NULL) {
-    MPI_Barrier(MPI_COMM_WORLD);
+    int *numbers = calloc(2 * size, sizeof(int));
+    MPI_Alltoall(numbers, 1, MPI_INT, numbers + size, 1, MPI_INT, MPI_COMM_WORLD);
+    free(numbers);
     usleep(300000);
   }
   MPI_Finalize();

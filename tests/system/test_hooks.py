@@ -59,10 +59,12 @@ def test_the_admins_hooks_run_on_every_node_as_root_outside_the_job(bed):
         assert node.read("/tmp/hooks") == f"{line}\n{line} {ending}\n"
 
 
-def test_steps_wait_for_the_hook_of_their_node(bed):
-    set_hooks([bed["n2"]], f"{WAIT.format('/home/ann/asked')}; sleep 0.3; echo ready >/srv/state")
-    script = "touch asked; rota run -N 1 -n 1 -w n2 cat /srv/state"
-    assert run_script(bed.ann, script, "-N", "2")[1] == "ready\n"
+def test_the_script_and_steps_wait_for_the_hook_of_another_node(bed):
+    set_hooks([bed["n2"]], "sleep 0.3; echo $ROTA_JOB_ID >/home/ann/prepared")
+    record, output = run_script(bed.ann, "cat /home/ann/prepared", "-N", "2")
+    assert output == f"{record['id']}\n"
+    ran = bed.ann.rota("run", "-N", "2", "cat", "/home/ann/prepared")
+    assert ran.stdout == f"{record['id'] + 1}\n" * 2
 
 
 def test_a_failed_hook_before_requeues_the_job_and_marks_the_node(bed):

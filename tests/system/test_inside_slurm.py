@@ -23,6 +23,7 @@ SETTINGS = {
     "SelectTypeParameters": "CR_CPU_Memory",
     "DefMemPerCPU": "100",
     "GresTypes": "gpu",
+    "EnforcePartLimits": "ALL",
     "PartitionName": "all Nodes=ALL Default=YES MaxTime=60 DefaultTime=20",
 }
 GPUS = "".join(f"NodeName=n2 Name=gpu File=/dev/{name}\n" for name in ("null", "zero", "full"))

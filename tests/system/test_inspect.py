@@ -97,7 +97,9 @@ def test_only_a_fault_that_ends_the_program_is_a_crash(cluster):
 def test_a_profile_counts_each_ranks_traffic(cluster, mpi):
     user = cluster(nodes=2, cpus=1)
     options = ["--profile", "--profile-json", "ranks.json", "-n", 2]
-    ran = user.rota("run", *options, mpis.ring(user, mpi), env=mpis.environment(mpi))
+    variables = mpis.environment(mpi)
+    variables.pop("RING_PAUSE", None)
+    ran = user.rota("run", *options, mpis.ring(user, mpi), env=variables)
     mpis.check_ring(ran.stdout, 2)
     ranks = json.loads(user.read("ranks.json"))
     assert [(rank["rank"], rank["node"]) for rank in ranks] == [(0, "n1"), (1, "n2")]

@@ -21,7 +21,8 @@ def bed(module_testbed):
 
 def mpirun(mpi):
     if mpi in ("openmpi", "mpich"):
-        return needed(f"mpirun.{mpi}")
+        needed(f"mpirun.{mpi}")
+        return f"mpirun.{mpi}"  # By its full path, Open MPI's would put /usr/bin first on PATH.
     return conda_folder(mpi) / "bin/mpirun"
 
 
@@ -33,6 +34,7 @@ def run_ring(bed, mpi, flags, path):
     job = bed.ann.json("submit", *words, env={**environment(mpi), **variables})["id"]
     assert bed.ann.wait(job)["state"] == "completed", bed.ann.read("out")
     assert check_ring(bed.ann.read("out"), 4) == ["n1", "n1", "n2", "n3"]
+    assert "warning" not in bed.ann.read("out")
     bed.assert_nothing_is_left()
 
 
@@ -49,5 +51,6 @@ def test_mpirun_can_start_its_helpers_by_srun(bed, mpi):
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 def test_mpirun_works_on_a_personal_cluster_whose_nodes_are_no_hosts(cluster, mpi):
     c = cluster(nodes=2)
-    done = c.rota("shell", "-N", "2", "-n", "3", mpirun(mpi), ring(c, mpi))
+    loopback = {"OMPI_MCA_btl_tcp_if_include": "lo"}  # The tests have no other interface.
+    done = c.rota("shell", "-N", "2", "-n", "3", mpirun(mpi), ring(c, mpi), env=loopback)
     check_ring(done.stdout, 3)

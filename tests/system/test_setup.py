@@ -156,6 +156,8 @@ def test_a_host_that_joins_again_keeps_its_running_job(bed):
 
 
 def test_callers_that_stall_keep_no_host_out_and_hold_few_descriptors(bed):
+    bed.head.kill("controller")
+    bed.head.sh("ulimit -n 2048; rotad controller --daemon")  # They may have an eighth on a port.
     with bed.ann.start("/usr/bin/python3", "-c", STALL) as staller:
         assert staller.stdout.readline() == "holding\n"
         bed.login.rota(*token_for(bed, "login", "--login"), "--force")

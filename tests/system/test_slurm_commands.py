@@ -16,6 +16,11 @@ def lines(rota, *command):
     return rota.run(*command).stdout.splitlines()
 
 
+@pytest.mark.parametrize("command", ["sbatch", "srun", "squeue", "scancel"])
+def test_the_version_is_the_line_that_programs_parse(shell, command):
+    assert re.fullmatch(r"slurm \d\d\.\d\d\.\d+\n", shell.run(command, "--version").stdout)
+
+
 def test_sbatch_prints_only_the_id_line_unless_a_person_reads(cluster):
     rota = cluster()
     rota.write("job.sh", "#!/bin/sh\n#SBATCH --mail-type=END\necho hello; exit 3\n")

@@ -29,7 +29,8 @@ class PmixServer {
   // Call this before each wait.
   void watch(os::PollSet& events);
   void on_letter(Letter letter);
-  // libpmix stops counting on a rank that has crashed, and would hang the next program in its place.
+  // libpmix stops counting on a rank that has crashed, and would hang the next program in its
+  // place.
   void expect_all_ranks();
 
  private:

@@ -40,7 +40,8 @@ NodeDisplay::~NodeDisplay() {
 bool NodeDisplay::listen_as(std::uint32_t number) {
   const std::uint16_t port = htons(kFirstX11Port + number);
   os::Descriptor old = listen_on_loopback(
-      AF_INET, sockaddr_in{.sin_family = AF_INET, .sin_port = port, .sin_addr = {htonl(INADDR_LOOPBACK)}});
+      AF_INET,
+      sockaddr_in{.sin_family = AF_INET, .sin_port = port, .sin_addr = {htonl(INADDR_LOOPBACK)}});
   if (!old) return false;
   os::Descriptor modern = listen_on_loopback(
       AF_INET6,
@@ -56,8 +57,8 @@ Result<void> NodeDisplay::open(const JobSite& site, const Start& order) {
   cookie_ = order.x11_cookie;
   // Only a personal cluster has no scratch, and its spool is the user's.
   in_spool_ = site.scratch.empty();
-  authority_ = compose("{}.Xauthority-{}", in_spool_ ? site.node_file : site.scratch + '/',
-                       order.layout.id);
+  authority_ =
+      compose("{}.Xauthority-{}", in_spool_ ? site.node_file : site.scratch + '/', order.layout.id);
   for (std::uint32_t number = kFirstDisplay; number <= kLastDisplay; ++number) {
     if (listen_as(number)) return {};
   }

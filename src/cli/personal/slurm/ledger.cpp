@@ -63,10 +63,10 @@ void Ledger::on_end(const Job& job, os::Instant now) {
   if (entry.phase == Phase::Ended) cause += " as " + entry.state;
   cause += entry.comment.starts_with(kOurs) ? ": " + printable(entry.comment.substr(kOurs.size()))
                                             : " without having run a job";
-  on_failure(std::move(cause), now);
+  on_failure(cause, now);
 }
 
-void Ledger::on_failure(std::string cause, os::Instant now) {
+void Ledger::on_failure(const std::string& cause, os::Instant now) {
   const Duration pause = backoff(++failures_);
   next_request_ = now + pause;
   last_failure_ = compose("{} (requests are now {} apart)", cause, format_duration(pause));

@@ -60,7 +60,7 @@ class Ledger {
   };
 
   void on_end(const Job& job, os::Instant now);
-  void on_failure(std::string cause, os::Instant now);
+  void on_failure(const std::string& cause, os::Instant now);
   void note_uses(const AllocationNeeds& needs, os::Instant now);
   void give_back(Job& job, bool work_waits, os::Instant now);
   static bool may_cancel(Job& job, os::Instant now);
