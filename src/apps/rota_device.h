@@ -15,6 +15,7 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(modernize-avoid-c-arrays, readability-identifier-naming) */
 enum {
   ROTA_DEVICE_EINVALID = -1,     /* An argument is wrong. */
   ROTA_DEVICE_ENOTFOUND = -2,    /* There is no such node or device. */
@@ -27,7 +28,6 @@ enum {
 enum { ROTA_DEVICE_READY = 0, ROTA_DEVICE_DISABLED = 1, ROTA_DEVICE_LOST = 2 };
 
 /* A number that the device does not report is -1, and a text is empty. */
-/* NOLINTBEGIN(modernize-avoid-c-arrays, readability-identifier-naming) */
 struct rota_device_status {
   char id[256]; /* Unique in the world, for a GPU or wherever the site says so. */
   char kind[256];

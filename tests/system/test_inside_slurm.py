@@ -213,7 +213,7 @@ def test_an_allocation_that_cannot_start_says_why_and_is_not_asked_for_again_at_
 @pytest.mark.parametrize("options, words", [
     ("-p nowhere", "Invalid partition name specified"),
     ("-t 61", "Requested time limit is invalid"),
-    ("-N 3", "node configuration is not available"),
+    ("-N 3", "Node count specification invalid"),
     ("-t 5; touch made", "Invalid --time"),
     ("-t 5 $(touch made)", "Unable to open file $(touch"),
     ("-t 5 /usr/bin/zcat", "for a script"),

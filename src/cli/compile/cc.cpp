@@ -118,8 +118,7 @@ Result<LibraryFlags> gather_flags(const CompilerLine& line, const std::vector<Li
   LibraryFlags flags;
   for (const Library& library : libraries) {
     for (const Language language : languages) {
-      const Result<LibraryFlags> found =
-          find_library(library, {language, compiler, line.is_static});
+      Result<LibraryFlags> found = find_library(library, {language, compiler, line.is_static});
       if (!found) return found;
       flags.append(*found);
     }

@@ -116,7 +116,8 @@ class Keeper {
                           [&](const Begin& begin) {
                             peer.role = Role::StandIn;
                             peer.rank = begin.rank;
-                            if (!pass(Role::Task, begin.rank, begin)) early_[begin.rank] = begin;
+                            if (pass(Role::Task, begin.rank, begin) == nullptr)
+                              early_[begin.rank] = begin;
                           },
                           [&](const Finished& finished) {
                             Peer* stand_in = pass(Role::StandIn, peer.rank, finished);

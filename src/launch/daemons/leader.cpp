@@ -169,7 +169,7 @@ std::vector<std::string> node_addresses(const DaemonPlan& plan) {
 }
 
 Result<std::string> node_at(const std::string& folder, std::string_view address) {
-  const Result<std::string> lines = os::read_file(folder + "/nodes");
+  Result<std::string> lines = os::read_file(folder + "/nodes");
   if (!lines) return lines;
   for (const std::string_view line : split(*lines, '\n')) {
     const std::vector<std::string_view> words = split(line, ' ');

@@ -78,7 +78,7 @@ void Hub::add(std::uint32_t node, Contribution part) {
   if (rounds.empty()) rounds_.erase(part.topic);
 }
 
-void Hub::complete(const std::string& topic, Rounds& rounds) {
+void Hub::complete(const std::string& topic, Rounds& rounds) const {
   constexpr std::size_t kUsualNote = std::size_t{1} << 20U;
   Gathered gathered{.topic = topic};
   std::size_t size = 0;

@@ -43,7 +43,7 @@ class Hub {
   bool is_valid(const Note& note) const;
   void begin_run(std::uint32_t run);
   void add(std::uint32_t node, Contribution part);
-  void complete(const std::string& topic, Rounds& rounds);
+  void complete(const std::string& topic, Rounds& rounds) const;
 
   Handlers handlers_;
   std::vector<std::uint32_t> rank_nodes_;

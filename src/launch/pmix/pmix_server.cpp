@@ -78,9 +78,9 @@ struct Upcalls {
     return PMIX_ERR_NOT_SUPPORTED;
   }
 
-  static pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_info_t*,
-                             std::size_t, char* data, std::size_t size,
-                             pmix_modex_cbfunc_t callback, void* context) {
+  static pmix_status_t fence(const pmix_proc_t* processes, std::size_t count,
+                             const pmix_info_t* /*hints*/, std::size_t /*hint_count*/, char* data,
+                             std::size_t size, pmix_modex_cbfunc_t callback, void* context) {
     std::optional<std::vector<std::uint32_t>> ranks = ranks_of({processes, count});
     if (!ranks) return PMIX_ERR_NOT_SUPPORTED;
     the_server->post([ranks = std::move(*ranks), bytes = copy_of(data, size), callback, context] {
@@ -91,8 +91,9 @@ struct Upcalls {
     return PMIX_SUCCESS;
   }
 
-  static pmix_status_t connect(const pmix_proc_t* processes, std::size_t count, const pmix_info_t*,
-                               std::size_t, pmix_op_cbfunc_t callback, void* context) {
+  static pmix_status_t connect(const pmix_proc_t* processes, std::size_t count,
+                               const pmix_info_t* /*hints*/, std::size_t /*hint_count*/,
+                               pmix_op_cbfunc_t callback, void* context) {
     std::optional<std::vector<std::uint32_t>> ranks = ranks_of({processes, count});
     if (!ranks) return PMIX_ERR_NOT_SUPPORTED;
     the_server->post([ranks = std::move(*ranks), callback, context] {
@@ -102,8 +103,9 @@ struct Upcalls {
     return PMIX_SUCCESS;
   }
 
-  static pmix_status_t fetch(const pmix_proc_t* process, const pmix_info_t*, std::size_t,
-                             pmix_modex_cbfunc_t callback, void* context) {
+  static pmix_status_t fetch(const pmix_proc_t* process, const pmix_info_t* /*hints*/,
+                             std::size_t /*hint_count*/, pmix_modex_cbfunc_t callback,
+                             void* context) {
     const std::optional<std::vector<std::uint32_t>> ranks = ranks_of({process, 1});
     if (!ranks || ranks->empty()) return PMIX_ERR_NOT_FOUND;
     the_server->post([rank = process->rank, callback, context] {

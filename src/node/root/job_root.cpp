@@ -54,7 +54,7 @@ Result<void> mirror_entry(const os::Descriptor& source, const std::string& targe
 Result<void> mount_kernel_folders(const std::string& root, bool sealed) {
   // Devices can be written on a read-only mount, but nothing can be left in /dev/mqueue.
   for (const std::string folder : {"/dev", "/sys"}) {
-    const Result<void> done = os::open_place(folder).and_then([&](const os::Descriptor& place) {
+    Result<void> done = os::open_place(folder).and_then([&](const os::Descriptor& place) {
       return mirror_entry(place, root + folder, {.read_only = true});
     });
     if (!done) return done;

@@ -10,10 +10,11 @@ void Referee::on_started(const Job& job, const NodeShare& share, const Resources
   for (const auto& [node, runs] : running_) {
     for (const auto& [run, use] : runs) {
       if (run.job != job.id || run == job.run() || impatient_.contains(job.id)) continue;
+      if (!started_.contains({run, use.first})) continue;  // The node only waits for the script.
       world_.violate(compose("job {} runs twice at once", job_label(job)));
     }
   }
-  running_[share.node][job.run()] = {share, job.spec->shape.sharing};
+  running_[share.node][job.run()] = {share, job.spec->shape.sharing, job.nodes.front().node};
   check_room(share.node, capacity);
 }
 

@@ -29,6 +29,7 @@ class Referee {
   struct Use {
     NodeShare share;
     Sharing sharing{};
+    NodeId first{};  // Where the script runs.
   };
   struct Promise {
     std::optional<Time> time;

@@ -16,13 +16,13 @@ namespace {
 using NvmlHandle = void*;
 
 enum NvmlCode : std::uint8_t {
-  kNvmlSuccess = 0,
-  kNvmlNotSupported = 3,
-  kNvmlNoPermission = 4,
-  kNvmlInsufficientSize = 7,
-  kNvmlFunctionNotFound = 13,
+  NvmlSuccess = 0,
+  NvmlNotSupported = 3,
+  NvmlNoPermission = 4,
+  NvmlInsufficientSize = 7,
+  NvmlFunctionNotFound = 13,
 };
-enum NvmlComputeMode : std::uint8_t { kNvmlDefault = 0, kNvmlProhibited = 2 };
+enum NvmlComputeMode : std::uint8_t { NvmlDefault = 0, NvmlProhibited = 2 };
 constexpr int kNvmlUnknownPerformance = 32;
 constexpr unsigned kNvmlTextBytes = 96;
 
@@ -61,13 +61,13 @@ class NvmlDriver final : public DeviceDriver {
     // The order of the bus is CUDA's with CUDA_DEVICE_ORDER=PCI_BUS_ID, and survives a reboot.
     std::multimap<std::array<unsigned, 3>, DeviceStatus> by_place;
     unsigned count = 0;
-    int code = started_ != kNvmlSuccess ? started_ : call("nvmlDeviceGetCount_v2", &count);
+    int code = started_ != NvmlSuccess ? started_ : call("nvmlDeviceGetCount_v2", &count);
     for (unsigned index = 0; index < count; ++index) {
       NvmlHandle handle = nullptr;
       unsigned minor = 0;
       int found = call("nvmlDeviceGetHandleByIndex_v2", index, &handle);
-      if (found == kNvmlSuccess) found = call("nvmlDeviceGetMinorNumber", handle, &minor);
-      if (found != kNvmlSuccess) {
+      if (found == NvmlSuccess) found = call("nvmlDeviceGetMinorNumber", handle, &minor);
+      if (found != NvmlSuccess) {
         code = found;
         continue;
       }
@@ -85,7 +85,7 @@ class NvmlDriver final : public DeviceDriver {
       devices.push_back({.kind = std::string{kGpuKind},
                          .files = {file},
                          .readiness = Readiness::Lost,
-                         .reason = code == kNvmlSuccess ? "NVML does not list it" : words(code)});
+                         .reason = code == NvmlSuccess ? "NVML does not list it" : words(code)});
     }
     return devices;
   }
@@ -112,11 +112,11 @@ class NvmlDriver final : public DeviceDriver {
     int mode = -1;
     if (handle != nullptr) call("nvmlDeviceGetComputeMode", handle, &mode);
     // Any other mode is the site's choice, which activating could not bring back.
-    if (mode != (disable ? kNvmlDefault : kNvmlProhibited)) return {};
+    if (mode != (disable ? NvmlDefault : NvmlProhibited)) return {};
     const int code =
-        call("nvmlDeviceSetComputeMode", handle, int{disable ? kNvmlProhibited : kNvmlDefault});
-    const bool optional = disable && (code == kNvmlNotSupported || code == kNvmlNoPermission);
-    if (code == kNvmlSuccess || optional) return {};
+        call("nvmlDeviceSetComputeMode", handle, int{disable ? NvmlProhibited : NvmlDefault});
+    const bool optional = disable && (code == NvmlNotSupported || code == NvmlNoPermission);
+    if (code == NvmlSuccess || optional) return {};
     return fail(ErrorKind::System, "cannot set its compute mode: {}", words(code));
   }
 
@@ -124,7 +124,7 @@ class NvmlDriver final : public DeviceDriver {
   template <typename... Arguments>
   int call(const std::string& name, Arguments... arguments) const {
     void* symbol = ::dlsym(library_, name.c_str());
-    if (symbol == nullptr) return kNvmlFunctionNotFound;
+    if (symbol == nullptr) return NvmlFunctionNotFound;
     return reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
   }
 
@@ -136,7 +136,7 @@ class NvmlDriver final : public DeviceDriver {
 
   std::string text_of(const char* name, NvmlHandle handle) const {
     std::array<char, kNvmlTextBytes + 1> text{};
-    return call(name, handle, text.data(), kNvmlTextBytes) == kNvmlSuccess ? text.data() : "";
+    return call(name, handle, text.data(), kNvmlTextBytes) == NvmlSuccess ? text.data() : "";
   }
 
   NvmlHandle handle_of(const DeviceStatus& device) const {
@@ -156,9 +156,9 @@ class NvmlDriver final : public DeviceDriver {
     const auto ask = [&](const char* name, auto* answer) {
       const int code = call(name, handle, answer);
       const bool unreported =
-          code == kNvmlNotSupported || code == kNvmlNoPermission || code == kNvmlFunctionNotFound;
-      if (code != kNvmlSuccess && !unreported) lose(words(code));
-      return code == kNvmlSuccess;
+          code == NvmlNotSupported || code == NvmlNoPermission || code == NvmlFunctionNotFound;
+      if (code != NvmlSuccess && !unreported) lose(words(code));
+      return code == NvmlSuccess;
     };
     if (NvmlMemory memory{}; ask("nvmlDeviceGetMemoryInfo", &memory)) {
       device.memory_used = in_mebibytes(memory.used);
@@ -172,10 +172,10 @@ class NvmlDriver final : public DeviceDriver {
       device.power_state = compose("P{}", state);
     }
     // A broken sensor does not keep a GPU from working.
-    if (unsigned power = 0; call("nvmlDeviceGetPowerUsage", handle, &power) == kNvmlSuccess) {
+    if (unsigned power = 0; call("nvmlDeviceGetPowerUsage", handle, &power) == NvmlSuccess) {
       device.milliwatts = power;
     }
-    if (int mode = 0; ask("nvmlDeviceGetComputeMode", &mode) && mode == kNvmlProhibited) {
+    if (int mode = 0; ask("nvmlDeviceGetComputeMode", &mode) && mode == NvmlProhibited) {
       lose("its compute mode is prohibited; `rota device activate` lifts that");
     }
     return device;
@@ -188,21 +188,21 @@ class NvmlDriver final : public DeviceDriver {
       const std::string name = compose("nvmlDeviceGet{}RunningProcesses_{}", kind, version);
       std::vector<NvmlProcess> found;
       unsigned count = 0;
-      int code = kNvmlInsufficientSize;
-      while (code == kNvmlInsufficientSize) {
+      int code = NvmlInsufficientSize;
+      while (code == NvmlInsufficientSize) {
         count += kSpare;
         found.resize(count);
         code = call(name, handle, &count, found.data());
       }
-      found.resize(code == kNvmlSuccess ? count : 0);
-      if (code != kNvmlFunctionNotFound) return found;
+      found.resize(code == NvmlSuccess ? count : 0);
+      if (code != NvmlFunctionNotFound) return found;
     }
     return {};
   }
 
   // NVML has no public call for it, and the reset fails while anybody has the GPU open.
   Result<void> reset(const DeviceStatus& device) {
-    if (started_ == kNvmlSuccess) call("nvmlShutdown");
+    if (started_ == NvmlSuccess) call("nvmlShutdown");
     handles_.clear();
     const Result<std::string> said =
         run_device_command({"nvidia-smi", "--gpu-reset", "-i", device.id}, {}, kDeviceControlTime);
