@@ -9,6 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_library(ROTA_HWLOC hwloc REQUIRED)
 find_library(ROTA_ZSTD zstd REQUIRED)
+find_library(ROTA_JEMALLOC jemalloc REQUIRED)
 
 # Header-only libraries whose CMake packages are missing or differently named across distributions.
 function(rota_find_headers name header)

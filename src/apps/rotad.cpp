@@ -21,6 +21,11 @@
 #include "wire/frame_socket.h"
 #include "wire/net/roster.h"
 
+// Read by jemalloc. Where huge pages are the default, they would multiply an idle agent's memory.
+extern "C" {
+[[gnu::used]] const char* malloc_conf = "thp:never";
+}
+
 namespace rota {
 namespace {
 

@@ -2,6 +2,10 @@
 
 #include <malloc.h>
 
+// jemalloc's, in the programs that are linked with it.
+extern "C" [[gnu::weak]] int mallctl(const char* name, void* old_value, std::size_t* old_size,
+                                     void* new_value, std::size_t new_size);
+
 namespace rota::controller {
 namespace {
 
@@ -26,6 +30,10 @@ void Allocator::look_later() {
   });
 }
 
-void Allocator::give_back() { ::malloc_trim(0); }
+void Allocator::give_back() {
+  constexpr const char* kPurgeAllArenas = "arena.4096.purge";
+  if (::mallctl == nullptr || ::mallctl(kPurgeAllArenas, nullptr, nullptr, nullptr, 0) != 0)
+    ::malloc_trim(0);
+}
 
 }  // namespace rota::controller

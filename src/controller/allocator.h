@@ -1,5 +1,5 @@
-// Allocator: gives the system back the memory of jobs that have ended. glibc would keep it for as
-// long as anything newer lies above it.
+// Allocator: gives the system back the memory of jobs that have ended. An idle process would
+// keep it.
 #pragma once
 
 #include <cstddef>

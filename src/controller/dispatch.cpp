@@ -15,7 +15,10 @@ namespace {
 
 void send(State& state, NodeId node, const wire::ToAgent& message) {
   const std::shared_ptr<Session> session = state.session_of(state.cluster.node(node).record.name);
-  if (session) state.journal.send(session, wire::encode(message));
+  if (!session) return;
+  const bool is_receipt = std::holds_alternative<wire::ReportStored>(message);
+  state.journal.send(session, wire::encode(message),
+                     is_receipt ? Journal::Haste::MayWait : Journal::Haste::Now);
 }
 
 Result<Payload> load_payload(State& state, JobId id) {

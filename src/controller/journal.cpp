@@ -10,14 +10,20 @@ namespace rota::controller {
 namespace {
 
 constexpr Duration kProbeInterval = std::chrono::seconds{1};
+// Only in so large a batch do messages wait, and for so long at most.
+constexpr std::size_t kMessagesUnderLoad = 128;
+constexpr Duration kLongestWait{500};
 
 }  // namespace
 
 Journal::Journal(wire::EventLoop& loop, store::Store& writer, Handlers handlers)
-    : loop_(loop), handlers_(std::move(handlers)), thread_(loop, writer) {}
+    : loop_(loop),
+      handlers_(std::move(handlers)),
+      outbox_(loop, kLongestWait),
+      thread_(loop, writer) {}
 
-void Journal::send(const SessionRef& session, std::string frame) {
-  open_->messages.emplace_back(session, std::move(frame));
+void Journal::send(const SessionRef& session, std::string frame, Haste haste) {
+  open_->messages.push_back({session, std::move(frame), haste});
 }
 
 void Journal::add_payload(JobId job, Payload payload) {
@@ -56,13 +62,24 @@ void Journal::finish() {
   if (writing_->result) writing_->result = handlers_.confirm();
   if (!writing_->result) return give_up(writing_->result.error());
   const std::unique_ptr<Batch> batch = std::move(writing_);
-  for (const auto& [reference, frame] : batch->messages) {
-    if (const std::shared_ptr<Session> session = reference.lock()) session->channel->send(frame);
-  }
+  send_out(batch->messages);
   for (const wire::Task& task : batch->tasks) task();
   for (const Reading& reading : batch->readings) reading.then();
   handlers_.on_stored(batch->data.records, std::chrono::ceil<Duration>(
                                                std::chrono::steady_clock::now() - batch->closed));
+}
+
+void Journal::send_out(std::vector<Message>& messages) {
+  const bool under_load = messages.size() >= kMessagesUnderLoad;
+  for (Message& message : messages) {
+    const std::shared_ptr<Session> session = message.session.lock();
+    if (!session) continue;
+    if (under_load && message.haste == Haste::MayWait) {
+      outbox_.send_later(session, std::move(message.frame));
+    } else {
+      Outbox::send(*session, message.frame);
+    }
+  }
 }
 
 void Journal::give_up(const Error& error) {

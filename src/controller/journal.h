@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "controller/outbox.h"
 #include "controller/session.h"
 #include "controller/store_thread.h"
 
@@ -36,7 +37,8 @@ class Journal {
 
   Journal(wire::EventLoop& loop, store::Store& writer, Handlers handlers);
 
-  void send(const SessionRef& session, std::string frame);
+  enum class Haste : std::uint8_t { Now, MayWait };
+  void send(const SessionRef& session, std::string frame, Haste haste = Haste::Now);
   void after_storing(wire::Task task) { open_->tasks.push_back(std::move(task)); }
   // This call is refused if the open batch is never stored.
   void add_caller(const ReturnAddress& caller) { open_->callers.push_back(caller); }
@@ -52,10 +54,15 @@ class Journal {
   void commit(Records changes);
 
  private:
+  struct Message {
+    SessionRef session;
+    std::string frame;
+    Haste haste{};
+  };
   struct Batch {
     std::chrono::steady_clock::time_point closed;
     store::Batch data;
-    std::vector<std::pair<SessionRef, std::string>> messages;
+    std::vector<Message> messages;
     std::vector<wire::Task> tasks;
     std::vector<ReturnAddress> callers;
     std::vector<Reading> readings;
@@ -63,11 +70,13 @@ class Journal {
   };
 
   void finish();
+  void send_out(std::vector<Message>& messages);
   void give_up(const Error& error);
   void probe_later();
 
   wire::EventLoop& loop_;
   Handlers handlers_;
+  Outbox outbox_;
   std::unique_ptr<Batch> open_ = std::make_unique<Batch>();
   std::unique_ptr<Batch> writing_;
   std::optional<Error> fault_;

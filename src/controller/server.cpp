@@ -116,6 +116,8 @@ void Server::turn() {
   tick();
   agents_.resume_calls();
   commit();
+  // A pass that had to stop short goes on while the disk syncs.
+  if (journal_.busy() && core::next_deadline(cluster_) <= cluster_.now) tick();
   set_timer();
 }
 

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "model/ids.h"
 #include "wire/net/tls.h"
@@ -13,8 +15,9 @@ struct Session {
   wire::ChannelPtr channel;
   wire::Identity identity;
   bool greeted = false;
-  std::string address;         // Where other agents reach it.
-  std::optional<NodeId> node;  // Empty for a host that runs no jobs.
+  std::string address;                 // Where other agents reach it.
+  std::optional<NodeId> node;          // Empty for a host that runs no jobs.
+  std::vector<std::string> held_back;  // By the Outbox.
 };
 
 // A message is for a connection, not for a host. After a reconnection the agent has told the

@@ -98,7 +98,7 @@ void JobTable::pack() {
     record.packed = codec::encode(job);
     record.packed.shrink_to_fit();
     record.glance = {job.owner.uid, short_hash_of(job.owner.name), short_hash_of(job.spec->name),
-                     short_hash_of(job.spec->queue)};
+                     short_hash_of(job.spec->queue), !job.unmet.empty()};
     record.job.reset();
   }
 }
@@ -119,6 +119,11 @@ Job& JobTable::existing(JobId id) const {
   Job* job = unpack(id);
   ROTA_ASSERT(job != nullptr);
   return *job;
+}
+
+bool JobTable::is_dependent(JobId id) const {
+  const Record& record = jobs_.at(id);
+  return record.job ? !record.job->unmet.empty() : record.glance.dependent;
 }
 
 std::optional<JobId> JobTable::find_task(ArrayTask task) const {

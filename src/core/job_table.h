@@ -39,6 +39,8 @@ class JobTable {
   const Job* find(JobId id) const { return unpack(id); }
   Job& at(JobId id) { return existing(id); }
   const Job& at(JobId id) const { return existing(id); }
+  // Whether it has unmet conditions. It stays packed.
+  bool is_dependent(JobId id) const;
   std::optional<JobId> find_task(ArrayTask task) const;
   std::optional<JobId> find_submission(UserId owner, const std::string& key) const;
   // The array's tasks that are in memory, by index.
@@ -66,6 +68,7 @@ class JobTable {
     std::uint32_t owner_name = 0;
     std::uint32_t name = 0;
     std::uint32_t queue = 0;
+    bool dependent = false;
   };
   struct Record {
     std::unique_ptr<Job> job;  // Null while it is packed.

@@ -37,7 +37,7 @@ void remove_namesake(Cluster& cluster, const Job& job) {
     return;
   }
   const JobId first = *group->second.begin();
-  if (cluster.jobs.at(first).unmet.empty()) return;
+  if (!cluster.jobs.is_dependent(first)) return;
   cluster.to_review.push_back(first);
   for (const JobId task : cluster.jobs.tasks_of(first)) cluster.to_review.push_back(task);
 }

@@ -241,12 +241,15 @@ Result<void> Experiment::restart() {
 Result<void> Experiment::starts() {
   const std::int64_t count = std::max<std::int64_t>(1, pending() / 5);
   const std::int64_t goal = fleet_.starts.count() + count;
+  const std::int64_t launches_before = fleet_.launches.count();
   const double cpu_before = controller_.cpu_seconds();
   const Clock::time_point began = Clock::now();
   fleet_.end_jobs_until(goal);
   return reach(fleet_.starts, goal, "starts").and_then([&] {
     const auto started = static_cast<double>(count);
     figures_.add("starts_per_second", started / Span{Clock::now() - began}.count());
+    figures_.add("nodes_per_start",
+                 static_cast<double>(fleet_.launches.count() - launches_before) / started);
     figures_.add("cpu_per_start_ms", (controller_.cpu_seconds() - cpu_before) * 1000 / started);
     return top_up();
   });
