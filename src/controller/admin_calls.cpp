@@ -70,6 +70,7 @@ Result<void> remove(State& state, const policy::Caller& admin, const std::string
     for (const JobId job : cluster.node(*node).jobs) {
       session->channel->send(wire::encode(wire::ToAgent{wire::Stop{cluster.jobs.at(job).run()}}));
     }
+    if (session->node) state.node_sessions[number(*session->node)].reset();
     session->node.reset();
   }
   core::on_node_removed(cluster, *node, EndCause::Lost, cluster.now);

@@ -131,6 +131,8 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
        std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
        std::move(hello.failures), std::move(hello.devices), std::move(hello.allocation)},
       state_.now());
+  state_.node_sessions.resize(state_.cluster.nodes.size());
+  state_.node_sessions[number(*session->node)] = session;
 }
 
 // If all nodes came back at once, handshakes would take all of the controller's time, and time out.
@@ -212,7 +214,10 @@ void Agents::drop(const SessionPtr& session, const std::string& reason) {
     state_.hosts.erase(session->identity.name);
     operations_.on_host_lost(session->identity.name);
   }
-  if (session->node) core::on_node_disconnected(state_.cluster, *session->node, state_.now());
+  if (session->node) {
+    state_.node_sessions[number(*session->node)].reset();
+    core::on_node_disconnected(state_.cluster, *session->node, state_.now());
+  }
   sessions_.erase(session);
 }
 

@@ -8,14 +8,18 @@
 #include "core/runs.h"
 #include "model/overloaded.h"
 #include "policy/isolation.h"
+#include "store/sqlite.h"
 #include "wire/launch_packing.h"
 
 namespace rota::controller {
 namespace {
 
+constexpr std::size_t kFewEffects = 16;
+
 void send(State& state, NodeId node, const wire::ToAgent& message) {
-  const std::shared_ptr<Session> session = state.session_of(state.cluster.node(node).record.name);
-  if (!session) return;
+  if (number(node) >= state.node_sessions.size()) return;
+  const SessionRef& session = state.node_sessions[number(node)];
+  if (session.expired()) return;
   const bool is_receipt = std::holds_alternative<wire::ReportStored>(message);
   state.journal.send(session, wire::encode(message),
                      is_receipt ? Journal::Haste::MayWait : Journal::Haste::Now);
@@ -117,9 +121,15 @@ void dispatch_effects(State& state) {
         state.journal.after_storing(
             [&state, effect] { state.notifier.tell(state.cluster.settings, effect); });
       }};
-  while (!state.cluster.effects.empty()) {
-    for (const core::Effect& effect : state.cluster.take_effects()) std::visit(carry_out, effect);
-  }
+  const auto carry_out_all = [&]() -> Result<void> {
+    while (!state.cluster.effects.empty()) {
+      for (const core::Effect& effect : state.cluster.take_effects()) std::visit(carry_out, effect);
+    }
+    return {};
+  };
+  // The scripts of many launches are read under one lock. If that fails, each read says why.
+  if (state.cluster.effects.size() > kFewEffects) (void)state.reader.database().read(carry_out_all);
+  (void)carry_out_all();
 }
 
 }  // namespace rota::controller

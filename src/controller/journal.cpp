@@ -12,7 +12,7 @@ namespace {
 constexpr Duration kProbeInterval = std::chrono::seconds{1};
 // Only in so large a batch do messages wait, and for so long at most.
 constexpr std::size_t kMessagesUnderLoad = 128;
-constexpr Duration kLongestWait{500};
+constexpr Duration kLongestWait{100};
 
 }  // namespace
 

@@ -29,6 +29,7 @@ struct State {
   failover::Duty* duty = nullptr;                     // Only on etcd, like the next.
   std::vector<std::string> controllers;               // The heads' addresses.
   std::unordered_map<std::string, SessionRef> hosts;  // Those that are connected and have greeted.
+  std::vector<SessionRef> node_sessions;              // The same by node, which is quicker.
   std::map<std::string, std::string> refusals;        // Why a node's last greeting was turned away.
   bool configuration_changed = false;                 // The agents have yet to hear of it.
   std::optional<Duration> clock_offset;               // The wall clock less the monotonic one.

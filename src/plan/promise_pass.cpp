@@ -10,7 +10,7 @@ namespace {
 // Step 3 looks at so many planned jobs, and as many unplanned ones. tidy() reaches the rest.
 constexpr std::size_t kCandidateDepth = 1024;
 // One pass starts, or searches lanes for, so many jobs. Further passes take the rest.
-constexpr int kEffortPerPass = 64;
+constexpr int kEffortPerPass = 128;
 // Each lane of a job is moved by itself, so the window holds only so many for each job in it.
 constexpr std::size_t kPiecesPerMovedJob = 8;
 
