@@ -33,6 +33,11 @@ rota_folder(cli rota_client rota_launch rota_sim rota_config rota_store
 rota_folder(compat rota_cli)
 rota_folder(load rota_node rota_client)
 
+# Their time goes to system calls, and their size to each node's supervisor.
+foreach(folder os launch node)
+  target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
 

@@ -128,6 +128,7 @@ void Server::tick() {
   } else if (core::has_idle_work(cluster_) && quiet_time() >= kQuietTime) {
     core::on_idle(cluster_, now);
   }
+  read_ahead_.keep_up(cluster_);
   dispatch_effects(state_);
 }
 

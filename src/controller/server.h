@@ -7,6 +7,7 @@
 #include "controller/allocator.h"
 #include "controller/controller.h"
 #include "controller/failover/pulse.h"
+#include "controller/read_ahead.h"
 
 namespace rota::controller {
 
@@ -51,6 +52,7 @@ class Server {
   Listings listings_{setting_.loop, state_, [this] { schedule_turn(); }};
   Calls calls_{state_, operations_, listings_};
   Allocator allocator_{setting_.loop};
+  ReadAhead read_ahead_{setting_.loop, setting_.reader.path()};
   Agents agents_{state_, calls_, operations_, [this] { on_event(); }};
   std::chrono::steady_clock::time_point last_event_ = std::chrono::steady_clock::now();
   bool turn_scheduled_ = false;

@@ -114,6 +114,8 @@ class Planner {
   bool is_first_in_line(JobId job) const {
     return !unplanned_.entries.empty() && (*unplanned_.entries.begin())->job == job;
   }
+  // Up to `count` planned jobs and as many others, each kind in its order.
+  std::vector<JobId> next_in_line(std::size_t count) const;
   std::int64_t idle_cpus() const { return pool_.idle_cpus(); }
   bool has_waiting_jobs() const { return entries_.size() > running_.size(); }
 

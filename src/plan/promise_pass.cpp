@@ -57,6 +57,20 @@ std::vector<Entry*> Planner::first_planned(std::size_t count) const {
   return entries;
 }
 
+std::vector<JobId> Planner::next_in_line(std::size_t count) const {
+  std::vector<JobId> jobs;
+  const auto gather = [&](const auto& entries) {
+    const std::size_t most = jobs.size() + count;
+    for (const Entry* entry : entries) {
+      if (jobs.size() == most) break;
+      jobs.push_back(entry->job);
+    }
+  };
+  gather(planned_);
+  gather(unplanned_.entries);
+  return jobs;
+}
+
 bool Planner::might_start(const Entry& entry) const {
   return entry.claim.least_cpus <= pool_.idle_cpus() ||
          entry.claim.demand.sharing == Sharing::TimeShared;

@@ -156,6 +156,18 @@ Result<std::optional<Payload>> Store::find_payload(JobId id) {
                              "SELECT job, record FROM payloads WHERE job = ?1", {column(id)}, kAny);
 }
 
+Result<void> Store::touch_payloads(const std::vector<JobId>& ids) {
+  Database& database = connection_->database;
+  return database.read([&] {
+    Result<void> result;
+    for (auto id = ids.begin(); result && id != ids.end(); ++id) {
+      result = database.for_each("SELECT record FROM payloads WHERE job = ?1", {column(*id)},
+                                 [](Row /*row*/) -> Result<Next> { return Next::Stop; });
+    }
+    return result;
+  });
+}
+
 Result<std::vector<AuditEntry>> Store::find_audit(std::uint32_t count) {
   std::vector<AuditEntry> entries;
   return for_each_record<AuditEntry>(

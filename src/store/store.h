@@ -51,6 +51,8 @@ class Store {
   Result<std::optional<Job>> find_task(ArrayTask task);
   Result<std::optional<Job>> find_submission(UserId owner, const std::string& key);
   Result<std::optional<Payload>> find_payload(JobId id);
+  // Reads them from the disk for nothing, so that find_payload() need not.
+  Result<void> touch_payloads(const std::vector<JobId>& ids);
 
   // The newest `count` entries, oldest first.
   Result<std::vector<AuditEntry>> find_audit(std::uint32_t count);

@@ -15,6 +15,13 @@ def test_no_job_is_lost_or_started_twice_across_a_kill_of_the_controller(shell):
     assert not list(shell.temporary.iterdir())
 
 
+def test_a_queue_long_enough_to_be_packed_and_read_ahead_runs_whole(shell):
+    sizes = ["--nodes", 100, "--jobs", 4000, "--skip", "wide,latency,restart,listing,array"]
+    figures = json.loads(shell.run("rota-load", *sizes).stdout)
+    assert figures["jobs_accepted"] > 4000
+    assert (figures["jobs_lost"], figures["jobs_started_twice"]) == (0, 0)
+
+
 def test_a_misspelt_phase_is_refused(shell):
     result = shell.run("rota-load", "--skip", "drian", check=False)
     assert result.returncode == 2
