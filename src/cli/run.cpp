@@ -54,7 +54,8 @@ Result<wire::TunnelCall> find_first_node(client::Connection& connection, const J
   const Result<JobView> view = connection.find(job);
   if (!view) return pass_on(view);
   if (view->job.state != JobState::Running || view->node_names.empty()) {
-    return fail(ErrorKind::WrongState, "it is {}",
+    return fail(ErrorKind::WrongState,
+                "it is {}; name a running job or task, as `rota queue` lists",
                 view->job.array ? "an array" : state_name(view->job.state));
   }
   return wire::TunnelCall{view->node_names.front(), view->job.run()};
@@ -71,6 +72,15 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .excluded_nodes = shape.excluded_nodes,
           .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive),
           .plane = options.plane};
+}
+
+// As with srun, a program that is not on PATH may be in the working folder.
+void look_in_working_folder(StepWork& work) {
+  std::string& word = work.context.arguments.front();
+  const launch::ProgramPlace place{work.spec.directory, work.context.environment};
+  if (word.find('/') != std::string::npos || !launch::find_executable(word, place).empty()) return;
+  const std::string here = "./" + word;
+  if (!launch::find_executable(here, place).empty()) word = here;
 }
 
 // A step lives in what its job was given when it started.
@@ -178,6 +188,7 @@ int run_command_with(const RunWording& wording, RunOptions& options,
   Result<client::Connection> connection = client::Connection::open();
   if (!connection) return complain(wording.error(connection.error().message));
   work->agent_socket = connection->socket_path();
+  if (!options.session.login) look_in_working_folder(*work);
   Result<launch::Program> program = options.session.login
                                         ? launch::Program{launch::ProgramKind::Plain}
                                         : identify_program(*work, options);

@@ -1,5 +1,6 @@
 #include "cli/run_mpi.h"
 
+#include "cli/inspect/wrapped_command.h"
 #include "cli/output.h"
 #include "client/paths.h"
 #include "model/text.h"
@@ -62,6 +63,11 @@ Result<launch::Program> identify_program(const StepWork& work, const RunOptions&
     return fail("-N: {} is neither a number of nodes nor an MPI{}", in_quotes(options.library),
                 suggestion(options.library, {"openmpi", "mpich", "intelmpi", "lam", "pvm"}));
   }
+  // A protocol can be offered to anything, but daemons serve only their own kind.
+  if (runs_under_daemons(named->kind) && named->kind != program.kind && !program.library.empty()) {
+    return fail("{}, which -N{} cannot start: each task would be rank 0 of 1; leave that out",
+                what_it_is(work, program), options.library);
+  }
   named->path = std::move(program.path);
   named->evidence = compose("-N{} says so", options.library);
   return heed_choice(work, std::move(*named), options.mpi);
@@ -98,6 +104,14 @@ MpiWatch::MpiWatch(const StepWork& work, const RunOptions& options, Handlers han
         compose("{}, so with --mpi=none each task is rank 0 of 1; to join them, leave "
                 "--mpi out",
                 what_it_is(work, work.program)));
+  }
+  const std::string_view name = client::base_name(work.context.arguments.front());
+  if ((name.starts_with("mpirun") || name.starts_with("mpiexec")) &&
+      work.granted.layout.task_count() > 1) {
+    handlers_.warn(
+        compose("each of the {} tasks runs its own {}, and so its own copy of the whole program; "
+                "name the program alone, or use `rota shell`, which runs a command once",
+                work.granted.layout.task_count(), printable(name)));
   }
 }
 

@@ -109,10 +109,15 @@ client::Command run_command(std::string_view name, RunOptions& options) {
 Result<client::Arguments> read_run_line(const client::Command& command,
                                         std::vector<std::string> words, RunOptions& options) {
   read_step_variables(options);
-  if (const auto count = std::find(words.begin(), words.end(), "-np"); count != words.end()) {
+  // mpirun's options have one dash, and would be read as a letter with a value.
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool count = *word == "-np" || (word->starts_with("-np") && is_digit((*word)[3]));
+    if (!count && *word != "-machinefile" && *word != "-hostfile") continue;
     const Result<client::Arguments> before =
-        client::parse_arguments(command, {words.begin(), count});
-    if (before && before->operands.empty() && !before->separated) *count = "-n";
+        client::parse_arguments(command, {words.begin(), word});
+    if (!before || !before->operands.empty() || before->separated) break;
+    if (!count) return fail("{} is not needed, as the job has its nodes; -w names some", *word);
+    word->erase(2, 1);
   }
   return client::apply_arguments(command, words);
 }

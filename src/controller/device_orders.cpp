@@ -59,8 +59,9 @@ Result<std::vector<std::uint32_t>> choose_devices(const Node& node,
         std::ranges::find(node.devices, word, &DeviceFinding::id) - node.devices.begin();
     if (index == node.devices.size()) index = parse_unsigned(word).value_or(index);
     if (index >= node.devices.size()) {
-      return fail(ErrorKind::NotFound, "{0} has no device {1}; `rota device -w {0}` lists its {2}",
-                  node.name, in_quotes(word), node.devices.size());
+      return fail(ErrorKind::NotFound,
+                  "{0} has no device {1}; `rota device -w {0}` lists any that it has", node.name,
+                  in_quotes(word));
     }
     if (std::ranges::count(indices, index) == 0)
       indices.push_back(static_cast<std::uint32_t>(index));

@@ -60,7 +60,9 @@ bool is_mpi_variable(std::string_view entry) {
   constexpr auto kStarts = std::to_array<std::string_view>(
       {"PMI_FD=", "PMI_RANK=", "PMI_SIZE=", "PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_SERVER_URI",
        "PMIX_VERSION=", "PMIX_SECURITY_MODE=", "PMIX_GDS_MODULE=", "PMIX_BFROP_BUFFER_TYPE=",
-       "ROTA_REPORT_FD="});
+       "ROTA_REPORT_FD=", "OMPI_MCA_ras=^slurm", "PRTE_MCA_ras=^slurm",
+       "OMPI_MCA_orte_set_default_slots=", "PRTE_MCA_prte_set_default_slots=",
+       "PRTE_MCA_hwloc_default_binding_policy=none:if-supported"});
   return std::any_of(kStarts.begin(), kStarts.end(),
                      [entry](std::string_view start) { return entry.starts_with(start); });
 }
@@ -177,6 +179,14 @@ Environment script_variables(const JobSite& site) {
   out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(whole.tasks));
   out.set({"SLURM_NODE_ALIASES"}, "(null)");
   out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
+  // Several of Open MPI's daemons on one host would share their files, and crash.
+  if (site.one_machine && whole.tasks.size() > 1) {
+    out.set({"OMPI_MCA_ras", "PRTE_MCA_ras"}, "^slurm");
+    out.set({"OMPI_MCA_orte_set_default_slots", "PRTE_MCA_prte_set_default_slots"},
+            whole.task_count());
+    // The nodes may have more CPUs than the machine.
+    out.set({"PRTE_MCA_hwloc_default_binding_policy"}, "none:if-supported");
+  }
   return out.take();
 }
 

@@ -19,7 +19,8 @@ struct JobSite {
   bool private_tmp = false;
   bool unlimited_locking = false;
   bool sees_own_gpus_only = false;
-  std::string ccm_folder;  // As the job sees it. Empty outside cluster compatibility mode.
+  bool one_machine = false;  // All nodes of the cluster are this machine.
+  std::string ccm_folder;    // As the job sees it. Empty outside cluster compatibility mode.
   GivenDevices devices;
 
   const Job& job() const { return launch.job; }

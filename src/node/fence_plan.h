@@ -40,8 +40,9 @@ struct FencePlan {
   bool installed = false;  // The cluster is not a personal one.
   GivenDevices devices;
   bool sealed = false;
+  bool borrowed = false;  // The node is in another scheduler's allocation.
   ROTA_FIELDS(cgroups, shelter, cpus, max_processes, barred_devices, folder, may_mount,
-              open_to_logins, installed, devices, sealed)
+              open_to_logins, installed, devices, sealed, borrowed)
 
   // The job's SCRATCHDIR.
   std::string scratch() const { return folder + "/files"; }

@@ -106,6 +106,7 @@ class Supervisor {
     if (!plan_.folder.empty()) site_.scratch = plan_.scratch();
     site_.private_tmp = private_tmp && plan_.may_mount;
     site_.unlimited_locking = plan_.open_to_logins;
+    site_.one_machine = !plan_.installed && !plan_.borrowed;
     site_.devices = plan_.devices;
     if (!check_user(check_isolation(site_.launch, plan_)) || !write_files() ||
         !check_node(folder_.create(site_.job().owner)) || !check_node(fence_.cgroup().create())) {

@@ -107,6 +107,7 @@ def test_it_is_cc_for_make_and_cmake(shell):
     "words, complaint",
     [
         (["-Nmpitch", "a.c"], "did you mean -Nmpich?"),
+        (["-N", "mpich", "a.c"], "with no space: -Nmpich"),
         (["-Nmpich", "-Nlam", "a.c"], "choose -Nmpich or -Nlam"),
         (["--compiler=no-such-cc", "a.c"], "there is no compiler 'no-such-cc'"),
         (["--compiler=rota cc", "a.c"], "cannot be rota itself"),

@@ -164,6 +164,18 @@ def test_mpich_is_told_of_a_protocol_that_it_does_not_speak(user):
 
 
 @on_personal
+def test_slips_that_would_give_wrong_answers_or_destroy_the_program_are_caught(user):
+    program = ring(user, "mpich")
+    for library in ("-Nlam", "-Npvm"):
+        assert f"which {library} cannot start" in user.refused("run", "-n", 2, library, program)
+    assert "would overwrite" in user.refused("run", "--profile-json", program, "argument")
+    assert "-w names some" in user.refused("run", "-np", 2, "-machinefile", "hosts", program)
+    check_ring(user.rota("run", "-np2", program.removeprefix("./")).stdout, 2)
+    twice = user.rota("run", "-n", 2, "mpirun.mpich", "--version", check=False)
+    assert "its own copy of the whole program" in twice.stderr
+
+
+@on_personal
 def test_ranks_that_never_called_are_remarked_on(user):
     program = ring(user, "mpich")
     result = user.rota("run", "-n", 2, "-Nmpich", "env", "-i", program)

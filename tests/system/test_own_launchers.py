@@ -48,9 +48,8 @@ def test_mpirun_can_start_its_helpers_by_srun(bed, mpi):
     run_ring(bed, mpi, BY_SRUN[mpi], PATH)
 
 
-@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+@pytest.mark.parametrize("mpi", ["openmpi", "openmpi5", "mpich"])
 def test_mpirun_works_on_a_personal_cluster_whose_nodes_are_no_hosts(cluster, mpi):
-    c = cluster(nodes=2)
-    loopback = {"OMPI_MCA_btl_tcp_if_include": "lo"}  # The tests have no other interface.
-    done = c.rota("shell", "-N", "2", "-n", "3", mpirun(mpi), ring(c, mpi), env=loopback)
-    check_ring(done.stdout, 3)
+    c = cluster(nodes=3)
+    done = c.rota("shell", "-N", "3", "-n", "6", mpirun(mpi), ring(c, mpi))
+    check_ring(done.stdout, 6)

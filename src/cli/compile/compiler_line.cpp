@@ -45,11 +45,18 @@ std::optional<Language> language_of_compiler(std::string_view compiler) {
   return std::nullopt;
 }
 
+bool is_name(std::string_view word) {
+  return !word.empty() && is_letter(word.front()) && word.find_first_of("./") == std::string::npos;
+}
+
 class LineReader {
  public:
   Result<CompilerLine> read(const std::vector<std::string>& arguments) {
     for (std::size_t at = 0; at < arguments.size(); ++at) {
       const std::string& word = arguments[at];
+      // Alone it is the linker's option, which no name of a file without a dot is likely to follow.
+      if (word == "-N" && at + 1 < arguments.size() && is_name(arguments[at + 1]))
+        return fail("a library's name follows -N with no space: -N{}", arguments[at + 1]);
       const Result<bool> own = read_own(word);
       if (!own) return pass_on(own);
       if (*own) continue;

@@ -1,6 +1,7 @@
 #include "cli/inspect/wrapped_command.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -56,6 +57,13 @@ Result<void> check_wrapping(const launch::Program& program, const InspectOptions
     return fail("PVM refuses to run as root; run it as an ordinary user, or set PVM_ALLOW_ROOT=1");
   }
   if (options.profile_file.empty()) return {};
+  // Where its value was forgotten, the option has taken the program's name.
+  struct stat status {};
+  if (::stat(options.profile_file.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+      (status.st_mode & S_IXUSR) != 0 && !options.profile_file.ends_with(".json")) {
+    return fail("--profile-json would overwrite the program {}; name a file for the figures first",
+                in_quotes(options.profile_file));
+  }
   const Result<os::Descriptor> file = os::open_file(options.profile_file, O_WRONLY | O_CREAT);
   return file ? Result<void>{} : fail("--profile-json: {}", file.error().message);
 }

@@ -48,7 +48,7 @@ class Agent {
         controller_(loop_, credentials, options.controller, link_handlers()),
         devices_(loop_, {options.directory, name_, options.gpus.has_value(),
                          [this] { health_.on_devices_changed(); }, options.gpu_names}),
-        fences_(spool, name_, devices_),
+        fences_(spool, name_, devices_, options.allocation.has_value()),
         runs_(loop_, spool, fences_, run_setup(supervisor_program)),
         health_(loop_, health_setup()),
         operations_(loop_, name_, devices_,

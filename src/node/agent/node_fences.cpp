@@ -78,11 +78,13 @@ Result<bool> remove_some(const std::string& folder) {
 
 }  // namespace
 
-NodeFences::NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices)
+NodeFences::NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices,
+                       bool borrowed)
     : spool_(spool),
       devices_(devices),
       name_(folder_name(spool, node_name)),
-      shelter_(make_shelter(name_)) {
+      shelter_(make_shelter(name_)),
+      borrowed_(borrowed) {
   for (const RunKey run : spool_.list().value_or(std::vector<RunKey>{})) {
     const std::string bytes = os::read_file(spool_.files(run).fence()).value_or("");
     if (Result<FencePlan> kept = codec::decode<FencePlan>(bytes)) plans_[run] = std::move(*kept);
@@ -157,7 +159,7 @@ Result<FencePlan> NodeFences::plan(const wire::Launch& launch) {
   const NodeShare& share = launch.job.nodes[launch.node_index];
   const RunKey run = launch.job.run();
   const bool private_tmp = settings.private_tmp.value_or(false);
-  FencePlan fence{.shelter = shelter_, .installed = !personal_};
+  FencePlan fence{.shelter = shelter_, .installed = !personal_, .borrowed = borrowed_};
   fence.may_mount =
       (private_tmp || !settings.binds.empty() || !spec.binds.empty() || (spec.ccm && !personal_)) &&
       may_mount();

@@ -21,7 +21,8 @@ class NodeDevices;
 
 class NodeFences {
  public:
-  NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices);
+  NodeFences(const Spool& spool, const std::string& node_name, const NodeDevices& devices,
+             bool borrowed);
   NodeFences(const NodeFences&) = delete;
   NodeFences& operator=(const NodeFences&) = delete;
   // Removes the node's cgroups, unless jobs still use them.
@@ -56,6 +57,7 @@ class NodeFences {
   ContainmentSettings settings_;
   bool personal_ = true;
   std::vector<std::string> shelter_;
+  bool borrowed_;
   std::optional<CgroupLayout> cgroups_;
   std::optional<std::vector<Cpu>> topology_;
   std::optional<bool> may_mount_;
