@@ -138,7 +138,10 @@ struct Upcalls {
     };
     calls.abort = [](const pmix_proc_t* process, void*, int code, const char*, pmix_proc_t*,
                      std::size_t, auto callback, void* context) {
-      return tell_first(Aborted{process->rank, code}, callback, context);
+      // The end of another node's rank could overtake this news, so that one waits to be killed.
+      const std::vector<std::uint32_t>& own = the_server->world_.own_ranks;
+      const bool is_own = std::binary_search(own.begin(), own.end(), process->rank);
+      return tell_first(Aborted{process->rank, code}, is_own ? callback : nullptr, context);
     };
     calls.fence_nb = fence;
     calls.direct_modex = fetch;

@@ -94,8 +94,9 @@ EventLoop::~EventLoop() {
 }
 
 void EventLoop::run() {
-  const auto busy = asio::make_work_guard(context_->io);
+  auto busy = asio::make_work_guard(context_->io);
   context_->io.run();
+  busy.reset();  // If nothing else is waiting, this stops the context again.
   context_->io.restart();
 }
 
