@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import signal
-from pathlib import Path
 
 import pytest
 from clusters import is_alive, wait_until
+from mpis import SOURCES, compiled, needed
 
 
 class Site:
@@ -247,9 +248,10 @@ def test_a_leftover_that_cannot_be_removed_is_named(bed):
 def test_a_clock_that_is_off_is_found(bed):
     n1 = bed["n1"]
     n1.kill()
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
-    env = {"LD_PRELOAD": library, "FAKETIME": "+1h", "FAKETIME_DONT_FAKE_MONOTONIC": 1}
-    n1.run("rotad", "agent", "--daemon", env=env)
+    library = compiled("clock-ahead.so", [needed("cc"), "-shared", "-fPIC"],
+                       SOURCES / "clock_ahead.c")
+    shutil.copy(library, n1.path("/tmp"))
+    n1.run("rotad", "agent", "--daemon", env={"LD_PRELOAD": f"/tmp/{library.name}"})
     wait_for_illness(bed.head, "more than 10s ahead of the controller's")
     n1.restart()
     wait_for(bed.head, "idle")
