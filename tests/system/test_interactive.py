@@ -80,7 +80,7 @@ def test_a_shell_in_a_running_job_leaves_it_running(c):
         daemon = screen.ask("setsid sleep 1000 >/dev/null 2>&1 </dev/null & echo $!")
         c.restart("n2")
         assert screen.ask("echo still here") == "still here"
-        screen.type("\x04")
+        screen.type("exit\n")  # Ctrl-D would be lost if it came before the prompt.
         assert screen.status() == 0
     assert is_alive(daemon) and c.show(job)["state"] == "running"
     assert c.rota("shell", "--jobid", job, input="echo $ROTA_NODE\n").stdout == "n1\n"
