@@ -81,6 +81,8 @@ class Shell:
             if not name.startswith(("ROTA_", "SLURM_", "SBATCH_", "SQUEUE_", "XDG_"))
         }
         self.env.update(
+            SHELL="/bin/bash",
+            TERM="xterm",
             HOME=str(self.home),
             TMPDIR=str(self.temporary),
             PWD=str(self.work),
