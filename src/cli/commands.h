@@ -26,5 +26,13 @@ int node(const std::vector<std::string>& arguments);
 int op(const std::vector<std::string>& arguments);
 int device(const std::vector<std::string>& arguments);
 int build(const std::vector<std::string>& arguments);
+int preempt(const std::vector<std::string>& arguments);
+int reserve(const std::vector<std::string>& arguments);
+int rights(const std::vector<std::string>& arguments);
+int usage(const std::vector<std::string>& arguments);
+int project(const std::vector<std::string>& arguments);
+int message(const std::vector<std::string>& arguments);
+int defaults(const std::vector<std::string>& arguments);
+int clusters(const std::vector<std::string>& arguments);
 
 }  // namespace rota::cli

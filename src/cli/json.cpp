@@ -1,10 +1,7 @@
 #include "cli/json.h"
 
-// Streams would add their start-up cost to every command.
-#define JSON_NO_IO
-#include <nlohmann/json.hpp>
-
 #include "cli/job_text.h"
+#include "cli/json_values.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "client/option_values.h"
@@ -14,21 +11,6 @@
 
 namespace rota::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-std::string text_of(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-Json time_or_null(std::optional<Time> time) { return time ? Json(format_rfc3339(*time)) : Json(); }
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-double seconds(Duration duration) { return std::chrono::duration<double>{duration}.count(); }
-
-template <typename Number>
-Json number_or_null(std::optional<Number> value) {
-  return value ? Json(*value) : Json();
-}
 
 std::string_view sharing_name(Sharing sharing) {
   if (sharing == Sharing::Exclusive) return "exclusive";

@@ -42,6 +42,11 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::NodesDown: return "for nodes that are down or drained";
     case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
     case WaitReason::DeviceLimit: return "for a limit on devices";
+    case WaitReason::Hours: return "for the hours in which it may run";
+    case WaitReason::Reservation: return "for its reservation";
+    case WaitReason::UserLimit: return "for its owner's limit on running jobs";
+    case WaitReason::Gaps: return "for a gap between other jobs";
+    case WaitReason::Quota: return "for its project's next period";
   }
   return "for its turn";
 }
@@ -207,6 +212,11 @@ std::string_view reason_name(WaitReason reason) {
     case WaitReason::NodesDown: return "nodes_down";
     case WaitReason::QueueLimit: return "queue_limit";
     case WaitReason::DeviceLimit: return "device_limit";
+    case WaitReason::Hours: return "hours";
+    case WaitReason::Reservation: return "reservation";
+    case WaitReason::UserLimit: return "user_limit";
+    case WaitReason::Gaps: return "gaps";
+    case WaitReason::Quota: return "quota";
   }
   return "";
 }

@@ -40,12 +40,6 @@ Duration retry_delay(std::uint32_t attempts) {
   return Duration{5} * (1U << std::min(attempts, 6U));
 }
 
-Failure unexpected_answer() {
-  return fail(ErrorKind::System,
-              "the cluster gave an answer of the wrong kind; check that `rota` and `rotad` are "
-              "of the same release");
-}
-
 bool is_open_ended(const wire::Request& request) {
   if (const auto* operation = std::get_if<wire::OperationRequest>(&request)) {
     return !operation->name.empty();
@@ -220,13 +214,10 @@ Result<wire::Response> Connection::next_response() {
   }
 }
 
-template <typename Answer>
-Result<Answer> Connection::call(const wire::Request& request) {
-  begin(request);
-  Result<wire::Response> response = next_response();
-  if (!response) return pass_on(response);
-  if (Answer* answer = std::get_if<Answer>(&*response)) return std::move(*answer);
-  return unexpected_answer();
+Failure Connection::unexpected_answer() {
+  return fail(ErrorKind::System,
+              "the cluster gave an answer of the wrong kind; check that `rota` and `rotad` are "
+              "of the same release");
 }
 
 Result<wire::Accepted> Connection::submit(wire::SubmitRequest request) {
@@ -250,8 +241,8 @@ Result<Quote> Connection::quote(const JobSpec& spec) {
   return call<Quote>(wire::QuoteRequest{spec});
 }
 
-Result<wire::Accepted> Connection::update(const JobRef& job, const JobSpec& spec) {
-  return call<wire::Accepted>(wire::UpdateRequest{job, spec});
+Result<wire::Accepted> Connection::update(const JobRef& job, const JobSpec& spec, bool force) {
+  return call<wire::Accepted>(wire::UpdateRequest{job, spec, force});
 }
 
 Result<void> Connection::finish(RunKey run, ExitStatus exit) {

@@ -28,11 +28,21 @@ class Connection {
   Connection(std::string socket_path, Duration patience);
   const std::string& socket_path() const { return socket_path_; }
 
+  // Any request that has one answer.
+  template <typename Answer>
+  Result<Answer> call(const wire::Request& request) {
+    begin(request);
+    Result<wire::Response> response = next_response();
+    if (!response) return pass_on(response);
+    if (Answer* answer = std::get_if<Answer>(&*response)) return std::move(*answer);
+    return unexpected_answer();
+  }
+
   // These two make the key if the request has none.
   Result<wire::Accepted> submit(wire::SubmitRequest request);
   Result<std::vector<ControlResult>> control(Control request);
   Result<Quote> quote(const JobSpec& spec);
-  Result<wire::Accepted> update(const JobRef& job, const JobSpec& spec);
+  Result<wire::Accepted> update(const JobRef& job, const JobSpec& spec, bool force = false);
   Result<void> finish(RunKey run, ExitStatus exit);
   Result<std::vector<NodeView>> nodes();
   Result<JobView> await(const wire::AwaitRequest& request);
@@ -90,8 +100,7 @@ class Connection {
   Result<std::optional<wire::Response>> advance();
   Result<wire::Response> next_response();
   Result<wire::JobPage> list_part(const JobQuery& query, const std::string& part);
-  template <typename Answer>
-  Result<Answer> call(const wire::Request& request);
+  static Failure unexpected_answer();
 
   std::string socket_path_;
   Duration patience_;

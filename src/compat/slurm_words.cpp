@@ -70,6 +70,11 @@ std::string_view slurm_reason(const JobView& view) {
   switch (view.reason) {
     case WaitReason::None: return "None";
     case WaitReason::Resources: return "Resources";
+    case WaitReason::Hours: return "PartitionTimeLimit";
+    case WaitReason::Reservation: return "Reservation";
+    case WaitReason::UserLimit: return "AssocMaxJobsLimit";
+    case WaitReason::Gaps: return "Priority";
+    case WaitReason::Quota: return "AssocGrpCPUMinutesLimit";
     case WaitReason::Licenses: return "Licenses";
     case WaitReason::ArrayLimit: return "JobArrayTaskLimit";
     case WaitReason::BeginTime: return "BeginTime";

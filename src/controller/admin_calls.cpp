@@ -91,7 +91,7 @@ Result<void> change(State& state, const policy::Caller& admin, const wire::NodeR
 
 }  // namespace
 
-Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest& request) {
+Answer handle_call(State& state, const Origin& origin, const wire::NodeRequest& request) {
   const Result<void> allowed = policy::require_admin(origin.caller, "change nodes");
   if (!allowed) return pass_on(allowed);
   state.cluster.advance(state.now());
@@ -104,7 +104,7 @@ Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest&
   return report;
 }
 
-Answer handle_admin(State& state, const Origin& origin, const wire::ReloadRequest& /*request*/) {
+Answer handle_call(State& state, const Origin& origin, const wire::ReloadRequest& /*request*/) {
   return policy::require_admin(origin.caller, "reload the configuration")
       .and_then([&] { return load_settings(state.config_file, state.only_user.has_value()); })
       .and_then([&](Settings settings) {
@@ -121,7 +121,7 @@ Answer handle_admin(State& state, const Origin& origin, const wire::ReloadReques
       });
 }
 
-Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request) {
+Answer handle_call(State& state, const Origin& origin, const wire::AuditRequest& request) {
   const Result<void> allowed = policy::require_admin(origin.caller, "read the audit log");
   if (!allowed) return pass_on(allowed);
   const std::uint32_t count =
@@ -138,7 +138,7 @@ Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest
   return std::nullopt;
 }
 
-Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request) {
+Answer handle_call(State& state, const Origin& origin, const wire::AuditNote& request) {
   return policy::require_admin(origin.caller, "write to the audit log").map([&] {
     state.cluster.advance(state.now());
     state.cluster.audit(origin.caller, request.action.substr(0, kMaxNameBytes));
@@ -146,7 +146,7 @@ Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& r
   });
 }
 
-Answer handle_admin(State& state, const Origin& origin, const wire::FailoverRequest& /*request*/) {
+Answer handle_call(State& state, const Origin& origin, const wire::FailoverRequest& /*request*/) {
   return policy::require_admin(origin.caller, "list the heads").map([&] {
     return state.duty != nullptr ? state.duty->status() : wire::FailoverStatus{};
   });

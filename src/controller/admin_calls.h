@@ -5,11 +5,11 @@
 
 namespace rota::controller {
 
-Answer handle_admin(State& state, const Origin& origin, const wire::NodeRequest& request);
-Answer handle_admin(State& state, const Origin& origin, const wire::ReloadRequest& request);
-Answer handle_admin(State& state, const Origin& origin, const wire::AuditRequest& request);
-Answer handle_admin(State& state, const Origin& origin, const wire::AuditNote& request);
-Answer handle_admin(State& state, const Origin& origin, const wire::FailoverRequest& request);
-Answer handle_admin(State& state, const Origin& origin, const AllocationSurvey& survey);
+Answer handle_call(State& state, const Origin& origin, const wire::NodeRequest& request);
+Answer handle_call(State& state, const Origin& origin, const wire::ReloadRequest& request);
+Answer handle_call(State& state, const Origin& origin, const wire::AuditRequest& request);
+Answer handle_call(State& state, const Origin& origin, const wire::AuditNote& request);
+Answer handle_call(State& state, const Origin& origin, const wire::FailoverRequest& request);
+Answer handle_call(State& state, const Origin& origin, const AllocationSurvey& survey);
 
 }  // namespace rota::controller

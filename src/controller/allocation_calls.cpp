@@ -17,7 +17,7 @@ Result<void> read_offer(core::Cluster& cluster, const std::string& directory) {
       .map([&cluster](AllocationOffer offer) { core::begin_borrowing(cluster, std::move(offer)); });
 }
 
-Answer handle_admin(State& state, const Origin& origin, const AllocationSurvey& survey) {
+Answer handle_call(State& state, const Origin& origin, const AllocationSurvey& survey) {
   if (!state.cluster.borrowing) {
     return fail(ErrorKind::WrongState, "this cluster's nodes do not come from allocations");
   }

@@ -5,10 +5,13 @@
 #include <map>
 #include <vector>
 
+#include "controller/account_calls.h"
 #include "controller/admin_calls.h"
 #include "controller/listings.h"
+#include "controller/message_calls.h"
 #include "controller/operations.h"
 #include "controller/recall.h"
+#include "controller/rule_calls.h"
 #include "controller/state.h"
 #include "wire/node_messages.h"
 #include "wire/requests.h"
@@ -50,7 +53,7 @@ class Calls {
   Answer handle(const Origin& origin, wire::OperationRequest& request, Recall& recall);
   template <typename Request>
   Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
-    return handle_admin(state_, origin, request);
+    return handle_call(state_, origin, request);
   }
   JobView view_for(const Origin& origin, JobView view) const;
   void wake_waiters(JobId job);

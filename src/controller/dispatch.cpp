@@ -112,11 +112,12 @@ void dispatch_effects(State& state) {
         send(state, effect.node, wire::Signal{effect.run, effect.signal, effect.scope});
       },
       [&](const core::LimitRun& effect) {
-        send(state, effect.node, wire::SetLimit{effect.run, effect.time_left});
+        send(state, effect.node, wire::SetLimit{effect.run, effect.time_left, effect.checkpoint});
       },
       [&](const core::ForgetRun& effect) {
         send(state, effect.node, wire::ReportStored{effect.run});
       },
+      [&](const core::NotifyOwner&) {},
       [&](const core::NotifyAdmins& effect) {
         state.journal.after_storing(
             [&state, effect] { state.notifier.tell(state.cluster.settings, effect); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arrays.h"
+#include "core/books.h"
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
@@ -50,15 +51,25 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
 
 }  // namespace
 
+Cluster::Cluster(Settings configuration)
+    : planner(configuration.planner), books(std::make_shared<Books>()) {
+  take_settings(std::move(configuration));
+}
+
 void Cluster::take_settings(Settings configuration) {
   settings = std::move(configuration);
   for (NodeSettings& entry : settings.nodes) std::ranges::sort(entry.names);
+  for (QueueSettings& queue : settings.queues) std::ranges::sort(queue.nodes);
 }
 
 Records Cluster::take_changes() {
   Records changes{.bookings = planner.take_bookings(),
                   .last_job = jobs.last_id(),
-                  .audit = std::exchange(unsaved_audit, {})};
+                  .audit = std::exchange(unsaved_audit, {}),
+                  .runs = std::exchange(unsaved_runs, {}),
+                  .reservations = reservations.take_changes(),
+                  .balances = balances.take_changes(),
+                  .messages = messages.take_changes()};
   for (const JobId id : jobs.take_unsaved()) changes.jobs.push_back(jobs.at(id));
   for (const NodeId id : std::exchange(unsaved_nodes, {})) changes.nodes.push_back(node(id).record);
   jobs.pack();
@@ -70,6 +81,9 @@ void recover(Cluster& cluster, Records stored, Time now) {
   cluster.jobs.reserve_ids_through(stored.last_job);
   // The clock may have been set back, and a running job cannot lie in the future.
   for (const Job& job : stored.jobs) cluster.advance(job.start.value_or(now));
+  cluster.reservations.restore(std::move(stored.reservations));
+  cluster.balances.restore(std::move(stored.balances));
+  cluster.messages.restore(std::move(stored.messages));
   set_counters(cluster);
   for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
   if (awaits_nodes(cluster)) await_nodes(cluster, now);

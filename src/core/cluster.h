@@ -16,6 +16,7 @@
 
 #include "core/effects.h"
 #include "core/job_table.h"
+#include "core/register.h"
 #include "model/records.h"
 #include "model/settings.h"
 #include "plan/planner.h"
@@ -42,6 +43,7 @@ struct RunClock {
 };
 
 struct Borrowing;  // In core/allocations.h.
+struct Books;      // In core/books.h.
 
 // How many of a live array's tasks are jobs that have not ended.
 struct ArrayCounts {
@@ -50,9 +52,7 @@ struct ArrayCounts {
 };
 
 struct Cluster {
-  explicit Cluster(Settings configuration) : planner(configuration.planner) {
-    take_settings(std::move(configuration));
-  }
+  explicit Cluster(Settings configuration);
 
   Settings settings;  // With each list of node names sorted.
   plan::Planner planner;
@@ -80,13 +80,24 @@ struct Cluster {
   std::set<NodeId> unsaved_nodes;
   std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
 
-  std::map<UserId, JobId> pseudo_users;   // Who had each last; that job may have ended.
-  std::set<std::string> device_counters;  // Those that the planner has been told of.
+  std::map<UserId, JobId> pseudo_users;  // Who had each last; that job may have ended.
+  std::set<std::string>
+      limit_counters;  // Those of core/limits.h that the planner has been told of.
+  // How many jobs wait, by queue and user. Tasks that are not jobs yet are not among them.
+  std::map<std::string, std::map<UserId, std::int64_t>> waiting_counts;
+  std::set<JobId> urgent_jobs;  // Those that are eligible, and some that were.
+  bool preemption_due = false;  // Whether they may have a chance that they have not tried.
+
+  Register<Reservation> reservations;
+  Register<Balance> balances;
+  Register<Message> messages;
+  std::shared_ptr<Books> books;  // Never null.
 
   std::shared_ptr<Borrowing> borrowing;  // Null unless the nodes come from allocations.
 
   Effects effects;
   std::vector<AuditEntry> unsaved_audit;
+  std::vector<RunRecord> unsaved_runs;
 
   NodeStatus& node(NodeId id) { return nodes[number(id)]; }
   const NodeStatus& node(NodeId id) const { return nodes[number(id)]; }

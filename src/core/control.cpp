@@ -121,6 +121,7 @@ class Order {
       case Action::Release: return release(job);
       case Action::Requeue: return run_again(job);
       case Action::Signal: return signal(job);
+      case Action::Preempt: break;
     }
     return fail("this controller does not know that action");
   }

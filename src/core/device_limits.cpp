@@ -136,12 +136,12 @@ void demand_devices(const Settings& settings, const Job& job, plan::Demand& dema
 void open_device_counters(Cluster& cluster, const Job& job) {
   for (DeviceCounter& counter : device_counters(cluster.settings, job)) {
     cluster.planner.set_counter(counter.name, counter.capacity, PromiseCause::AdminChange);
-    cluster.device_counters.insert(std::move(counter.name));
+    cluster.limit_counters.insert(std::move(counter.name));
   }
 }
 
 void renew_device_counters(Cluster& cluster, const Settings& before) {
-  const std::set<std::string> old = std::exchange(cluster.device_counters, {});
+  const std::set<std::string> old = std::exchange(cluster.limit_counters, {});
   std::vector<JobId> changed;
   cluster.jobs.scan([&](const Job& job) {
     if (has_ended(job.state) || !policy::asks_for_devices(job.spec->shape)) return true;
@@ -155,7 +155,7 @@ void renew_device_counters(Cluster& cluster, const Settings& before) {
   });
   // Running jobs may still count against a limit that has been lifted.
   for (const std::string& name : old) {
-    if (cluster.device_counters.contains(name)) continue;
+    if (cluster.limit_counters.contains(name)) continue;
     cluster.planner.set_counter(name, std::numeric_limits<std::int32_t>::max() / 2,
                                 PromiseCause::AdminChange);
   }

@@ -32,6 +32,7 @@ struct LimitRun {
   NodeId node{};
   RunKey run;
   Duration time_left{};
+  bool checkpoint = false;
 };
 
 // The node's report is stored.
@@ -47,7 +48,17 @@ struct NotifyAdmins {
   std::string reason;
 };
 
-using Effect = std::variant<LaunchRun, StopRun, SignalRun, LimitRun, ForgetRun, NotifyAdmins>;
+// Something that a job's owner may want to know. It is raised if the job asks for any notice, or
+// the site has a script for them. An array raises Start, End and Failed as one job, beside its
+// tasks.
+struct NotifyOwner {
+  std::shared_ptr<const Job> job;  // As it was just afterwards.
+  Occasion occasion{};             // Failed comes instead of End.
+  std::string note;                // Why, where the job's record does not say.
+};
+
+using Effect =
+    std::variant<LaunchRun, StopRun, SignalRun, LimitRun, ForgetRun, NotifyAdmins, NotifyOwner>;
 using Effects = std::vector<Effect>;
 
 }  // namespace rota::core

@@ -111,6 +111,11 @@ std::string explain_resources(const Cluster& cluster, const JobView& view) {
 std::string explain(const Cluster& cluster, const JobView& view) {
   const Job& job = view.job;
   switch (view.reason) {
+    case WaitReason::Hours:
+    case WaitReason::Reservation:
+    case WaitReason::UserLimit:
+    case WaitReason::Gaps:
+    case WaitReason::Quota:
     case WaitReason::None: return {};
     case WaitReason::Resources: return explain_resources(cluster, view);
     case WaitReason::Licenses:

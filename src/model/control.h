@@ -9,7 +9,7 @@
 
 namespace rota {
 
-enum class Action : std::uint8_t { Cancel, Hold, Release, Requeue, Signal };
+enum class Action : std::uint8_t { Cancel, Hold, Release, Requeue, Signal, Preempt };
 
 // With no refs in the filter, it applies to the matching jobs that the caller may control and
 // whose state allows it. With refs, each one that it cannot be applied to is reported.
@@ -19,7 +19,9 @@ struct Control {
   JobFilter filter;
   std::int32_t signal = 0;
   SignalScope scope = SignalScope::Everything;
-  ROTA_FIELDS(key, action, filter, signal, scope)
+  bool hold = false;  // For Preempt: the job then waits for `rota release`.
+
+  ROTA_FIELDS(key, action, filter, signal, scope, hold)
 };
 
 struct ControlResult {

@@ -55,6 +55,23 @@ std::string_view cause_name(PromiseCause cause) {
   return "unknown";
 }
 
+Duration run_limit(const Job& job) {
+  const Duration limit = job.spec->limit.value_or(Duration::zero());
+  if (!job.spec->quantum) return limit;
+  return std::min(*job.spec->quantum,
+                  std::max<Duration>(limit - job.spent, std::chrono::seconds{1}));
+}
+
+Time run_deadline(const Job& job) {
+  return std::min(job.start.value_or(kNever) + run_limit(job), job.cut ? job.cut->at : kNever);
+}
+
+std::string application_of(const JobSpec& spec) {
+  if (!spec.application.empty()) return spec.application;
+  const std::string program = spec.command.substr(0, spec.command.find(' '));
+  return program.substr(program.rfind('/') + 1);
+}
+
 std::string job_label(const Job& job) {
   if (job.task) return compose("{}_{}", number(job.task->array), job.task->index);
   return std::to_string(number(job.id));

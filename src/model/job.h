@@ -13,6 +13,7 @@
 #include "model/booking.h"
 #include "model/ids.h"
 #include "model/job_spec.h"
+#include "model/week_hours.h"
 
 namespace rota {
 
@@ -90,8 +91,10 @@ struct RunOutcome {
   Time at{};
   Usage usage;
   std::string message;
-  std::string node_fault;  // An admin's hook failed, before or after: why the node needs a look.
-  ROTA_FIELDS(cause, exit, at, usage, message, node_fault)
+  std::string node_fault;     // An admin's hook failed, before or after: why the node needs a look.
+  bool checkpointed = false;  // The run was sent its checkpoint signal before it ended.
+
+  ROTA_FIELDS(cause, exit, at, usage, message, node_fault, checkpointed)
 };
 
 struct RunReport {
@@ -141,6 +144,24 @@ struct ArrayTask {
   ROTA_FIELDS(array, index)
 };
 
+// What the site's rules allowed a job when it was accepted. A reload leaves them alone.
+struct Terms {
+  WeekHours hours;             // Its whole run lies within them. Empty is any time.
+  std::int32_t max_nodes = 0;  // 0 is any number.
+
+  bool operator==(const Terms&) const = default;
+  ROTA_FIELDS(hours, max_nodes)
+};
+
+// A run that has been told to end before its limit.
+struct Cut {
+  Time at{};
+  bool checkpoint = false;  // The job is to go on later. Otherwise it is cancelled.
+  std::string note;         // Such as "preempted by ann".
+
+  ROTA_FIELDS(at, checkpoint, note)
+};
+
 struct Job {
   JobId id{};
   std::string key;  // The client's, so that a repeated submission makes no second job.
@@ -174,11 +195,19 @@ struct Job {
   Duration kill_grace{};
   Duration overhead{};  // What the slot holds beyond the limit: the grace, hooks and cleanup.
   std::optional<UserId> pseudo_user;      // Whom a sealed job runs as.
-  std::vector<std::string> owner_groups;  // Only if it asks for devices, whose rules name groups.
+  std::vector<std::string> owner_groups;  // The Unix groups, on a site whose rules name any.
+
+  Terms terms;
+  std::optional<Cut> cut;
+  std::uint32_t checkpoints = 0;  // How many of its runs have ended with one.
+  Duration spent{};               // What those have taken of the limit, if it runs in quanta.
+  Duration charged{};             // For all of its runs that have ended; see model/accounts.h.
+
   ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
               eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
               changes, withdrawn_promises, unmet, not_before, array, task, last_request,
-              fate_ordered, submit_node, kill_grace, overhead, pseudo_user, owner_groups)
+              fate_ordered, submit_node, kill_grace, overhead, pseudo_user, owner_groups, terms,
+              cut, checkpoints, spent, charged)
 
   RunKey run() const { return {id, attempt}; }
   // The job under whose id the payload is stored.
@@ -187,5 +216,10 @@ struct Job {
 
 // "812", or "812_3" for a task.
 std::string job_label(const Job& job);
+// The limit of its present or next run: with quanta, that of one slice.
+Duration run_limit(const Job& job);
+// When a job that has started must end.
+Time run_deadline(const Job& job);
+std::string application_of(const JobSpec& spec);
 
 }  // namespace rota

@@ -27,7 +27,7 @@ bool matches(const JobFilter& filter, const Job& job, UserId caller) {
 
 bool matches_attributes(const JobFilter& filter, const Job& job, UserId caller) {
   return (!filter.mine || job.owner.uid == caller) && allows(filter.names, job.spec->name) &&
-         allows(filter.queues, job.spec->queue) &&
+         allows(filter.queues, job.spec->queue) && allows(filter.projects, job.spec->project) &&
          (allows(filter.users, job.owner.name) ||
           allows(filter.users, std::to_string(number(job.owner.uid))));
 }

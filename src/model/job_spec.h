@@ -75,6 +75,37 @@ struct WarningSignal {
   ROTA_FIELDS(signal, before_limit, scope)
 };
 
+// How a job is told to save its state, before it is stopped to be started again later.
+struct Checkpoint {
+  std::int32_t signal = 0;
+  std::optional<Duration> grace;  // From the signal to the stop. An accepted job has it filled in.
+  SignalScope scope = SignalScope::Everything;
+
+  bool operator==(const Checkpoint&) const = default;
+  ROTA_FIELDS(signal, grace, scope)
+};
+
+enum class Occasion : std::uint8_t {
+  Start,
+  End,
+  Failed,   // Any end but Completed.
+  Requeue,  // Preemption too, but not the end of a quantum.
+  Promise,  // It was withdrawn, or is another now.
+  Quota,
+};
+
+// What a job's owner wants to be told, and how.
+struct NoticeWishes {
+  std::vector<Occasion> occasions;
+  bool terminal = false;
+  bool mail = false;
+  std::string address;     // Empty is the owner's.
+  bool each_task = false;  // Of an array, which otherwise speaks as one job.
+
+  bool operator==(const NoticeWishes&) const = default;
+  ROTA_FIELDS(occasions, terminal, mail, address, each_task)
+};
+
 struct BindMount {
   std::string source;  // Absolute, on the node.
   std::string target;  // Absolute, or relative to the job's working folder.
@@ -120,10 +151,18 @@ struct JobSpec {
   bool ccm = false;  // Cluster compatibility mode. The controller sets it for a queue that says so.
   // The controller cut the default limit to fit an allocation, and may cut it again.
   bool limit_fitted = false;
+
+  std::string project;      // Empty asks for the owner's first. An accepted job has that filled in.
+  std::string reservation;  // The name of the one that it runs in.
+  std::string application;  // Empty is the name of its script or program.
+  std::optional<Checkpoint> checkpoint;
+  std::optional<Duration> quantum;  // It runs in slices of this length, up to `limit` in all.
+  NoticeWishes notices;
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
-              stage_out, binds, root, sealed, build, ccm, limit_fitted)
+              stage_out, binds, root, sealed, build, ccm, limit_fitted, project, reservation,
+              application, checkpoint, quantum, notices)
 };
 
 struct ResourceLimit {

@@ -1,17 +1,21 @@
 // Settings: the configuration file as values. Every member has the default that the file has.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/job_spec.h"
+#include "model/rules.h"
 #include "model/site.h"
+#include "model/zone.h"
 
 namespace rota {
 
-enum class Policy : std::uint8_t { Promise, Fifo, Easy };
+enum class Policy : std::uint8_t { Promise, Fifo, Easy, Priority };
 std::string_view policy_name(Policy policy);
 Result<Policy> parse_policy(std::string_view text);
 
@@ -48,6 +52,22 @@ struct QueueSettings {
   bool build = false;  // `rota build` compiles here.
   std::string root;    // The image of jobs that choose none.
   bool ccm = false;
+
+  std::vector<std::string> nodes;             // Empty is all.
+  std::vector<std::string> who;               // A list of people. Empty is everybody.
+  WeekHours hours;                            // When its jobs run. Empty is any time.
+  std::optional<std::int32_t> default_nodes;  // For a job that names no nodes and no tasks.
+  std::optional<Mebibytes> default_memory;    // On each node.
+  std::optional<std::int32_t> max_cpus;       // Of one job.
+  std::optional<std::int32_t> max_queued;
+  std::optional<std::int32_t> max_running_per_user;
+  std::optional<std::int32_t> max_queued_per_user;
+  std::optional<std::int32_t> max_running_nodes;  // Of all its running jobs together.
+  bool whole_nodes = false;
+  std::int32_t priority = 0;
+  bool urgent = false;  // Its jobs preempt those that have a checkpoint signal.
+  // True: its jobs get no promises, and are preempted first. False: no urgent job preempts them.
+  std::optional<bool> preemptible;
 };
 
 // [sealing].
@@ -75,6 +95,24 @@ struct Settings {
   SealingSettings sealing;
   std::vector<RootImage> roots;
   bool lacks_root = false;  // Not in the file: a personal cluster of an ordinary user.
+
+  bool test_mode = false;  // The nodes are made up from [[nodes]], and jobs run nothing.
+  std::shared_ptr<const Zone> zone = std::make_shared<const Zone>();  // What `timezone` stands for.
+  std::vector<UserGroup> groups;
+  std::vector<Period> periods;
+  std::vector<Right> rights;
+  PrioritySettings priority;
+  std::vector<Project> projects;
+  AccountingSettings accounting;
+  NoticeSettings notices;
+  // Where each key and heading is in the file: "queues.batch.max_time", "rights.0",
+  // "rights.0.reserve.max_nodes".
+  std::map<std::string, std::int32_t> lines;
 };
+
+// The line of `path`, or else of the nearest table around it. 0 if there is none.
+std::int32_t line_of(const Settings& settings, std::string path);
+// How a refusal points at a rule: " (line 12 of the configuration)", or nothing.
+std::string cite(const Settings& settings, const std::string& path);
 
 }  // namespace rota

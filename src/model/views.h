@@ -19,7 +19,9 @@ struct JobFilter {
   std::vector<JobState> states;
   std::vector<std::string> queues;
   bool mine = false;  // Only the caller's.
-  ROTA_FIELDS(refs, names, users, states, queues, mine)
+  std::vector<std::string> projects;
+
+  ROTA_FIELDS(refs, names, users, states, queues, mine, projects)
 };
 
 struct JobQuery {
@@ -53,6 +55,19 @@ enum class WaitReason : std::uint8_t {
   QueueLimit,   // Its queue runs as many jobs as it may.
   DeviceLimit,  // The running jobs that its rule for devices governs have all that it allows.
   Allocation,   // No allocation that the cluster has can run it before its end.
+  Hours,        // Its owner's rights or its queue allow it only at other times.
+  Reservation,  // Its reservation has not begun.
+  UserLimit,    // Its owner runs as many jobs as they may.
+  Gaps,         // It runs only in gaps: its queue is preemptible, or its project overdrawn.
+  Quota,        // Its project has used its hard quota for this period.
+};
+
+struct PriorityTerm {
+  std::string name;    // "queue", "user", "group", "application", "size", "age", ...
+  std::string source;  // Such as the queue's name. May be empty.
+  std::int64_t points = 0;
+
+  ROTA_FIELDS(name, source, points)
 };
 
 // An array has a view of its own beside those of its tasks. A task that is not a job yet has a
@@ -71,8 +86,9 @@ struct JobView {
   // Another user's job, on a site that keeps requirements private: of the spec only the name and
   // queue are left, and the counts are zero until it runs.
   bool redacted = false;
+  std::vector<PriorityTerm> priority;  // With `explain`, while it waits: the terms that are not 0.
   ROTA_FIELDS(job, node_names, expected, reason, explanation, node_count, cpu_count, waiting_tasks,
-              running_tasks, last_promised, redacted)
+              running_tasks, last_promised, redacted, priority)
 };
 
 // A smaller request that would start sooner.
@@ -92,7 +108,9 @@ struct Quote {
   std::vector<Alternative> alternatives;
   std::vector<std::string> remarks;  // Such as the default time limit that applied.
   bool staged = false;               // The job would not see the folder that it was submitted from.
-  ROTA_FIELDS(promised, expected, starts_now, reason, alternatives, remarks, staged)
+  std::string cluster;
+
+  ROTA_FIELDS(promised, expected, starts_now, reason, alternatives, remarks, staged, cluster)
 };
 
 enum class NodeState : std::uint8_t {
@@ -122,8 +140,9 @@ struct NodeView {
   std::optional<NodeMark> illness;
   std::vector<NetworkAddress> networks;
   std::optional<Allocation> allocation;
+  std::vector<std::string> reservations;  // Those that hold it now.
   ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
-              networks, allocation)
+              networks, allocation, reservations)
 };
 
 }  // namespace rota

@@ -56,6 +56,22 @@ Result<void> load_bookings(Database& database, Records& records) {
       });
 }
 
+template <typename Record>
+Result<void> load_kept(Database& database, const char* sql, std::vector<Kept<Record>>& all) {
+  return for_each_record<Record>(database, sql, {}, [&all](std::int64_t id, Record record) {
+    all.push_back({id, std::move(record)});
+    return Next::Continue;
+  });
+}
+
+Result<void> load_registers(Database& database, Records& records) {
+  return load_kept(database, "SELECT id, record FROM reservations", records.reservations)
+      .and_then(
+          [&] { return load_kept(database, "SELECT id, record FROM balances", records.balances); })
+      .and_then(
+          [&] { return load_kept(database, "SELECT id, record FROM messages", records.messages); });
+}
+
 Result<void> load_live_jobs(Database& database, Records& records) {
   std::unordered_map<JobId, std::shared_ptr<const JobSpec>> array_specs;
   return for_each_record<Job>(
@@ -121,6 +137,7 @@ Result<Records> Store::load() {
     return load_nodes(database, records)
         .and_then([&] { return load_bookings(database, records); })
         .and_then([&] { return load_live_jobs(database, records); })
+        .and_then([&] { return load_registers(database, records); })
         .and_then([&] { return last_job(database); })
         .map([&records](JobId id) { records.last_job = id; });
   });

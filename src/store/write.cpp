@@ -62,6 +62,31 @@ Result<void> write_rows(Database& database, const std::vector<Record>& records) 
   return {};
 }
 
+// `put` takes an id and a record, and `drop` an id.
+template <typename Record>
+Result<void> write_kept(Database& database, const std::vector<Kept<Record>>& changes,
+                        const char* put, const char* drop) {
+  for (const Kept<Record>& kept : changes) {
+    Result<void> written = kept.record ? database.run(put, {kept.id, codec::encode(*kept.record)})
+                                       : database.run(drop, {kept.id});
+    if (!written) return written;
+  }
+  return {};
+}
+
+Result<void> write_registers(Database& database, const Records& records) {
+  return write_kept(database, records.reservations, "REPLACE INTO reservations VALUES (?1, ?2)",
+                    "DELETE FROM reservations WHERE id = ?1")
+      .and_then([&] {
+        return write_kept(database, records.balances, "REPLACE INTO balances VALUES (?1, ?2)",
+                          "DELETE FROM balances WHERE id = ?1");
+      })
+      .and_then([&] {
+        return write_kept(database, records.messages, "REPLACE INTO messages VALUES (?1, ?2)",
+                          "DELETE FROM messages WHERE id = ?1");
+      });
+}
+
 // The highest id is nearly always a job's own, which spares the counters' page.
 Result<void> write_last_job(Database& database, JobId id) {
   const Result<JobId> stored = last_job(database);
@@ -77,6 +102,7 @@ Result<void> write_batch(Database& database, const Batch& batch) {
       .and_then([&] { return write_rows(database, batch.records.bookings); })
       .and_then([&] { return write_rows(database, batch.records.nodes); })
       .and_then([&] { return write_rows(database, batch.records.audit); })
+      .and_then([&] { return write_registers(database, batch.records); })
       .and_then([&] { return write_rows(database, batch.payloads); })
       .and_then([&] { return write_last_job(database, batch.records.last_job); });
 }

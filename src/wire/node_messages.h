@@ -10,6 +10,7 @@
 #include "model/node.h"
 #include "model/site.h"
 #include "wire/admin_requests.h"
+#include "wire/message_requests.h"
 
 namespace rota::wire {
 
@@ -124,7 +125,9 @@ struct Signal {
 struct SetLimit {
   RunKey run;
   Duration time_left{};
-  ROTA_FIELDS(run, time_left)
+  bool checkpoint = false;  // The job gets its checkpoint signal, its grace before that.
+
+  ROTA_FIELDS(run, time_left, checkpoint)
 };
 
 // The RunReport is on the controller's disk, so the run may leave the spool.
@@ -183,8 +186,9 @@ struct Heartbeat {
   ROTA_FIELDS()
 };
 
-using ToAgent = std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply,
-                             Located, Configure, RunOperation, ClockReading, Renewal, Heartbeat>;
+using ToAgent =
+    std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply, Located,
+                 Configure, RunOperation, ClockReading, Renewal, Heartbeat, TellUser>;
 
 std::string encode(const FromAgent& message);
 std::string encode(const ToAgent& message);

@@ -8,7 +8,10 @@
 
 #include "model/control.h"
 #include "model/views.h"
+#include "wire/account_requests.h"
 #include "wire/admin_requests.h"
+#include "wire/message_requests.h"
+#include "wire/rule_requests.h"
 
 namespace rota::wire {
 
@@ -70,7 +73,9 @@ struct ControlReport {
 struct UpdateRequest {
   JobRef job;
   JobSpec spec;
-  ROTA_FIELDS(job, spec)
+  bool force = false;  // An admin's: pass over the site's limits, and break promises if need be.
+
+  ROTA_FIELDS(job, spec, force)
 };
 
 // Ends an interactive job. Answered by Done.
@@ -100,10 +105,13 @@ struct NodeList {
 using Request =
     std::variant<SubmitRequest, QuoteRequest, ListRequest, AwaitRequest, Control, UpdateRequest,
                  FinishRequest, NodesRequest, NodeRequest, ReloadRequest, AuditRequest, AuditNote,
-                 OperationRequest, FailoverRequest, AllocationSurvey>;
+                 OperationRequest, FailoverRequest, AllocationSurvey, ReservationOrder,
+                 ReservationsRequest, RightsRequest, ProjectsRequest, ReportRequest, RunsRequest,
+                 ArchiveRequest, MessageRequest>;
 using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
                               NodeList, NodeReport, AuditList, OperationReport, OperationList,
-                              FailoverStatus, AllocationNeeds>;
+                              FailoverStatus, AllocationNeeds, ReservationList, RightsView,
+                              ProjectList, Report, RunPage, ArchiveReport, MessageList>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);

@@ -223,7 +223,8 @@ class Agent {
   void obey(wire::ToAgent& message) {
     std::visit(
         Overloaded{[this](wire::Welcome&) { gateway_.on_controller_back(); }, [](wire::Refusal&) {},
-                   [](wire::Heartbeat&) {}, [this](wire::Launch& launch) { on_launch(launch); },
+                   [](wire::Heartbeat&) {}, [](wire::TellUser&) {},
+                   [this](wire::Launch& launch) { on_launch(launch); },
                    [this](wire::Stop& stop) { runs_.stop(stop.run); },
                    [this](wire::Signal& signal) { runs_.tell(signal.run, signal); },
                    [this](wire::SetLimit& limit) { runs_.tell(limit.run, limit); },

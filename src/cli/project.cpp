@@ -1,0 +1,7 @@
+#include "cli/commands.h"
+
+namespace rota::cli {
+
+int project(const std::vector<std::string>& /*arguments*/) { return 1; }
+
+}  // namespace rota::cli

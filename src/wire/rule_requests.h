@@ -1,0 +1,35 @@
+// The requests about reservations and rights, and their answers.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/reservation.h"
+#include "model/rights_view.h"
+
+namespace rota::wire {
+
+// Answered, like a ReservationOrder, by a ReservationList.
+struct ReservationsRequest {
+  std::vector<std::string> cancel;  // Names. With none, it lists all.
+  std::string key;                  // The same on a retry.
+
+  ROTA_FIELDS(cancel, key)
+};
+
+struct ReservationList {
+  std::vector<ReservationView> reservations;
+  std::vector<std::string> remarks;  // Such as the promises that were broken.
+
+  ROTA_FIELDS(reservations, remarks)
+};
+
+// Answered by a RightsView.
+struct RightsRequest {
+  std::string user;                 // For an admin: another user's.
+  std::vector<std::string> groups;  // That user's Unix groups.
+
+  ROTA_FIELDS(user, groups)
+};
+
+}  // namespace rota::wire
