@@ -5,8 +5,11 @@
 #include <cstdio>
 #include <memory>
 
-#include "config/keys.h"
+#include "config/contradictions.h"
+#include "config/rule_sections.h"
 #include "config/source_text.h"
+#include "config/tables.h"
+#include "config/zones.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -14,54 +17,6 @@ namespace rota::config {
 namespace {
 
 constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20U;
-
-template <typename Located>
-Failure fail_at(const Located& place, const std::string& message) {
-  return fail("{}: {}", place.source().begin.line, message);
-}
-
-// toml++ sorts keys by name, but the mistake to report is the first in the file.
-std::vector<const toml::key*> in_file_order(const toml::table& table) {
-  std::vector<const toml::key*> keys;
-  for (const auto& entry : table) keys.push_back(&entry.first);
-  std::ranges::sort(keys, [](const toml::key* left, const toml::key* right) {
-    return left->source().begin < right->source().begin;
-  });
-  return keys;
-}
-
-template <typename Target>
-std::string nearest_of(const toml::key& key, std::span<const Key<Target>> keys) {
-  std::vector<std::string> names;
-  for (const Key<Target>& known : keys) names.emplace_back(known.name);
-  const auto nearest = nearest_word(lower_case(key.str()), names);
-  if (nearest) return compose("did you mean {}?", *nearest);
-  if (const auto heading = heading_of(key.str()); !heading.empty()) {
-    return compose("move it under {}", heading);
-  }
-  return "use one of " + join(names, ", ");
-}
-
-template <typename Target>
-Result<void> read_table(const Value& value, const std::string& heading,
-                        std::span<const Key<Target>> keys, Target& target) {
-  const toml::table* table = value.as_table();
-  if (table == nullptr) {
-    return fail_at(value,
-                   compose("write the heading {}, and its keys on the lines below", heading));
-  }
-  for (const toml::key* key : in_file_order(*table)) {
-    const auto known = std::ranges::find(keys, key->str(), &Key<Target>::name);
-    if (known == keys.end()) {
-      return fail_at(*key, compose("{} has no key {}; {}", heading, in_quotes(key->str()),
-                                   nearest_of(*key, keys)));
-    }
-    if (const auto read = known->read(*table->get(key->str()), target); !read) {
-      return fail_at(*key, compose("{}: {}", key->str(), read.error().message));
-    }
-  }
-  return {};
-}
 
 Result<void> read_nodes(const Value& value, Settings& settings) {
   const toml::array* groups = value.as_array();
@@ -115,56 +70,20 @@ Result<void> read_queues(const Value& value, Settings& settings) {
     const bool built_in = entry->settings.name == settings.queues.front().name;
     (built_in ? settings.queues.front() : settings.queues.emplace_back()) = entry->settings;
   }
+  // Or `-p main` would pass by every limit that the site has set.
+  if (default_chosen && !queues->contains(settings.queues.front().name)) {
+    settings.queues.erase(settings.queues.begin());
+  }
   return {};
 }
 
 Result<void> read_licenses(const Value& value, Settings& settings) {
-  const toml::table* licenses = value.as_table();
-  if (licenses == nullptr) {
-    return fail_at(value, "write the heading [licenses], and NAME = COUNT on the lines below");
-  }
-  for (const toml::key* name : in_file_order(*licenses)) {
-    const Result<std::int32_t> count = check_name(name->str()).and_then([&] {
-      return read_count(*licenses->get(name->str()), 0);
-    });
-    if (!count) {
-      return fail_at(*name, compose("{}: {}", printable(name->str()), count.error().message));
-    }
-    settings.licenses.push_back({std::string{name->str()}, *count});
-  }
-  return {};
-}
-
-// A section with a table for each name, as [networks.NAME] has.
-template <typename Entry>
-struct NamedTables {
-  std::string_view section;
-  std::span<const Key<Entry>> keys;
-  std::string_view required_key;  // May be empty.
-  std::string_view example;       // Of that key's value.
-};
-
-template <typename Entry>
-Result<void> read_named(const Value& value, const NamedTables<Entry>& form,
-                        std::vector<Entry>& entries) {
-  const std::string cure = compose("write a heading such as [{}.NAME] for each", form.section);
-  const toml::table* tables = value.as_table();
-  if (tables == nullptr) return fail_at(value, cure);
-  for (const toml::key* name : in_file_order(*tables)) {
-    const toml::table* table = tables->get(name->str())->as_table();
-    if (table == nullptr) return fail_at(*name, cure + ", and its keys below it");
-    if (const auto valid = check_name(name->str()); !valid) {
-      return fail_at(*name, valid.error().message);
-    }
-    Entry& entry = entries.emplace_back(Entry{.name = std::string{name->str()}});
-    const std::string heading = compose("[{}.{}]", form.section, entry.name);
-    if (auto read = read_table(*table, heading, form.keys, entry); !read) return read;
-    if (!form.required_key.empty() && !table->contains(form.required_key)) {
-      return fail_at(*name, compose("{0} has no {1}; add a line such as {1} = {2}", heading,
-                                    form.required_key, form.example));
-    }
-  }
-  return {};
+  return read_each_name(value, "write the heading [licenses], and NAME = COUNT on the lines below",
+                        [&settings](const std::string& name, const Value& entry) {
+                          return read_count(entry, 0).map([&](std::int32_t count) {
+                            settings.licenses.push_back({name, count});
+                          });
+                        });
 }
 
 Result<void> read_operations(const Value& value, Settings& settings) {
@@ -181,20 +100,6 @@ Result<void> read_networks(const Value& value, Settings& settings) {
 Result<void> read_roots(const Value& value, Settings& settings) {
   return read_named<RootImage>(value, {"roots", root_keys(), "path", R"("/srv/images/rocky9")"},
                                settings.roots);
-}
-
-// A section with any number of tables, as [[devices]] has.
-template <typename Entry>
-Result<void> read_repeated(const Value& value, const std::string& heading,
-                           std::span<const Key<Entry>> keys, std::vector<Entry>& entries,
-                           Result<void> (*finish)(std::vector<Entry>&)) {
-  const toml::array* tables = value.as_array();
-  if (tables == nullptr) return fail_at(value, compose("write {}, with two brackets", heading));
-  for (const Value& table : *tables) {
-    if (auto read = read_table(table, heading, keys, entries.emplace_back()); !read) return read;
-    if (const auto whole = finish(entries); !whole) return fail_at(table, whole.error().message);
-  }
-  return {};
 }
 
 // What one section says of another.
@@ -256,7 +161,33 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
        return read_table(value, "[sealing]", sealing_keys(), to.sealing);
      }},
     {"roots", read_roots},
+    {"groups", read_groups},
+    {"periods", read_periods},
+    {"rights", read_rights},
+    {"priority",
+     [](auto& value,
+        auto& to) { return read_table(value, "[priority]", priority_keys(), to.priority); }},
+    {"projects", read_projects},
+    {"accounting",
+     [](auto& value,
+        auto& to) { return read_table(value, "[accounting]", accounting_keys(), to.accounting); }},
+    {"notices", [](auto& value,
+                   auto& to) { return read_table(value, "[notices]", notice_keys(), to.notices); }},
 });
+
+void note_lines(const Value& value, const std::string& prefix, Settings& settings) {
+  const auto note = [&](std::string_view name, const auto& place, const Value& inner) {
+    const std::string path = compose("{}{}", prefix, name);
+    settings.lines[path] = static_cast<std::int32_t>(place.source().begin.line);
+    note_lines(inner, path + ".", settings);
+  };
+  if (const toml::table* table = value.as_table()) {
+    for (const auto& entry : *table) note(entry.first.str(), entry.first, entry.second);
+  } else if (value.is_array_of_tables()) {
+    std::size_t index = 0;
+    for (const Value& entry : *value.as_array()) note(std::to_string(index++), entry, entry);
+  }
+}
 
 Result<Settings> read_sections(const toml::table& root) {
   Settings settings;
@@ -273,7 +204,12 @@ Result<Settings> read_sections(const toml::table& root) {
                                    nearest_of<Settings>(*key, kSections)));
     }
   }
-  return check_references(root, settings).map([&settings] { return std::move(settings); });
+  note_lines(root, "", settings);
+  if (settings.timezone.empty()) settings.zone = std::make_shared<const Zone>(local_zone());
+  return check_references(root, settings)
+      .and_then([&] { return resolve_hours(root, settings); })
+      .and_then([&] { return refuse_contradictions(settings); })
+      .map([&settings] { return std::move(settings); });
 }
 
 Result<toml::table> parse_toml(const std::string& text) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "config/rule_values.h"
+#include "config/zones.h"
 #include "model/text.h"
 
 namespace rota::config {
@@ -11,9 +13,29 @@ namespace {
 // Agents renew with a third of it left, which must be time enough to do so.
 constexpr Duration kShortestCertificate = std::chrono::seconds{3};
 
+Result<void> read_timezone(const Value& value, Settings& settings) {
+  Result<void> read = set(settings.timezone, read_text(value, "Europe/Stockholm"));
+  if (!read || settings.timezone.empty()) return read;
+  return named_zone(settings.timezone).map([&settings](Zone zone) {
+    settings.zone = std::make_shared<const Zone>(std::move(zone));
+  });
+}
+
+Result<std::vector<std::string>> read_queue_users(const Value& value) {
+  Result<std::vector<std::string>> people = read_people(value);
+  if (people && people->empty()) return fail("it names nobody; name someone, or remove the line");
+  return people;
+}
+
+template <std::optional<std::int32_t> QueueSettings::*Member>
+Result<void> read_queue_count(const Value& value, QueueEntry& entry) {
+  return set(entry.settings.*Member, read_count(value, 1));
+}
+
 constexpr auto kCluster = std::to_array<Key<Settings>>({
     {"name", [](auto& value, auto& to) { return set(to.cluster_name, read_name(value)); }},
-    {"timezone", [](auto& value, auto& to) { return set(to.timezone, read_timezone(value)); }},
+    {"timezone", read_timezone},
+    {"test_mode", [](auto& value, auto& to) { return set(to.test_mode, read_flag(value)); }},
     {"node_timeout",
      [](auto& value, auto& to) { return set(to.node_timeout, read_duration(value, kSecond)); }},
     {"shared_files",
@@ -60,18 +82,34 @@ constexpr auto kQueue = std::to_array<Key<QueueEntry>>({
      }},
     {"max_time",
      [](auto& value, auto& to) { return set(to.settings.max_time, read_limit(value)); }},
-    {"max_nodes",
-     [](auto& value, auto& to) { return set(to.settings.max_nodes, read_count(value, 1)); }},
-    {"max_tasks",
-     [](auto& value, auto& to) { return set(to.settings.max_tasks, read_count(value, 1)); }},
+    {"max_nodes", read_queue_count<&QueueSettings::max_nodes>},
+    {"max_tasks", read_queue_count<&QueueSettings::max_tasks>},
     {"max_memory",
      [](auto& value, auto& to) { return set(to.settings.max_memory, read_memory(value)); }},
     {"sealed", [](auto& value, auto& to) { return set(to.settings.sealed, read_flag(value)); }},
     {"build", [](auto& value, auto& to) { return set(to.settings.build, read_flag(value)); }},
     {"root", [](auto& value, auto& to) { return set(to.settings.root, read_name(value)); }},
     {"ccm", [](auto& value, auto& to) { return set(to.settings.ccm, read_flag(value)); }},
-    {"max_running",
-     [](auto& value, auto& to) { return set(to.settings.max_running, read_count(value, 1)); }},
+    {"max_running", read_queue_count<&QueueSettings::max_running>},
+    {"default_nodes", read_queue_count<&QueueSettings::default_nodes>},
+    {"max_cpus", read_queue_count<&QueueSettings::max_cpus>},
+    {"max_queued", read_queue_count<&QueueSettings::max_queued>},
+    {"max_running_per_user", read_queue_count<&QueueSettings::max_running_per_user>},
+    {"max_queued_per_user", read_queue_count<&QueueSettings::max_queued_per_user>},
+    {"max_running_nodes", read_queue_count<&QueueSettings::max_running_nodes>},
+    {"nodes", [](auto& value, auto& to) { return set(to.settings.nodes, read_hosts(value)); }},
+    {"who", [](auto& value, auto& to) { return set(to.settings.who, read_queue_users(value)); }},
+    {"default_memory",
+     [](auto& value, auto& to) { return set(to.settings.default_memory, read_memory(value)); }},
+    {"whole_nodes",
+     [](auto& value, auto& to) { return set(to.settings.whole_nodes, read_flag(value)); }},
+    {"priority",
+     [](auto& value, auto& to) { return set(to.settings.priority, read_points(value)); }},
+    {"urgent", [](auto& value, auto& to) { return set(to.settings.urgent, read_flag(value)); }},
+    {"preemptible",
+     [](auto& value, auto& to) { return set(to.settings.preemptible, read_flag(value)); }},
+    // resolve_hours reads it again, when the periods are known.
+    {"hours", [](auto& value, auto&) { return read_hours_words(value).map([](auto&&) {}); }},
 });
 
 }  // namespace
@@ -105,6 +143,11 @@ std::string heading_of(std::string_view key) {
   look("[[device_access]]", device_rule_keys());
   look("[sealing]", sealing_keys());
   look("[roots.NAME]", root_keys());
+  look("[[rights]]", right_keys());
+  look("[priority]", priority_keys());
+  look("[projects.NAME]", project_keys());
+  look("[accounting]", accounting_keys());
+  look("[notices]", notice_keys());
   return join(headings, " or ");
 }
 

@@ -1,5 +1,5 @@
-// Every key of the configuration file. A new setting is one more entry in keys.cpp or
-// site_keys.cpp.
+// Every key of the configuration file. A new setting is one more entry in keys.cpp,
+// site_keys.cpp or rule_sections.cpp.
 #pragma once
 
 #include <span>
@@ -30,6 +30,12 @@ struct QueueEntry {
   bool is_default = false;
 };
 
+struct ProjectEntry {
+  std::string name;
+  Project project;
+  bool has_period = false;
+};
+
 std::span<const Key<Settings>> cluster_keys();
 std::span<const Key<Settings>> planner_keys();
 std::span<const Key<Settings>> jobs_keys();
@@ -47,6 +53,11 @@ std::span<const Key<DeclaredDevices>> device_keys();
 std::span<const Key<DeviceRule>> device_rule_keys();
 std::span<const Key<SealingSettings>> sealing_keys();
 std::span<const Key<RootImage>> root_keys();
+std::span<const Key<Right>> right_keys();
+std::span<const Key<PrioritySettings>> priority_keys();
+std::span<const Key<ProjectEntry>> project_keys();
+std::span<const Key<AccountingSettings>> accounting_keys();
+std::span<const Key<NoticeSettings>> notice_keys();
 
 // These two check the table that was read last, and fill in what it left out.
 Result<void> finish_devices(std::vector<DeclaredDevices>& all);

@@ -56,16 +56,6 @@ Result<BindMount> parse_site_bind(Text text) {
   return bind;
 }
 
-Result<std::string> parse_account(Text text) {
-  const Text name = text.substr(text.starts_with('@') ? 1 : 0);
-  if (name.empty() || name.size() > kLongestAccount || name[0] == '-' || name[0] == '@' ||
-      !is_made_of(name, "_-.@$\\")) {
-    return fail(R"({} is not a user or a group; write a list such as ["ann", "@wheel"])",
-                in_quotes(text));
-  }
-  return std::string{text};
-}
-
 Result<std::string> parse_mail_address(Text text) {
   const std::vector<Text> halves = split(text, '@');
   if (halves.size() > 2 || std::ranges::any_of(halves, &Text::empty) ||
@@ -92,6 +82,16 @@ Result<std::vector<std::string>> split_command(Text line) {
 }
 
 }  // namespace
+
+Result<std::string> parse_account(Text text) {
+  const Text name = text.substr(text.starts_with('@') ? 1 : 0);
+  if (name.empty() || name.size() > kLongestAccount || name[0] == '-' || name[0] == '@' ||
+      !is_made_of(name, "_-.@$\\")) {
+    return fail(R"({} is not a user or a group; write a list such as ["ann", "@wheel"])",
+                in_quotes(text));
+  }
+  return std::string{text};
+}
 
 Result<std::string> read_path(const Value& value) {
   Result<std::string> path = read_text(value, "/etc/rota/script");

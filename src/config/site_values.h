@@ -6,6 +6,8 @@
 
 namespace rota::config {
 
+// A user, or a group as @NAME.
+Result<std::string> parse_account(std::string_view text);
 // Absolute. An empty text is none.
 Result<std::string> read_path(const Value& value);
 // A program and its arguments: a list, or a text that is split at spaces and has no shell syntax.

@@ -1,10 +1,7 @@
 #include "config/values.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 
 #include "model/host_list.h"
 #include "model/limits.h"
@@ -114,20 +111,6 @@ Result<Mebibytes> read_memory(const Value& value) {
 
 Result<Policy> read_policy(const Value& value) {
   return read_text(value, "promise").and_then(parse_policy);
-}
-
-Result<std::string> read_timezone(const Value& value) {
-  Result<std::string> zone = read_text(value, "Europe/Stockholm");
-  if (!zone || zone->empty() || *zone == "UTC") return zone;
-  const char* variable = std::getenv("TZDIR");
-  const std::string folder = variable != nullptr ? variable : "/usr/share/zoneinfo";
-  struct stat status {};
-  if (zone->find('.') != std::string::npos ||
-      ::stat(compose("{}/{}", folder, *zone).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    return fail("{} is not a zone in {}; write a name such as \"Europe/Stockholm\"",
-                in_quotes(*zone), folder);
-  }
-  return zone;
 }
 
 Result<std::string> read_name(const Value& value) {

@@ -27,7 +27,6 @@ Result<Mebibytes> read_size(const Value& value);
 // A size that is not zero.
 Result<Mebibytes> read_memory(const Value& value);
 Result<Policy> read_policy(const Value& value);
-Result<std::string> read_timezone(const Value& value);
 Result<std::string> read_name(const Value& value);
 // These two take a string with commas, or a list of strings.
 Result<std::vector<std::string>> read_hosts(const Value& value);

@@ -27,7 +27,7 @@ Time State::now() {
 }
 
 Result<Settings> load_settings(const std::string& file, bool personal) {
-  Result<Settings> settings = file.empty() ? Settings{} : config::read_settings(file);
+  Result<Settings> settings = file.empty() ? config::parse_settings("", "") : config::read_settings(file);
   if (!settings) return settings;
   SiteSettings& site = settings->site;
   ContainmentSettings& containment = site.jobs.containment;
