@@ -38,6 +38,8 @@ class InstalledEnrolment final : public Enrolment {
     check_own_certificate();
   }
 
+  void set_cluster_name(const std::string& name) override { cluster_name_ = name; }
+
   void on_revocation(wire::Task task) override { on_revocation_ = std::move(task); }
 
   Result<std::vector<std::string>> invite(const std::vector<wire::Identity>& hosts,
@@ -93,7 +95,9 @@ class InstalledEnrolment final : public Enrolment {
     spdlog::info("{} joined from {} with certificate {}", made->identity.name, from,
                  made->identity.serial);
     if (on_revocation_ && roster_.revoked().size() != revocations) on_revocation_();
-    return {.certificate = made->certificate, .controller_port = controller_port_};
+    return {.certificate = made->certificate,
+            .controller_port = controller_port_,
+            .cluster = cluster_name_};
   }
 
   // At most one a second, or a stranger could wash everything else out of the log.
@@ -118,6 +122,7 @@ class InstalledEnrolment final : public Enrolment {
   wire::Credentials credentials_;
   failover::Duty* duty_;
   Duration lifetime_ = SiteSettings{}.certificate_lifetime;
+  std::string cluster_name_;
   std::uint16_t controller_port_ = 0;
   std::uint16_t join_port_ = 0;
   wire::Task on_revocation_;

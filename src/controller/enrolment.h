@@ -26,6 +26,8 @@ class Enrolment {
   virtual ~Enrolment() = default;
 
   virtual void set_certificate_lifetime(Duration lifetime) = 0;
+  // A host that joins is told it.
+  virtual void set_cluster_name(const std::string& name) = 0;
   // Called when a host that joins again has thereby revoked its older certificates.
   virtual void on_revocation(wire::Task task) = 0;
 

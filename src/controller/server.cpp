@@ -102,6 +102,7 @@ void Server::turn() {
   if (std::exchange(state_.configuration_changed, false)) {
     if (state_.enrolment != nullptr) {
       state_.enrolment->set_certificate_lifetime(cluster_.settings.site.certificate_lifetime);
+      state_.enrolment->set_cluster_name(cluster_.settings.cluster_name);
     }
     agents_.spread_configuration();
   }

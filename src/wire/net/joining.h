@@ -40,7 +40,8 @@ struct JoinAnswer {
   std::optional<Error> error;
   std::string certificate;
   std::uint16_t controller_port = 0;
-  ROTA_FIELDS(error, certificate, controller_port)
+  std::string cluster;
+  ROTA_FIELDS(error, certificate, controller_port, cluster)
 };
 
 // The controller's side. A caller has ten seconds and a few kilobytes.
@@ -53,6 +54,7 @@ struct Joined {
   std::string authority;  // These three are PEM.
   std::string certificate;
   std::string key;
+  std::string cluster;
 };
 
 // The host's side; it blocks. The new key waits in `directory`, so that after a lost answer the

@@ -111,7 +111,8 @@ Result<Joined> join_at(const Address& head, const Invitation& invitation, const 
   return Joined{{head.host, answer->controller_port},
                 to_pem(authority),
                 answer->certificate,
-                to_pem(key.get())};
+                to_pem(key.get()),
+                answer->cluster};
 }
 
 }  // namespace
