@@ -71,17 +71,6 @@ std::string subject(const Job& job) {
   return compose("Job {}, an array of {},", job_label(job), counted(tasks, "task"));
 }
 
-std::string_view fate_verb(JobState state) {
-  switch (state) {
-    case JobState::Completed: return "completed";
-    case JobState::Cancelled: return "was cancelled";
-    case JobState::Timeout: return "reached its time limit";
-    case JobState::NodeFail: return "lost a node";
-    case JobState::OutOfMemory: return "ran out of memory";
-    default: return "failed";
-  }
-}
-
 std::string ended_sentence(const Job& job, Time now) {
   const std::string note = job.state == JobState::Timeout ? "" : last_note(job);
   const Time end = std::chrono::floor<std::chrono::seconds>(job.end.value_or(now));
@@ -150,15 +139,6 @@ std::string running_array_sentence(const JobView& view, Time now) {
 }
 
 }  // namespace
-
-std::string last_note(const Job& job) {
-  for (auto change = job.changes.rbegin(); change != job.changes.rend(); ++change) {
-    // A note from before the last start, such as "released", does not explain the end.
-    if (change->state != job.state && change->state != JobState::Completing) break;
-    if (!change->note.empty()) return change->note;
-  }
-  return {};
-}
 
 std::string promise_sentence(const JobView& view, const std::vector<Alternative>& alternatives,
                              Time now) {

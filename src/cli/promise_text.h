@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/job_ending.h"
 #include "model/views.h"
 
 namespace rota::cli {
@@ -17,9 +18,6 @@ std::string quote_sentence(const Quote& quote, Time now);
 
 // What the job waits for, or what became of it. The view should come with its explanation.
 std::string status_sentence(const JobView& view, Time now);
-
-// What the record says of how the job ended. May be empty.
-std::string last_note(const Job& job);
 
 // For columns and JSON: "resources", "held_by_owner". Empty for a job that does not wait.
 std::string_view reason_name(WaitReason reason);
