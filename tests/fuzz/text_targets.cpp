@@ -4,12 +4,15 @@
 
 #include "client/directives.h"
 #include "config/config.h"
+#include "config/findings.h"
+#include "config/zones.h"
 #include "launch/cpu_binding.h"
 #include "launch/mpi/pmi_text.h"
 #include "model/bind_text.h"
 #include "model/file_pattern.h"
 #include "model/host_list.h"
 #include "model/job_ref.h"
+#include "model/limits.h"
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
@@ -83,7 +86,45 @@ void traces(std::string_view input) {
   ROTA_ASSERT(!trace || !trace->jobs.empty());
 }
 
-void configuration(std::string_view input) { (void)config::parse_settings(input, "rota.toml"); }
+void configuration(std::string_view input) {
+  const Result<Settings> settings = config::parse_settings(input, "rota.toml");
+  if (!settings) return;
+  for (const config::Finding& finding : config::review(*settings)) ROTA_ASSERT(finding.line > 0);
+}
+
+void week_hours(std::string_view input) {
+  const Result<WeekHours> hours = parse_week_hours(input);
+  if (!hours) return;
+  ROTA_ASSERT(well_formed(*hours));
+  const std::string text = format_week_hours(*hours);
+  ROTA_ASSERT(text.size() > kMaxNameBytes || parse_week_hours(text) == hours.value());
+}
+
+void zones(std::string_view input) {
+  for (const Result<Zone>& zone :
+       {config::parse_zone_file(input), config::parse_zone_rule(input)}) {
+    if (zone) ROTA_ASSERT(zone->instant(zone->face(kNow)) <= kNow);
+  }
+}
+
+constexpr const char* kRules = R"([groups]
+students = ["lisa", "@unix"]
+[periods]
+off_peak = ["Mon-Fri 00:00-08:00", "Sat-Sun"]
+[queues.night]
+hours = "off_peak"
+who = "students"
+[[rights]]
+who = "students"
+during = "off_peak"
+max_time = "3h"
+reserve = { max_nodes = 8 }
+[priority]
+users = { lisa = -5 }
+[projects.p]
+grant = { cpu_hours = 1.5, per = "week" }
+quota = { soft = 2, hard = 3 }
+)";
 
 constexpr const char* kSite = R"([access]
 admins = ["ada", "@operators"]
@@ -157,9 +198,15 @@ std::vector<Target> text_targets() {
         "verbose,mask_cpu:0x3*2,c", "map_cpu:0,2"}},
       {"traces",
        traces,
-       {"; MaxNodes: 8\n1 0 5 60 2 -1 -1 2 120 -1 1 3 1 -1 1 -1 -1 -1\n",
+       {"; MaxNodes: 8\n; UnixStartTime: 9\n; RotaUser: 3 ann\n1 0 5 60 2 -1 -1 2 120 -1 1 3 1 -1 "
+        "1 -1 -1 -1\n",
         "id,user,submit,runtime,limit,nodes\n1,\"ann\",0,60,2m,2\n", kSacct}},
-      {"configuration", configuration, {kSite, kPlan}},
+      {"configuration", configuration, {kSite, kPlan, kRules}},
+      {"week-hours", week_hours, {"Mon-Fri 00:00-08:00; Sat-Sun", "Mon,Wed 9:00-12:00,22-06"}},
+      {"zones",
+       zones,
+       {"CET-1CEST,M3.5.0,M10.5.0/3", "<-03>3<-02>,J60/-2,300/25:30",
+        os::read_file("/usr/share/zoneinfo/Europe/Stockholm").value_or("TZif")}},
   };
 }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/personal/folder.h"
@@ -21,12 +23,19 @@ int check(const std::optional<std::string>& named, bool json) {
     settings.error().message +=
         "; only a cluster's head has it, so name a file: rota config check FILE";
   }
-  if (json) {
-    print_line(verdict_json(settings));
-  } else if (settings) {
-    print_line(compose("{} is valid.", printable(file)));
+  const std::vector<config::Finding> findings =
+      settings ? config::review(*settings) : std::vector<config::Finding>{};
+  if (json) print_line(verdict_json(settings, findings));
+  if (!settings) return report(settings.error());
+  for (const config::Finding& finding : findings)
+    remark("rota: " + config::format_finding(file, finding));
+  const auto warnings = std::ranges::count(findings, false, &config::Finding::is_note);
+  if (!json) {
+    print_line(warnings == 0 ? compose("{} is valid.", printable(file))
+                             : compose("{} loads, but has {}.", printable(file),
+                                       counted(warnings, "warning")));
   }
-  return settings ? 0 : report(settings.error());
+  return warnings == 0 ? 0 : kFailure;
 }
 
 // Whoever edits the file that they gave to `rota up` would otherwise wonder why nothing changed.
@@ -55,9 +64,10 @@ int config(const std::vector<std::string>& arguments) {
   const client::Command command{
       "rota config",
       "[OPTIONS] check [FILE] | reload",
-      "`check` names the line and the cure of a configuration file's first mistake. With no FILE\n"
-      "it checks /etc/rota/rota.toml. `reload` has the controller read its file again: all of it\n"
-      "applies or none does, and no job is disturbed.",
+      "`check` names the line and the cure of a configuration file's first mistake, or else of "
+      "each\n"
+      "rule that can never match. With no FILE it checks /etc/rota/rota.toml. `reload` has the\n"
+      "controller read its file again: all of it applies or none does, and no job is disturbed.",
       {{"json", 0, "", "print JSON; for `check`, every setting", client::set_flag(json)}}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();

@@ -138,6 +138,107 @@ void add_devices_and_roots(SettingsJson& all, const Settings& settings) {
   }
 }
 
+SettingsJson seconds(std::optional<Duration> duration) {
+  return duration ? seconds(*duration) : SettingsJson();
+}
+
+SettingsJson cpu_hours(std::optional<Duration> time) {
+  return time ? SettingsJson(std::chrono::duration<double, std::ratio<3600>>{*time}.count())
+              : SettingsJson();
+}
+
+SettingsJson hours_or_null(const WeekHours& hours) {
+  return hours.empty() ? SettingsJson() : SettingsJson(format_week_hours(hours));
+}
+
+SettingsJson describe(const QueueSettings& queue, bool is_default) {
+  return {{"default", is_default},
+          {"default_time_seconds", seconds(queue.default_time)},
+          {"max_time_seconds", seconds(queue.max_time)},
+          {"max_nodes", or_null(queue.max_nodes)},
+          {"max_tasks", or_null(queue.max_tasks)},
+          {"max_memory_mib", or_null(queue.max_memory)},
+          {"sealed", queue.sealed},
+          {"build", queue.build},
+          {"root", text_or_null(queue.root)},
+          {"ccm", queue.ccm},
+          {"max_running", or_null(queue.max_running)},
+          {"nodes", text_or_null(format_host_list(queue.nodes))},
+          {"who", queue.who},
+          {"hours", hours_or_null(queue.hours)},
+          {"default_nodes", or_null(queue.default_nodes)},
+          {"default_memory_mib", or_null(queue.default_memory)},
+          {"max_cpus", or_null(queue.max_cpus)},
+          {"max_queued", or_null(queue.max_queued)},
+          {"max_running_per_user", or_null(queue.max_running_per_user)},
+          {"max_queued_per_user", or_null(queue.max_queued_per_user)},
+          {"max_running_nodes", or_null(queue.max_running_nodes)},
+          {"whole_nodes", queue.whole_nodes},
+          {"priority", queue.priority},
+          {"urgent", queue.urgent},
+          {"preemptible", or_null(queue.preemptible)}};
+}
+
+SettingsJson describe(const Allowance& allowance) {
+  return {{"max_nodes", or_null(allowance.max_nodes)},
+          {"max_time_seconds", seconds(allowance.max_time)}};
+}
+
+SettingsJson describe(const Right& right) {
+  return {{"who", right.who},
+          {"during", text_or_null(right.during)},
+          {"hours", hours_or_null(right.hours)},
+          {"cluster", right.clusters},
+          {"max_nodes", or_null(right.jobs.max_nodes)},
+          {"max_time_seconds", seconds(right.jobs.max_time)},
+          {"reserve", right.reserve ? describe(*right.reserve) : SettingsJson()},
+          {"max_running", or_null(right.max_running)},
+          {"max_queued", or_null(right.max_queued)},
+          {"max_reservations", or_null(right.max_reservations)}};
+}
+
+SettingsJson describe(const std::vector<Points>& list) {
+  SettingsJson table = SettingsJson::object();
+  for (const Points& entry : list) table[entry.name] = entry.points;
+  return table;
+}
+
+void add_rules(SettingsJson& all, const Settings& settings) {
+  all["cluster"]["test_mode"] = settings.test_mode;
+  for (const char* section : {"groups", "periods", "projects"})
+    all[section] = SettingsJson::object();
+  for (const UserGroup& group : settings.groups) all["groups"][group.name] = group.members;
+  for (const Period& period : settings.periods)
+    all["periods"][period.name] = hours_or_null(period.hours);
+  for (const Project& project : settings.projects) {
+    all["projects"][project.name] = {
+        {"description", text_or_null(project.description)},
+        {"members", project.members},
+        {"per", kGrantPeriodNames.at(static_cast<std::size_t>(project.per))},
+        {"grant_cpu_hours", cpu_hours(project.grant)},
+        {"soft_quota_cpu_hours", cpu_hours(project.soft_quota)},
+        {"hard_quota_cpu_hours", cpu_hours(project.hard_quota)}};
+  }
+  all["rights"] = SettingsJson::array();
+  for (const Right& right : settings.rights) all["rights"].push_back(describe(right));
+  const PrioritySettings& priority = settings.priority;
+  all["priority"] = {{"size", priority.size},
+                     {"age", priority.age},
+                     {"fair_share", priority.fair_share},
+                     {"half_life_seconds", seconds(priority.half_life)},
+                     {"users", describe(priority.users)},
+                     {"groups", describe(priority.groups)},
+                     {"applications", describe(priority.applications)}};
+  all["accounting"] = {{"require_project", settings.accounting.require_project},
+                       {"soft_signal", settings.accounting.soft_signal},
+                       {"hard_signal", settings.accounting.hard_signal},
+                       {"hard_interval_seconds", seconds(settings.accounting.hard_interval)}};
+  all["notices"] = {{"terminal", settings.notices.terminal},
+                    {"mail", settings.notices.mail},
+                    {"mail_domain", text_or_null(settings.notices.mail_domain)},
+                    {"script", text_or_null(settings.notices.script)}};
+}
+
 SettingsJson describe(const Settings& settings) {
   SettingsJson all{{"cluster",
                     {{"name", settings.cluster_name},
@@ -157,31 +258,29 @@ SettingsJson describe(const Settings& settings) {
                    {"licenses", SettingsJson::object()}};
   for (const NodeSettings& nodes : settings.nodes) all["nodes"].push_back(describe(nodes));
   for (const QueueSettings& queue : settings.queues) {
-    all["queues"][queue.name] = {
-        {"default", queue.name == settings.default_queue},
-        {"default_time_seconds", seconds(queue.default_time)},
-        {"max_time_seconds", queue.max_time ? seconds(*queue.max_time) : SettingsJson()},
-        {"max_nodes", or_null(queue.max_nodes)},
-        {"max_tasks", or_null(queue.max_tasks)},
-        {"max_memory_mib", or_null(queue.max_memory)},
-        {"sealed", queue.sealed},
-        {"build", queue.build},
-        {"root", text_or_null(queue.root)},
-        {"ccm", queue.ccm},
-        {"max_running", or_null(queue.max_running)}};
+    all["queues"][queue.name] = describe(queue, queue.name == settings.default_queue);
   }
   for (const Counted& license : settings.licenses) all["licenses"][license.name] = license.count;
   add_site(all, settings.site);
   add_devices_and_roots(all, settings);
+  add_rules(all, settings);
   return all;
 }
 
 }  // namespace
 
-std::string verdict_json(const Result<Settings>& settings) {
+std::string verdict_json(const Result<Settings>& settings,
+                         const std::vector<config::Finding>& findings) {
+  SettingsJson list = SettingsJson::array();
+  for (const config::Finding& finding : findings) {
+    list.push_back({{"line", finding.line},
+                    {"level", finding.is_note ? "note" : "warning"},
+                    {"message", finding.message}});
+  }
   const SettingsJson verdict =
-      settings ? SettingsJson{{"valid", true}, {"settings", describe(*settings)}}
-               : SettingsJson{{"valid", false}, {"error", settings.error().message}};
+      settings
+          ? SettingsJson{{"valid", true}, {"findings", list}, {"settings", describe(*settings)}}
+          : SettingsJson{{"valid", false}, {"error", settings.error().message}};
   return verdict.dump(-1, ' ', false, SettingsJson::error_handler_t::replace);
 }
 

@@ -4,11 +4,13 @@
 
 #include <string>
 
-#include "model/settings.h"
+#include "config/findings.h"
 
 namespace rota::cli {
 
-// {"valid": true, "settings": {...}} or {"valid": false, "error": "..."}, on one line.
-std::string verdict_json(const Result<Settings>& settings);
+// {"valid": true, "findings": [...], "settings": {...}} or {"valid": false, "error": "..."}, on
+// one line.
+std::string verdict_json(const Result<Settings>& settings,
+                         const std::vector<config::Finding>& findings);
 
 }  // namespace rota::cli
