@@ -1,10 +1,12 @@
 #include "cli/json.h"
 
+#include "cli/history_rows.h"
 #include "cli/job_text.h"
 #include "cli/json_values.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "client/option_values.h"
+#include "client/site_options.h"
 #include "model/bind_text.h"
 #include "model/device_text.h"
 #include "model/time_text.h"
@@ -117,12 +119,31 @@ void add_setup(Json& json, const JobSpec& spec) {
   for (const BindMount& bind : spec.binds) json["binds"].push_back(format_bind(bind));
 }
 
+void add_rules(Json& json, const JobView& view) {
+  const Job& job = view.job;
+  const JobSpec& spec = *job.spec;
+  json["project"] = text_or_null(spec.project);
+  json["reservation"] = text_or_null(spec.reservation);
+  json["application"] = text_or_null(application_of(spec));
+  json["hours"] = job.terms.hours.empty() ? Json() : Json(format_week_hours(job.terms.hours));
+  json["checkpoint"] = spec.checkpoint ? Json(client::format_checkpoint(*spec.checkpoint)) : Json();
+  json["quantum_seconds"] = spec.quantum ? Json(seconds(*spec.quantum)) : Json();
+  json["checkpoints"] = job.checkpoints;
+  json["charged_cpu_seconds"] = seconds(job.charged);
+  json["notify"] = client::notice_words(spec.notices);
+  json["priority_terms"] = Json::array();
+  for (const PriorityTerm& term : view.priority) {
+    json["priority_terms"].push_back(
+        {{"name", term.name}, {"source", text_or_null(term.source)}, {"points", term.points}});
+  }
+}
+
 // A redacted view holds defaults in place of these, which are not the job's values.
 void blank_private_fields(Json& json) {
   for (const char* field :
        {"request", "command", "directory", "priority", "shared_files", "stage_in", "stage_out",
         "root", "sealed", "binds", "warnings", "cpu_seconds", "peak_memory_bytes",
-        "memory_limit_bytes", "scratch_used_mib"}) {
+        "memory_limit_bytes", "scratch_used_mib", "notify", "priority_terms"}) {
     json[field] = nullptr;
   }
   for (const char* field : {"node_count", "cpu_count"}) {
@@ -135,7 +156,7 @@ Json job_object(const JobView& view) {
   const JobSpec& spec = *job.spec;
   Json json = Json::object();
   // Growing would copy every member so far, because the keys are const.
-  json.get_ref<Json::object_t&>().reserve(60);
+  json.get_ref<Json::object_t&>().reserve(80);
   json["id"] = number(job.id);
   json["label"] = job_label(job);
   json["name"] = spec.name;
@@ -146,6 +167,8 @@ Json job_object(const JobView& view) {
   json["why"] = status_sentence(view, wall_clock());
   add_times(json, view);
   add_outcome(json, job);
+  json["charged_cpu_seconds"] = view.redacted ? Json() : Json(seconds(job.charged));
+  json["efficiency"] = number_or_null(efficiency_of(view));
   json["nodes"] = view.node_names;
   json["node_count"] = view.node_count;
   json["cpu_count"] = view.cpu_count;
@@ -161,6 +184,7 @@ Json job_object(const JobView& view) {
   json["stdout"] = text_or_null(stream_path(view, Stream::Output));
   json["stderr"] = text_or_null(stream_path(view, Stream::Error));
   add_setup(json, spec);
+  add_rules(json, view);
   add_record(json, job);
   json["redacted"] = view.redacted;
   if (view.redacted) blank_private_fields(json);
@@ -232,6 +256,7 @@ std::string node_json(const NodeView& node) {
   json["share"] = node.share;
   json["features"] = node.features;
   json["jobs"] = node.jobs;
+  json["reservations"] = node.reservations;
   json["drain"] = mark_json(node.drain);
   json["fault"] = mark_json(node.fault);
   json["illness"] = mark_json(node.illness);

@@ -46,6 +46,7 @@ std::string reason_cell(const NodeView& node, Time now) {
   add(node.fault, "marked at");
   add(node.illness, "failing since");
   if (!rest.empty()) parts.emplace_back(rest);
+  for (const std::string& name : node.reservations) parts.push_back("reserved as " + name);
   if (node.allocation) parts.push_back(allocation_text(*node.allocation, now));
   return join(parts, "; ");
 }

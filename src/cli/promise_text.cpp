@@ -37,7 +37,7 @@ std::string_view usual_explanation(WaitReason reason) {
     case WaitReason::HeldByOwner: return "for its owner to release it";
     case WaitReason::HeldByAdmin: return "for an admin to release it";
     case WaitReason::Budget: return "for room in its owner's budget of promises";
-    case WaitReason::QueueOrder: return "for older jobs to start";
+    case WaitReason::QueueOrder: return "for the jobs ahead of it to start";
     case WaitReason::Allocation: return "for an allocation from Slurm";
     case WaitReason::NodesDown: return "for nodes that are down or drained";
     case WaitReason::QueueLimit: return "for its queue's limit on running jobs";
@@ -138,7 +138,30 @@ std::string running_array_sentence(const JobView& view, Time now) {
                  array_outlook(view, now));
 }
 
+// What follows a run that does not end the job.
+std::string after_run(const Job& job) {
+  if (job.cut)
+    return job.cut->note.empty() ? " It is being stopped."
+                                 : printable(compose(" It is being stopped: {}.", job.cut->note));
+  if (!job.spec->quantum) return {};
+  const Duration left = job.spec->limit.value_or(Duration{}) - job.spent - run_limit(job);
+  return left > Duration::zero()
+             ? compose(" It has {} more in later quanta.", format_duration(left))
+             : "";
+}
+
 }  // namespace
+
+std::string priority_sum(const JobView& view) {
+  std::int64_t sum = 0;
+  std::vector<std::string> terms;
+  for (const PriorityTerm& term : view.priority) {
+    sum += term.points;
+    terms.push_back(compose("{:+} {}{}{}", term.points, term.name, term.source.empty() ? "" : " ",
+                            printable(term.source)));
+  }
+  return compose("{}: {}", sum, join(terms, ", "));
+}
 
 std::string promise_sentence(const JobView& view, const std::vector<Alternative>& alternatives,
                              Time now) {
@@ -173,7 +196,9 @@ std::string status_sentence(const JobView& view, Time now) {
   if (!job.spec->limit)
     return compose("{} has been running{} since {}.", subject(job), on_nodes(view), since);
   return compose("{} has been running{} since {}, and may run until {}.", subject(job),
-                 on_nodes(view), since, beside(start + *job.spec->limit, since, now));
+                 on_nodes(view), since,
+                 beside(start + (run_deadline(job) - job.start.value_or(now)), since, now)) +
+         after_run(job);
 }
 
 std::string_view reason_name(WaitReason reason) {

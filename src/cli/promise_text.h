@@ -22,4 +22,7 @@ std::string status_sentence(const JobView& view, Time now);
 // For columns and JSON: "resources", "held_by_owner". Empty for a job that does not wait.
 std::string_view reason_name(WaitReason reason);
 
+// "150: +100 queue short, +50 age".
+std::string priority_sum(const JobView& view);
+
 }  // namespace rota::cli

@@ -3,6 +3,7 @@
 #include "cli/job_text.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
+#include "client/site_options.h"
 #include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/text.h"
@@ -55,10 +56,23 @@ void print_request(const JobView& view) {
     print_field("Request", "private; only its owner and admins see it");
     return;
   }
-  if (spec.priority != 0) print_field("Priority", std::to_string(spec.priority));
+  print_field("Project", spec.project);
+  print_field("Reservation", spec.reservation);
+  print_field("Application", spec.application);
+  if (!view.priority.empty()) {
+    print_field("Priority", priority_sum(view));
+  } else if (spec.priority != 0) {
+    print_field("Priority", std::to_string(spec.priority));
+  }
   print_field("Request", compose("{} ({}, {})", shape_options(spec.shape),
                                  counted(view.node_count, "node"), counted(view.cpu_count, "CPU")));
   if (spec.limit) print_field("Time limit", format_duration(*spec.limit));
+  if (spec.quantum)
+    print_field("Quantum", compose("{}, with {} taken", format_duration(*spec.quantum),
+                                   format_duration(view.job.spent)));
+  if (spec.checkpoint) print_field("Checkpoint", client::format_checkpoint(*spec.checkpoint));
+  if (!view.job.terms.hours.empty()) print_field("Hours", format_week_hours(view.job.terms.hours));
+  print_field("Notify", join(client::notice_words(spec.notices), ","));
   print_field("Dependency", format_dependency(spec.dependency));
   print_array(view);
   print_field("Command", spec.command);
@@ -72,6 +86,7 @@ void print_request(const JobView& view) {
 
 void print_usage(const Job& job) {
   print_field("CPU time", duration_cell(job.usage.user_cpu + job.usage.system_cpu));
+  print_field("Charged", duration_cell(job.charged));
   const Mebibytes limit = memory_limit(job);
   print_field("Peak memory", size_cell(job.usage.peak_memory_kib) +
                                  (limit == 0 ? "" : " of " + memory_cell(limit)));

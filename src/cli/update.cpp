@@ -46,7 +46,10 @@ int update(const std::vector<std::string>& arguments) {
   client::JobRequest request;
   bool json = false;
   std::vector<client::Option> own = fixed_options();
+  bool force = false;
   own.push_back(json_option(json));
+  own.push_back({"force", 0, "", "admins: pass over the site's limits and others' promises",
+                 client::set_flag(force)});
   const client::Command command{
       .name = "rota update",
       .usage = "JOB OPTION...",
@@ -57,7 +60,7 @@ int update(const std::vector<std::string>& arguments) {
   if (!line) return line.error();
   const Result<JobRef> ref = required_job(command, line->operands);
   if (!ref) return report(ref.error(), kBadUsage);
-  if (line->settings.size() == (json ? 1U : 0U)) {
+  if (line->settings.size() == (json ? 1U : 0U) + (force ? 1U : 0U)) {
     return report(
         {compose("say what to change, as in `rota update {} -t 2h`", format_job_ref(*ref))},
         kBadUsage);
@@ -70,7 +73,7 @@ int update(const std::vector<std::string>& arguments) {
   if (view->redacted) return report(belongs_to_another(*view, "change it"));
   const Result<JobSpec> spec = edited_spec(*view->job.spec, *line, request);
   if (!spec) return report(spec.error());
-  const Result<wire::Accepted> accepted = cluster->update(*ref, *spec);
+  const Result<wire::Accepted> accepted = cluster->update(*ref, *spec, force);
   if (!accepted) return report(accepted.error());
   report_notes({}, accepted->remarks);
   if (json) {

@@ -17,7 +17,6 @@ struct ForeignOption {
 };
 
 constexpr std::string_view kAny = "VALUE";
-constexpr std::string_view kNoMail = "Rota sends no mail about jobs";
 constexpr std::string_view kNoBinding = "Rota binds whole jobs, not single tasks";
 constexpr std::string_view kNoProfile = "Rota records only CPU time and peak memory";
 constexpr std::string_view kRemove = "remove it";
@@ -26,20 +25,17 @@ constexpr std::string_view kCountGpus = "ask for GPUs with --gpus-per-node";
 constexpr std::string_view kNameNodes = "select nodes with -C or -w";
 
 constexpr auto kHarmless = std::to_array<ForeignOption>({
-    {"account", 'A', kAny, "this cluster keeps no accounts"},
     {"acctg-freq", 0, kAny, kNoProfile},
     {"cpu-bind", 0, kAny, kNoBinding, "none,no,quiet,q"},
     {"cpu_bind", 0, kAny, kNoBinding, "none,no,quiet,q"},
     {"ignore-pbs", 0, "", "#PBS lines are never read"},
     {"kill-on-invalid-dep", 0, kAny, "a job whose dependency cannot be met is cancelled", "yes"},
-    {"mail-type", 0, kAny, kNoMail, "none"},
-    {"mail-user", 0, kAny, kNoMail},
     {"prefer", 0, kAny, "only -C selects features"},
     {"profile", 0, kAny, kNoProfile, "none"},
     {"qos", 'q', kAny, "this cluster has queues (-p), but no QOS", "normal"},
     {"time-min", 0, kAny, "a job always gets its whole time limit"},
     {"wait-all-nodes", 0, kAny, "a job starts only on nodes that are ready", "0,1"},
-    {"wckey", 0, kAny, "this cluster keeps no accounts"},
+    {"wckey", 0, kAny, "usage is kept by project (-A)"},
 });
 
 constexpr auto kRefused = std::to_array<ForeignOption>({
@@ -47,7 +43,6 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"bb", 0, kAny, "use --stage-in, or copy the data in the script"},
     {"bbf", 0, kAny, "use --stage-in, or copy the data in the script"},
     {"cluster-constraint", 0, kAny, kRemove},
-    {"clusters", 'M', kAny, "set ROTA_SOCKET to reach another cluster", "all"},
     {"container", 0, kAny, "start the container in the script"},
     {"contiguous", 0, "", kNameNodes},
     {"core-spec", 'S', kAny, kCountCpus, "0"},
@@ -77,7 +72,6 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"overcommit", 'O', "", "every task has a CPU of its own"},
     {"power", 0, kAny, kRemove},
     {"reboot", 0, "", kRemove},
-    {"reservation", 0, kAny, "this cluster has no reservations"},
     {"sockets-per-node", 0, kAny, kNameNodes},
     {"spread-job", 0, "", "ask for the nodes with -N"},
     {"switches", 0, kAny, kNameNodes},

@@ -7,6 +7,7 @@
 
 #include "client/foreign_options.h"
 #include "client/option_values.h"
+#include "client/site_options.h"
 #include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/limits.h"
@@ -199,10 +200,6 @@ Result<void> add_binds(JobRequest& request, Text list) {
   return {};
 }
 
-Result<void> refuse_batch_option(Text /*unused*/) {
-  return fail("this option is only for batch jobs; remove it, or use `rota submit`");
-}
-
 struct JobOption {
   Text name;
   char letter = 0;
@@ -366,6 +363,7 @@ std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& reques
       if (synonym.meaning == entry.name) own.push_back({synonym.name, 0, entry.value, "", apply});
     }
   }
+  add_site_options(own, request.spec, kind);
   add_foreign_options(own, request.spec.warnings);
   return own;
 }

@@ -7,9 +7,11 @@
 #include "controller/replies.h"
 #include "core/control.h"
 #include "core/job_views.h"
+#include "core/messages.h"
 #include "core/node_views.h"
 #include "core/runs.h"
 #include "core/update.h"
+#include "model/text.h"
 #include "policy/validation.h"
 
 namespace rota::controller {
@@ -91,6 +93,11 @@ Answer Calls::handle(const Origin& origin, wire::SubmitRequest& request, Recall&
           });
   if (!receipt) return pass_on(receipt);
   has_answers_ = true;
+  if (const std::size_t unread = core::unread_messages(state_.cluster, origin.caller); unread > 0) {
+    receipt->remarks.push_back(
+        compose("you have {}; `rota message` shows them",
+                counted(static_cast<std::int64_t>(unread), "unread message")));
+  }
   if (receipt->is_new) state_.journal.add_payload(receipt->job, std::move(request.payload));
   return accepted(state_.cluster, std::move(*receipt));
 }
@@ -144,7 +151,7 @@ Answer Calls::handle(const Origin& origin, wire::UpdateRequest& request, Recall&
       .and_then([&] { return recall.dependency(request.spec.dependency); })
       .and_then([&] {
         return core::on_update(state_.cluster, origin.caller, request.job, std::move(request.spec),
-                               state_.now());
+                               state_.now(), request.force);
       })
       .map([&](core::Receipt receipt) { return accepted(state_.cluster, std::move(receipt)); });
 }
@@ -177,6 +184,7 @@ Answer Calls::handle(const Origin& origin, wire::OperationRequest& request, Reca
 
 void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
   listings_.on_hangup(session, call);
+  accounts_.on_hangup(session, call);
   const auto found = waiters_by_call_.find({session.get(), call});
   if (found == waiters_by_call_.end()) return;
   const Waiter waiter = found->second->second;

@@ -4,9 +4,10 @@
 #include <array>
 #include <functional>
 
+#include "core/acceptance.h"
 #include "core/dimensions.h"
 #include "core/feasibility.h"
-#include "core/lifecycle.h"
+#include "core/plan_request.h"
 #include "model/time_text.h"
 
 namespace rota::core {
@@ -28,6 +29,7 @@ class Adviser {
       : cluster_(cluster), draft_(draft), expected_(expected) {}
 
   std::optional<Alternative> shorter() {
+    if (draft_.spec->quantum) return std::nullopt;
     const auto count =
         std::ranges::lower_bound(kRoundLimits, *draft_.spec->limit) - kRoundLimits.begin();
     const auto limit_at = [](std::int64_t i) {
@@ -60,7 +62,11 @@ class Adviser {
     JobSpec spec = *draft_.spec;
     edit(spec, value);
     Job trial = draft_;
-    trial.spec = std::make_shared<const JobSpec>(std::move(spec));
+    trial.spec = std::make_shared<const JobSpec>(spec);
+    // A smaller job may have other hours.
+    if (!draft_.terms.hours.empty() &&
+        !accept_spec(cluster_, std::move(spec), trial, Scrutiny::Whole))
+      return kNever;
     return cluster_.planner.quote(plan_request(cluster_, trial), cluster_.now)
         .expected.value_or(kNever);
   }

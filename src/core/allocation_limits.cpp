@@ -68,8 +68,7 @@ void shorten(Cluster& cluster, Job& job, Duration limit) {
   add_note(cluster, job,
            compose("its default limit was cut to {}, as the allocation nears its end",
                    format_duration(limit)));
-  if (!job.eligible || job.array) return;
-  cluster.planner.change(plan_request(cluster, job), PromiseCause::AdminChange, cluster.now);
+  if (is_in_line(job)) replan_job(cluster, job, PromiseCause::AdminChange);
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ Result<std::optional<std::string>> fit_limit(const Cluster& cluster, JobSpec& sp
   const Job draft{.spec = std::make_shared<const JobSpec>(spec), .kill_grace = settings.kill_grace};
   const Duration longest = *slot - overhead_of(settings, draft);
   const Duration half = round_limit(longest / 2);
-  if (spec.limit ? *spec.limit > longest : half <= Duration::zero()) {
+  if (spec.limit ? policy::slice_of(spec) > longest : half <= Duration::zero()) {
     return outlasts_allocation(cluster, spec, longest);
   }
   if (spec.limit || half >= std::min(queue->default_time, queue->max_time.value_or(half * 2))) {

@@ -70,7 +70,8 @@ Job task_record(const Job& array, std::uint32_t index) {
           .submit_node = array.submit_node,
           .kill_grace = array.kill_grace,
           .overhead = array.overhead,
-          .owner_groups = array.owner_groups};
+          .owner_groups = array.owner_groups,
+          .terms = array.terms};
 }
 
 Job& bring_forth(Cluster& cluster, Job& array, std::uint32_t index) {
@@ -162,6 +163,7 @@ void on_task_ended(Cluster& cluster, const Job& task) {
     array.exit = task.exit;
   }
   accumulate(array.usage, task.usage);
+  array.charged += task.charged;
   cluster.jobs.mark_unsaved(array);
   const bool only_cancelled = task.state == JobState::Cancelled && array.fate == task.state;
   end_if_done(cluster, array, task.end.value_or(cluster.now),
@@ -173,6 +175,7 @@ void reopen_task(Cluster& cluster, const Job& task) {
   ArrayProgress& progress = *array.array;
   if (task.state == JobState::Completed) --progress.completed;
   progress.failed.erase(task.task->index);
+  array.charged -= task.charged;
   if (progress.failed.empty()) {
     array.exit.reset();
     array.fate = JobState::Cancelled;

@@ -7,7 +7,10 @@
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
+#include "core/plan_request.h"
+#include "core/preemption.h"
 #include "core/reconfigure.h"
+#include "core/reservations.h"
 #include "core/run_clocks.h"
 
 namespace rota::core {
@@ -26,16 +29,18 @@ void await_nodes(Cluster& cluster, Time now) {
   cluster.recovering_until = now + (spread < kRecoveryTime ? kRecoveryTime : kShortRecoveryTime);
 }
 
-void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
-  track(cluster, job);
-  if (job.state == JobState::Pending || job.array) {
-    watch_dependency(cluster, job);
-    if (job.eligible && !job.array) {
-      cluster.planner.restore_waiting(plan_request(cluster, job), job.promised, std::move(booking));
-    }
-    if (needs_review(cluster, job)) cluster.to_review.push_back(job.id);
-    return;
+bool is_waiting(const Job& job) { return job.state == JobState::Pending || job.array; }
+
+void restore_waiting(Cluster& cluster, Job& job, std::optional<Booking> booking) {
+  watch_dependency(cluster, job);
+  if (is_in_line(job)) {
+    cluster.planner.restore_waiting(plan_request(cluster, job), job.promised, std::move(booking));
+    note_urgency(cluster, job);
   }
+  if (needs_review(cluster, job)) cluster.to_review.push_back(job.id);
+}
+
+void restore_running(Cluster& cluster, Job& job, std::optional<Booking> booking) {
   plan::Request request = plan_request(cluster, job);
   const Time start = job.start.value_or(cluster.now);
   const Interval slot = booking ? booking->slot : Interval{start, start + request.demand.length};
@@ -44,7 +49,7 @@ void restore_job(Cluster& cluster, Job& job, std::optional<Booking> booking) {
     return !std::ranges::binary_search(job.unreported, share.node);
   });
   cluster.planner.restore_running(std::move(request), std::move(shares), slot);
-  wind_clock(cluster, job, *job.spec->limit);
+  wind_clock(cluster, job, run_limit(job));
   if (job.state == JobState::Completing) expect_cleanup(cluster, job);
   for (const NodeId node : job.unreported) cluster.node(node).jobs.push_back(job.id);
 }
@@ -90,10 +95,21 @@ void recover(Cluster& cluster, Records stored, Time now) {
 
   std::unordered_map<JobId, std::optional<Booking>> bookings;
   for (BookingRecord& record : stored.bookings) bookings[record.job] = std::move(record.booking);
+  // The running jobs come first, since what they have used decides what the waiting ones may do.
   // An array's id is below its tasks', so it is there before them.
+  restore_reservations(cluster);
   for (Job& record : stored.jobs) {
-    Job& job = cluster.jobs.insert(std::move(record));
-    restore_job(cluster, job, std::move(bookings[job.id]));
+    if (record.state == JobState::Pending && !record.array) continue;
+    Job& job = cluster.jobs.insert(std::exchange(record, {}));
+    track(cluster, job);
+    if (!is_waiting(job)) restore_running(cluster, job, std::move(bookings[job.id]));
+    record.id = job.id;
+  }
+  open_books(cluster);
+  for (Job& record : stored.jobs) {
+    Job& job = record.spec ? cluster.jobs.insert(std::move(record)) : cluster.jobs.at(record.id);
+    if (job.state == JobState::Pending && !job.array) track(cluster, job);
+    if (is_waiting(job)) restore_waiting(cluster, job, std::move(bookings[job.id]));
     cluster.jobs.pack();
   }
 }

@@ -80,15 +80,17 @@ struct Cluster {
   std::set<NodeId> unsaved_nodes;
   std::optional<Mebibytes> least_memory_per_cpu;  // A cache.
 
+  std::int64_t cpus_in_all = 0;          // Of the nodes that are down, too.
   std::map<UserId, JobId> pseudo_users;  // Who had each last; that job may have ended.
   std::set<std::string>
       limit_counters;  // Those of core/limits.h that the planner has been told of.
   // How many jobs wait, by queue and user. Tasks that are not jobs yet are not among them.
   std::map<std::string, std::map<UserId, std::int64_t>> waiting_counts;
-  std::set<JobId> urgent_jobs;  // Those that are eligible, and some that were.
-  bool preemption_due = false;  // Whether they may have a chance that they have not tried.
+  std::set<JobId> urgent_jobs;   // Those that are eligible, and some that were.
+  Time preemption_due = kNever;  // When they may have a chance that they have not tried.
 
   Register<Reservation> reservations;
+  std::map<std::int64_t, std::shared_ptr<const Timetable>> reserved_times;  // By the same ids.
   Register<Balance> balances;
   Register<Message> messages;
   std::shared_ptr<Books> books;  // Never null.

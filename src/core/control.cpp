@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "core/acceptance.h"
 #include "core/arrays.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
+#include "core/preemption.h"
+#include "core/reservations.h"
 #include "core/runs.h"
-#include "core/submit.h"
 #include "model/job_filter.h"
 #include "model/limits.h"
 #include "policy/validation.h"
@@ -84,8 +87,8 @@ class Order {
   }
 
   void audit(const Job& job, const std::string& label) {
-    constexpr std::array<std::string_view, 5> kVerbs{"cancel", "hold", "release", "requeue",
-                                                     "signal"};
+    constexpr std::array<std::string_view, 6> kVerbs{"cancel",  "hold",   "release",
+                                                     "requeue", "signal", "preempt"};
     if (policy::acts_as_owner(caller_, job)) return;
     cluster_.audit(caller_, compose("{} job {} of {}", kVerbs.at(number(control_.action)), label,
                                     job.owner.name));
@@ -121,7 +124,7 @@ class Order {
       case Action::Release: return release(job);
       case Action::Requeue: return run_again(job);
       case Action::Signal: return signal(job);
-      case Action::Preempt: break;
+      case Action::Preempt: return interrupt(job);
     }
     return fail("this controller does not know that action");
   }
@@ -150,11 +153,15 @@ class Order {
 
   PromiseCause cause(const Job& job) const { return policy::cause_of_change(caller_, job); }
 
+  Hold kind_of_hold(const Job& job) const {
+    return policy::acts_as_owner(caller_, job) ? Hold::Owner : Hold::Admin;
+  }
+
   Result<void> hold(Job& job) {
     if (has_ended(job.state) || (job.state != JobState::Pending && !job.array)) {
       return wrong_state(job, "only a waiting job can be held, so requeue or cancel it");
     }
-    const Hold kind = policy::acts_as_owner(caller_, job) ? Hold::Owner : Hold::Admin;
+    const Hold kind = kind_of_hold(job);
     if (job.hold >= kind) return {};
     job.hold = kind;
     make_ineligible(cluster_, job, cause(job));
@@ -196,10 +203,38 @@ class Order {
     }
     // Its queue, licences or nodes may have gone since.
     Job trial = job;
-    if (const auto possible = accept_spec(cluster_, *job.spec, trial); !possible)
+    trial.spent = {};
+    JobSpec spec = *job.spec;
+    if (!spec.reservation.empty() && !find_reservation(cluster_, spec.reservation))
+      spec.reservation.clear();
+    if (const auto possible = accept_spec(cluster_, std::move(spec), trial, Scrutiny::Whole);
+        !possible)
       return pass_on(possible);
+    if (Result<void> room = check_waiting(cluster_, trial, 1); !room) return room;
+    job.terms = trial.terms;
     requeue(cluster_, job, by_whom("requeued"));
     return {};
+  }
+
+  Result<void> check_reachable(const Job& job) const {
+    for (const NodeId id : job.unreported) {
+      if (cluster_.node(id).connected) continue;
+      return fail(ErrorKind::Unavailable, "job {} runs on {}, which does not answer; try again",
+                  job_label(job), cluster_.node(id).record.name);
+    }
+    return {};
+  }
+
+  Result<void> interrupt(Job& job) {
+    if (job.array)
+      return fail(ErrorKind::WrongState, "no task of array {} is running", number(job.id));
+    if (job.state != JobState::Running)
+      return wrong_state(job, "only a running job can be preempted");
+    return check_reachable(job)
+        .and_then([&] { return preempt(cluster_, job, by_whom("preempted")); })
+        .map([&] {
+          if (control_.hold) job.hold = std::max(job.hold, kind_of_hold(job));
+        });
   }
 
   Result<void> signal(Job& job) {
@@ -208,11 +243,7 @@ class Order {
     if (job.state == JobState::Pending || has_ended(job.state)) {
       return wrong_state(job, "only a running job can get a signal");
     }
-    for (const NodeId id : job.unreported) {
-      if (cluster_.node(id).connected) continue;
-      return fail(ErrorKind::Unavailable, "job {} runs on {}, which does not answer; try again",
-                  job_label(job), cluster_.node(id).record.name);
-    }
+    if (Result<void> reached = check_reachable(job); !reached) return reached;
     for (const NodeId id : job.unreported) {
       cluster_.effects.emplace_back(SignalRun{id, job.run(), control_.signal, control_.scope});
     }

@@ -1,4 +1,4 @@
-// Cancel, hold, release, requeue and signal.
+// Cancel, hold, release, requeue, signal and preempt.
 #pragma once
 
 #include <vector>

@@ -1,48 +1,16 @@
 #include "core/device_limits.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/allocations.h"
 #include "core/devices.h"
-#include "core/lifecycle.h"
+#include "core/plan_request.h"
 #include "model/text.h"
 #include "plan/search.h"
 #include "policy/device_rules.h"
 
 namespace rota::core {
 namespace {
-
-struct DeviceCounter {
-  std::string name;  // After its first letter, it is how `rota why` names the limit.
-  std::int32_t capacity = 0;
-  bool operator==(const DeviceCounter&) const = default;
-};
-
-std::vector<DeviceCounter> device_counters(const Settings& settings, const Job& job) {
-  if (!policy::asks_for_devices(job.spec->shape)) return {};
-  const DeviceRule* rule = policy::find_device_rule(settings, job);
-  std::vector<DeviceCounter> counters;
-  if (rule != nullptr && rule->max_per_user) {
-    counters.push_back(
-        {compose("%{} (as {})", policy::name_limit(*rule, "max_per_user"), job.owner.name),
-         *rule->max_per_user});
-  }
-  if (rule != nullptr && rule->max_in_all) {
-    counters.push_back({'%' + policy::name_limit(*rule, "max_in_all"), *rule->max_in_all});
-  }
-  return counters;
-}
-
-std::int64_t most_devices(const plan::Demand& demand) {
-  return std::int64_t{demand.per_node.gpus} * demand.max_nodes +
-         std::int64_t{demand.per_task.gpus} * demand.tasks;
-}
-
-void require_kind(const Settings& settings, const Shape& shape, plan::Demand& demand) {
-  std::string feature = device_feature(settings, policy::device_kind(shape));
-  if (!feature.empty()) demand.features.push_back({std::move(feature)});
-}
 
 Result<void> check_kind(const Settings& settings, const Shape& shape) {
   std::vector<std::string> kinds = {std::string{kGpuKind}};
@@ -68,7 +36,7 @@ std::optional<Shape> on_fewest_nodes(const Cluster& cluster, Shape shape, std::u
     if (total != 0) shape.gpus_per_node = (total + nodes - 1) / nodes;
     plan::Demand demand = plan::make_demand(shape, memory_per_cpu);
     demand.counters.clear();
-    require_kind(cluster.settings, shape, demand);
+    require_device_kind(cluster.settings, shape, demand);
     if (plan::fits_when_idle(idle, idle.claim(demand))) return shape;
   }
   return std::nullopt;
@@ -123,52 +91,31 @@ Result<void> check_devices(const Cluster& cluster, const Job& job) {
   return policy::check_device_rights(cluster.settings, job, most_devices(demand));
 }
 
-void demand_devices(const Settings& settings, const Job& job, plan::Demand& demand) {
-  if (!policy::asks_for_devices(job.spec->shape)) return;
-  require_kind(settings, job.spec->shape, demand);
-  for (DeviceCounter& counter : device_counters(settings, job)) {
-    // A job that was accepted before its limit was lowered runs alone.
-    const std::int64_t count = std::min<std::int64_t>(most_devices(demand), counter.capacity);
-    demand.counters.push_back({std::move(counter.name), static_cast<std::int32_t>(count)});
-  }
+void require_device_kind(const Settings& settings, const Shape& shape, plan::Demand& demand) {
+  if (!policy::asks_for_devices(shape)) return;
+  std::string feature = device_feature(settings, policy::device_kind(shape));
+  if (!feature.empty()) demand.features.push_back({std::move(feature)});
 }
 
-void open_device_counters(Cluster& cluster, const Job& job) {
-  for (DeviceCounter& counter : device_counters(cluster.settings, job)) {
-    cluster.planner.set_counter(counter.name, counter.capacity, PromiseCause::AdminChange);
-    cluster.limit_counters.insert(std::move(counter.name));
+std::vector<LimitCounter> device_counters(const Settings& settings, const Job& job) {
+  if (!policy::asks_for_devices(job.spec->shape)) return {};
+  const DeviceRule* rule = policy::find_device_rule(settings, job);
+  std::vector<LimitCounter> counters;
+  if (rule != nullptr && rule->max_per_user) {
+    counters.push_back(
+        {compose("%{} (as {})", policy::name_limit(*rule, "max_per_user"), job.owner.name),
+         *rule->max_per_user, Measure::Devices, WaitReason::DeviceLimit});
   }
+  if (rule != nullptr && rule->max_in_all) {
+    counters.push_back({'%' + policy::name_limit(*rule, "max_in_all"), *rule->max_in_all,
+                        Measure::Devices, WaitReason::DeviceLimit});
+  }
+  return counters;
 }
 
-void renew_device_counters(Cluster& cluster, const Settings& before) {
-  const std::set<std::string> old = std::exchange(cluster.limit_counters, {});
-  std::vector<JobId> changed;
-  cluster.jobs.scan([&](const Job& job) {
-    if (has_ended(job.state) || !policy::asks_for_devices(job.spec->shape)) return true;
-    open_device_counters(cluster, job);
-    const std::string_view kind = policy::device_kind(job.spec->shape);
-    const bool same = device_counters(before, job) == device_counters(cluster.settings, job) &&
-                      device_feature(before, kind) == device_feature(cluster.settings, kind);
-    if (!same && job.state == JobState::Pending && job.eligible && !job.array)
-      changed.push_back(job.id);
-    return true;
-  });
-  // Running jobs may still count against a limit that has been lifted.
-  for (const std::string& name : old) {
-    if (cluster.limit_counters.contains(name)) continue;
-    cluster.planner.set_counter(name, std::numeric_limits<std::int32_t>::max() / 2,
-                                PromiseCause::AdminChange);
-  }
-  for (const JobId id : changed) {
-    const Job& job = cluster.jobs.at(id);
-    if (job.state != JobState::Pending) continue;
-    cluster.planner.change(plan_request(cluster, job), PromiseCause::AdminChange, cluster.now);
-    settle(cluster);  // The change may have started others.
-  }
-}
-
-bool is_device_counter(const std::string& name) {
-  return name.starts_with("%max_per_user ") || name.starts_with("%max_in_all ");
+std::int64_t most_devices(const plan::Demand& demand) {
+  return std::int64_t{demand.per_node.gpus} * demand.max_nodes +
+         std::int64_t{demand.per_task.gpus} * demand.tasks;
 }
 
 void withhold_devices(const Cluster& cluster, Job& job) {

@@ -2,7 +2,7 @@
 // jobs together is a counter in the calendar, so it breaks no promise.
 #pragma once
 
-#include "core/cluster.h"
+#include "core/limits.h"
 
 namespace rota::core {
 
@@ -14,12 +14,9 @@ Result<void> settle_devices(const Cluster& cluster, Shape& shape, Mebibytes memo
 Result<void> check_devices(const Cluster& cluster, const Job& job);
 
 // For plan_request().
-void demand_devices(const Settings& settings, const Job& job, plan::Demand& demand);
-// Before a job's request first goes to the planner.
-void open_device_counters(Cluster& cluster, const Job& job);
-// After a reload, with the settings as they were.
-void renew_device_counters(Cluster& cluster, const Settings& before);
-bool is_device_counter(const std::string& name);
+void require_device_kind(const Settings& settings, const Shape& shape, plan::Demand& demand);
+std::vector<LimitCounter> device_counters(const Settings& settings, const Job& job);
+std::int64_t most_devices(const plan::Demand& demand);
 
 // A job on whole nodes gets all of their devices, unless rules say who may have those.
 void withhold_devices(const Cluster& cluster, Job& job);

@@ -82,8 +82,8 @@ Result<void> check_licenses(const Cluster& cluster, const Shape& shape) {
                   nearest_or_list(wanted.name, names, "-L", "licences"));
     }
     if (wanted.count > license->count) {
-      return fail("-L {0}:{1} is more than the cluster has; use -L {0}:{2}", wanted.name,
-                  wanted.count, license->count);
+      return fail("-L {0}:{1} is more than the cluster has{3}; use -L {0}:{2}", wanted.name,
+                  wanted.count, license->count, cite(cluster.settings, "licenses." + wanted.name));
     }
   }
   return {};

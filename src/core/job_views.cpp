@@ -4,14 +4,17 @@
 
 #include "core/allocation_demand.h"
 #include "core/arrays.h"
+#include "core/books.h"
 #include "core/control.h"
 #include "core/dependencies.h"
-#include "core/device_limits.h"
-#include "core/reconfigure.h"
+#include "core/limits.h"
+#include "core/plan_request.h"
+#include "core/reservations.h"
 #include "core/sealing.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "policy/device_rules.h"
+#include "policy/queues.h"
 
 namespace rota::core {
 namespace {
@@ -36,16 +39,19 @@ WaitReason reason_outside_plan(const Job& job) {
 }
 
 WaitReason reason_in_plan(const Cluster& cluster, const Job& job, const plan::Standing& standing) {
+  const std::optional<WaitReason> by_rules = reason_by_rules(cluster, job, standing);
+  if (by_rules == WaitReason::Quota) return *by_rules;
   if (standing.stage == plan::Stage::Parked && !cluster.borrowing) return WaitReason::NodesDown;
   if (job.not_before > cluster.now) return WaitReason::BeginTime;
+  if (by_rules && by_rules != WaitReason::Gaps) return *by_rules;
   if (const auto counter = cluster.planner.blocking_counter(job.id, cluster.now)) {
     const bool throttled = job.task && *counter == throttle_counter(job.task->array);
     if (throttled) return WaitReason::ArrayLimit;
-    if (is_device_counter(*counter)) return WaitReason::DeviceLimit;
     if (*counter == kSealedCounter) return WaitReason::QueueLimit;
-    return *counter == queue_counter(job.spec->queue) ? WaitReason::QueueLimit
-                                                      : WaitReason::Licenses;
+    const std::optional<LimitCounter> limit = find_limit(cluster.settings, job, *counter);
+    return limit ? limit->reason : WaitReason::Licenses;
   }
+  if (by_rules) return *by_rules;
   if (standing.stage == plan::Stage::Planned) return WaitReason::Resources;
   if (cluster.borrowing && !standing.expected) return WaitReason::Allocation;
   if (cluster.settings.planner.policy == Policy::Promise) return WaitReason::Budget;
@@ -97,11 +103,27 @@ std::string describe_holders(const Cluster& cluster, const Shape& shape) {
   return (holders.size() == 1 ? "job " : "jobs ") + join(labels, ", ");
 }
 
+std::string_view jobs_ahead(const Cluster& cluster) {
+  return cluster.settings.planner.policy == Policy::Priority ? "jobs of higher priority"
+                                                             : "older jobs";
+}
+
+std::string explain_gaps(const Cluster& cluster, const JobView& view) {
+  const JobSpec& spec = *view.job.spec;
+  const ProjectBook* book = find_book(cluster, spec.project);
+  const bool overdrawn = book != nullptr && book->credit != Credit::Good;
+  return compose("for a gap of {}, because {}", describe_need(view),
+                 overdrawn ? compose("the project {} is overdrawn", spec.project)
+                           : compose("the queue {} is preemptible", spec.queue));
+}
+
 std::string explain_resources(const Cluster& cluster, const JobView& view) {
   const std::string holders = describe_holders(cluster, view.job.spec->shape);
   const std::int64_t idle = cluster.planner.idle_cpus();
   const bool promises = cluster.settings.planner.policy == Policy::Promise;
-  std::string obstacle = promises ? "promised to other jobs first" : "kept for older jobs";
+  std::string obstacle =
+      promises ? "promised to other jobs first" : compose("kept for {}", jobs_ahead(cluster));
+  if (!cluster.reservations.all().empty()) obstacle += ", or reserved";
   if (!holders.empty()) {
     obstacle = compose("held by {}{}", holders, idle < view.cpu_count ? "" : " or " + obstacle);
   }
@@ -111,12 +133,13 @@ std::string explain_resources(const Cluster& cluster, const JobView& view) {
 std::string explain(const Cluster& cluster, const JobView& view) {
   const Job& job = view.job;
   switch (view.reason) {
-    case WaitReason::Hours:
-    case WaitReason::Reservation:
-    case WaitReason::UserLimit:
-    case WaitReason::Gaps:
-    case WaitReason::Quota:
     case WaitReason::None: return {};
+    case WaitReason::Hours: return "because " + describe_hours(cluster.settings, job);
+    case WaitReason::Reservation: return compose("for its reservation, {}", job.spec->reservation);
+    case WaitReason::Gaps: return explain_gaps(cluster, view);
+    case WaitReason::Quota:
+      return compose("for the next period, because the project {} has used its hard quota",
+                     job.spec->project);
     case WaitReason::Resources: return explain_resources(cluster, view);
     case WaitReason::Licenses:
       return compose("for the licence {}, which other jobs hold or are promised",
@@ -124,6 +147,7 @@ std::string explain(const Cluster& cluster, const JobView& view) {
     case WaitReason::ArrayLimit:
       return compose("because its array may run only {} at once",
                      counted(job.spec->array->max_running, "task"));
+    case WaitReason::UserLimit:
     case WaitReason::DeviceLimit:
       return compose("because running jobs have all that {} allows",
                      cluster.planner.blocking_counter(job.id, cluster.now).value_or("%").substr(1));
@@ -137,7 +161,8 @@ std::string explain(const Cluster& cluster, const JobView& view) {
     case WaitReason::Budget:
       return compose("for {}, and gets its promise once earlier jobs of {} have started",
                      describe_need(view), job.owner.name);
-    case WaitReason::QueueOrder: return compose("for {}, behind older jobs", describe_need(view));
+    case WaitReason::QueueOrder:
+      return compose("for {}, behind {}", describe_need(view), jobs_ahead(cluster));
     case WaitReason::Allocation:
       return compose("for {}{}", describe_need(view), explain_allocation_wait(cluster, job));
     case WaitReason::NodesDown:
@@ -156,7 +181,9 @@ void describe_wait(const Cluster& cluster, JobView& view, bool with_explanation)
   } else {
     view.reason = reason_outside_plan(job);
   }
-  if (with_explanation) view.explanation = explain(cluster, view);
+  if (!with_explanation) return;
+  view.explanation = explain(cluster, view);
+  view.priority = priority_terms(cluster, job);
 }
 
 // An array waits as its next task does.
@@ -184,9 +211,30 @@ void describe_array(const Cluster& cluster, JobView& view, bool with_explanation
   view.expected = task.expected;
   view.reason = task.reason;
   view.explanation = std::move(task.explanation);
+  view.priority = std::move(task.priority);
 }
 
 }  // namespace
+
+std::optional<WaitReason> reason_by_rules(const Cluster& cluster, const Job& job,
+                                          const plan::Standing& standing) {
+  const ProjectBook* book = find_book(cluster, job.spec->project);
+  const Credit credit = book == nullptr || standing.promise ? Credit::Good : book->credit;
+  if (credit == Credit::Exhausted) return WaitReason::Quota;
+  const Interval run{cluster.now, cluster.now + run_limit(job)};
+  if (!job.spec->reservation.empty()) {
+    const Result<std::int64_t> id = find_reservation(cluster, job.spec->reservation);
+    if (id && !cluster.reserved_times.at(*id)->holds(run)) return WaitReason::Reservation;
+  }
+  if (!job.terms.hours.empty() &&
+      !Timetable{kAllTime, job.terms.hours, cluster.settings.zone}.holds(run))
+    return WaitReason::Hours;
+  const QueueSettings* queue = policy::find_queue(cluster.settings, job.spec->queue);
+  const bool preemptible =
+      queue != nullptr && queue->preemptible.value_or(false) && !standing.promise;
+  if (preemptible || credit == Credit::Overdrawn) return WaitReason::Gaps;
+  return std::nullopt;
+}
 
 JobView view_of(const Cluster& cluster, const Job& job, bool with_explanation) {
   JobView view{.job = job};
@@ -238,6 +286,9 @@ void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& v
   job.default_memory_per_cpu = 0;
   for (StateChange& change : job.changes) change.note.clear();
   view.explanation.clear();
+  view.priority.clear();
+  job.terms = {};
+  if (job.cut) job.cut->note.clear();
   if (job.nodes.empty()) view.node_count = view.cpu_count = 0;
 }
 

@@ -4,13 +4,14 @@
 
 #include "core/arrays.h"
 #include "core/dependencies.h"
-#include "core/device_limits.h"
+#include "core/limits.h"
 #include "core/nodes.h"
+#include "core/notices.h"
 #include "core/overhead.h"
-#include "core/reconfigure.h"
+#include "core/plan_request.h"
+#include "core/preemption.h"
+#include "core/reservations.h"
 #include "core/runs.h"
-#include "core/sealing.h"
-#include "policy/queues.h"
 
 namespace rota::core {
 namespace {
@@ -51,15 +52,15 @@ void take_promise(Cluster& cluster, Job& job, Time promise) {
   if (!array.start && !array.promised) take_promise(cluster, array, promise);
 }
 
-// A job whose number of nodes is open must keep to its queue's limits however it is placed.
-void limit_size(const QueueSettings& queue, plan::Demand& demand) {
-  if (queue.max_nodes) {
-    demand.max_nodes = std::clamp(*queue.max_nodes, demand.min_nodes, demand.max_nodes);
-  }
-  if (queue.max_memory && demand.per_task.memory > 0) {
-    demand.max_tasks_per_node = static_cast<std::int32_t>(std::clamp<std::int64_t>(
-        *queue.max_memory / demand.per_task.memory, 1, demand.max_tasks_per_node));
-  }
+void tell_of_promise(Cluster& cluster, const Job& job, PromiseCause cause) {
+  if (cause != PromiseCause::OwnerChange) notify_owner(cluster, job, Occasion::Promise);
+}
+
+void tell_of_state(Cluster& cluster, const Job& job) {
+  const bool next_slice = job.spec->quantum && job.checkpoints > 0;
+  if (job.state == JobState::Running && !next_slice) notify_owner(cluster, job, Occasion::Start);
+  if (!has_ended(job.state)) return;
+  notify_owner(cluster, job, job.state == JobState::Completed ? Occasion::End : Occasion::Failed);
 }
 
 // Returns whether there were any.
@@ -69,6 +70,9 @@ bool take_notices(Cluster& cluster) {
     Job& job = cluster.jobs.at(notice.job);
     if (notice.cause) withdraw_promise(cluster, job, *notice.cause);
     if (notice.promise) take_promise(cluster, job, *notice.promise);
+  }
+  for (const plan::PromiseNotice& notice : notices.promises) {
+    if (notice.cause) tell_of_promise(cluster, cluster.jobs.at(notice.job), *notice.cause);
   }
   for (plan::StartNotice& notice : notices.starts) {
     begin_run(cluster, cluster.jobs.at(notice.job), std::move(notice.shares));
@@ -94,8 +98,7 @@ void follow_site(Cluster& cluster, Job& job) {
   job.default_memory_per_cpu = memory;
   job.overhead = overhead;
   cluster.jobs.mark_unsaved(job);
-  if (!job.eligible || job.array) return;
-  cluster.planner.change(plan_request(cluster, job), PromiseCause::AdminChange, cluster.now);
+  if (is_in_line(job)) replan_job(cluster, job, PromiseCause::AdminChange);
 }
 
 void review(Cluster& cluster, JobId id) {
@@ -106,16 +109,19 @@ void review(Cluster& cluster, JobId id) {
   if (cluster.recovering_until) return cluster.postponed.push_back(id);
   if (job->array) cluster.hungry_arrays.insert(id);
   follow_site(cluster, *job);
-  if (job->eligible) return;
+  if (job->eligible || !review_reservation_of(cluster, *job)) return;
   job->eligible = std::max(cluster.now, job->not_before.value_or(cluster.now));
   cluster.jobs.mark_unsaved(*job);
-  if (!job->array) cluster.planner.add(plan_request(cluster, *job), cluster.now);
+  if (job->array) return;
+  cluster.planner.add(plan_request(cluster, *job), cluster.now);
+  note_urgency(cluster, *job);
 }
 
 }  // namespace
 
 void track(Cluster& cluster, const Job& job) {
-  open_device_counters(cluster, job);
+  open_limits(cluster, job);
+  count_waiting(cluster, job, 1);
   if (job.pseudo_user && !job.unreported.empty()) cluster.pseudo_users[*job.pseudo_user] = job.id;
   add_namesake(cluster, job);
   if (job.array) track_array(cluster, job);
@@ -124,18 +130,23 @@ void track(Cluster& cluster, const Job& job) {
 
 void replace_spec(Cluster& cluster, Job& job, std::shared_ptr<const JobSpec> spec) {
   remove_namesake(cluster, job);
+  count_waiting(cluster, job, -1);
   job.spec = std::move(spec);
+  count_waiting(cluster, job, 1);
   add_namesake(cluster, job);
   cluster.jobs.mark_unsaved(job);
 }
 
 void set_state(Cluster& cluster, Job& job, JobState state, Time at, std::string note) {
   if (job.task) count_task(cluster, job, -1);
+  count_waiting(cluster, job, -1);
   job.state = state;
+  count_waiting(cluster, job, 1);
   if (job.task) count_task(cluster, job, 1);
   append_bounded(job.changes, StateChange{at, state, std::move(note)});
   cluster.jobs.mark_unsaved(job);
   wake_dependents(cluster, job);
+  tell_of_state(cluster, job);
 }
 
 void add_note(Cluster& cluster, Job& job, std::string note) {
@@ -143,33 +154,18 @@ void add_note(Cluster& cluster, Job& job, std::string note) {
   cluster.jobs.mark_unsaved(job);
 }
 
-plan::Request plan_request(const Cluster& cluster, const Job& job) {
-  const JobSpec& spec = *job.spec;
-  plan::Request request{.job = job.id,
-                        .user = job.owner.uid,
-                        .priority = spec.priority,
-                        .eligible = job.eligible.value_or(cluster.now),
-                        .limit = spec.limit.value_or(Duration::zero()),
-                        .demand = plan::make_demand(spec.shape, job.default_memory_per_cpu)};
-  plan::Demand& demand = request.demand;
-  demand.length = request.limit + job.overhead;
-  if (job.not_before) demand.not_before = *job.not_before;
-  if (job.task && spec.array->max_running > 0) {
-    demand.counters.push_back({throttle_counter(job.task->array), 1});
-  }
-  if (spec.sealed) demand.counters.push_back({std::string{kSealedCounter}, 1});
-  demand_devices(cluster.settings, job, demand);
-  const QueueSettings* queue = policy::find_queue(cluster.settings, spec.queue);
-  if (queue == nullptr) return request;
-  if (queue->max_running) demand.counters.push_back({queue_counter(queue->name), 1});
-  limit_size(*queue, demand);
-  return request;
+void replan_job(Cluster& cluster, const Job& job, PromiseCause cause) {
+  cluster.planner.change(plan_request(cluster, job), cause, cluster.now);
+  note_urgency(cluster, job);
 }
 
 void make_ineligible(Cluster& cluster, Job& job, PromiseCause cause) {
   cluster.planner.remove(job.id);
   job.eligible.reset();
-  if (!job.start) withdraw_promise(cluster, job, cause);
+  if (!job.start && job.promised) {
+    withdraw_promise(cluster, job, cause);
+    tell_of_promise(cluster, job, cause);
+  }
   cluster.jobs.mark_unsaved(job);
 }
 
@@ -198,7 +194,13 @@ void requeue(Cluster& cluster, Job& job, std::string note) {
   if (has_ended(job.state)) {
     if (job.task) reopen_task(cluster, job);
     add_namesake(cluster, job);
+    open_limits(cluster, job);
   }
+  // A person's requeue is from the start.
+  if (has_ended(job.state) || job.fate_ordered) job.spent = {};
+  const bool slice_ended =
+      job.spec->quantum && job.cut && job.cut->at == *job.start + *job.spec->quantum;
+  job.cut.reset();
   job.attempt = successor(job.attempt);
   job.eligible = job.promised = job.promised_at = job.start = job.end = std::nullopt;
   job.nodes.clear();
@@ -207,7 +209,8 @@ void requeue(Cluster& cluster, Job& job, std::string note) {
   job.usage = {};
   job.fate = JobState::Pending;
   job.fate_ordered = false;
-  set_state(cluster, job, JobState::Pending, cluster.now, std::move(note));
+  set_state(cluster, job, JobState::Pending, cluster.now, note);
+  if (!slice_ended) notify_owner(cluster, job, Occasion::Requeue, std::move(note));
   cluster.to_review.push_back(job.id);
 }
 

@@ -22,7 +22,12 @@ void set_state(Cluster& cluster, Job& job, JobState state, Time at, std::string 
 // A stamp that leaves the state as it is.
 void add_note(Cluster& cluster, Job& job, std::string note);
 
-plan::Request plan_request(const Cluster& cluster, const Job& job);
+// Whether the planner has it as a waiting job.
+inline bool is_in_line(const Job& job) {
+  return job.state == JobState::Pending && job.eligible && !job.array;
+}
+// Gives the planner the new request of such a job.
+void replan_job(Cluster& cluster, const Job& job, PromiseCause cause);
 // Takes a pending job out of the plan.
 void make_ineligible(Cluster& cluster, Job& job, PromiseCause cause);
 void withdraw_promise(Cluster& cluster, Job& job, PromiseCause cause);

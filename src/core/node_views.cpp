@@ -4,6 +4,7 @@
 
 #include "core/allocations.h"
 #include "core/nodes.h"
+#include "core/reservations.h"
 #include "model/natural_order.h"
 #include "model/text.h"
 
@@ -64,6 +65,7 @@ NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
   view.used.cpus = std::min(view.used.cpus, view.total.cpus);
   view.state = state_of(node, view);
   view.allocation = record.allocation;
+  view.reservations = reservations_on(cluster, record.id);
   return view;
 }
 

@@ -7,6 +7,7 @@
 #include "core/lifecycle.h"
 #include "core/marks.h"
 #include "core/runs.h"
+#include "policy/queues.h"
 
 namespace rota::core {
 namespace {
@@ -29,6 +30,10 @@ plan::PlanNode configure(const Settings& settings, const Node& record) {
     node.features.insert(node.features.end(), entry.features.begin(), entry.features.end());
   }
   plan_devices(settings, record, node);
+  for (const QueueSettings& queue : settings.queues) {
+    if (std::ranges::binary_search(queue.nodes, record.name))
+      node.features.push_back(policy::queue_feature(queue.name));
+  }
   for (const NetworkAddress& link : record.networks) {
     node.features.push_back(plan::network_feature(link.network));
   }
@@ -124,6 +129,7 @@ std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name)
 
 void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
   const Node& record = node.record;
+  cluster.cpus_in_all -= node.planned.resources.cpus;
   if (record.removed) {
     cluster.least_memory_per_cpu.reset();
     node.planned = {};
@@ -131,6 +137,7 @@ void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause) {
   }
   const Resources before = node.planned.resources;
   node.planned = configure(cluster.settings, record);
+  cluster.cpus_in_all += node.planned.resources.cpus;
   if (node.planned.resources != before) cluster.least_memory_per_cpu.reset();
   if (node.planned.resources.memory < before.memory) {
     // The default memory of waiting jobs may no longer be there to have.

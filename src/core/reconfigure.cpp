@@ -1,11 +1,14 @@
 #include "core/reconfigure.h"
 
 #include <algorithm>
-#include <limits>
 
-#include "core/device_limits.h"
+#include "core/books.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
 #include "core/nodes.h"
+#include "core/plan_request.h"
+#include "core/preemption.h"
+#include "core/reservations.h"
 #include "core/sealing.h"
 #include "policy/isolation.h"
 #include "policy/queues.h"
@@ -33,8 +36,6 @@ Result<void> check_still_possible(const Settings& settings, const Job& job) {
 
 }  // namespace
 
-std::string queue_counter(const std::string& queue) { return "%queue " + queue; }
-
 void set_counters(Cluster& cluster) {
   if (const std::uint32_t uids = cluster.settings.sealing.uids; uids > 0) {
     cluster.planner.set_counter(std::string{kSealedCounter}, static_cast<std::int32_t>(uids),
@@ -42,12 +43,6 @@ void set_counters(Cluster& cluster) {
   }
   for (const Counted& license : cluster.settings.licenses) {
     cluster.planner.set_counter(license.name, license.count, PromiseCause::AdminChange);
-  }
-  for (const QueueSettings& queue : cluster.settings.queues) {
-    // Jobs may still count against a limit that has been lifted.
-    const std::int32_t limit =
-        queue.max_running.value_or(std::numeric_limits<std::int32_t>::max() / 2);
-    cluster.planner.set_counter(queue_counter(queue.name), limit, PromiseCause::AdminChange);
   }
 }
 
@@ -59,12 +54,21 @@ Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now) {
     return possible.has_value();
   });
   if (!possible) return possible;
-  const Settings before = cluster.settings;
+
   cluster.take_settings(std::move(settings));
   cluster.planner.reconfigure(cluster.settings.planner);
   set_counters(cluster);
   for (NodeStatus& node : cluster.nodes) tell_planner(cluster, node, PromiseCause::AdminChange);
-  renew_device_counters(cluster, before);
+  restore_reservations(cluster);
+  open_books(cluster);
+  lift_limits(cluster);
+  cluster.jobs.scan([&cluster](const Job& job) {
+    if (has_ended(job.state)) return true;
+    open_limits(cluster, job);
+    if (!job.array) cluster.planner.amend(plan_request(cluster, job));
+    note_urgency(cluster, job);
+    return true;
+  });
   review_all(cluster);
   settle(cluster);
   return {};

@@ -16,8 +16,7 @@ Result<void> on_reconfigure(Cluster& cluster, Settings settings, Time now);
 // launched again.
 void on_restored(Cluster& cluster, Time now);
 
-// The counted resource that stands for a queue's `max_running`. No licence can have such a name.
-std::string queue_counter(const std::string& queue);
+// Those of the licences and the pseudo-users.
 void set_counters(Cluster& cluster);
 
 }  // namespace rota::core

@@ -4,10 +4,12 @@
 
 #include "core/allocations.h"
 #include "core/arrays.h"
+#include "core/books.h"
 #include "core/device_limits.h"
 #include "core/lifecycle.h"
 #include "core/marks.h"
 #include "core/nodes.h"
+#include "core/preemption.h"
 #include "core/run_clocks.h"
 #include "core/sealing.h"
 #include "model/limits.h"
@@ -28,18 +30,14 @@ JobState fate_of_exit(const std::optional<ExitStatus>& exit) {
   return exit == ExitStatus{} ? JobState::Completed : JobState::Failed;
 }
 
-struct Fate {
-  JobState state{};
-  std::string note;
-};
-
 std::string with_message(const std::string& note, const RunOutcome& outcome) {
   if (outcome.message.empty() || note.size() > kMaxNameBytes || note.ends_with(outcome.message))
     return note;
   return note.empty() ? outcome.message : compose("{}; {}", note, outcome.message);
 }
 
-Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node, bool from_first) {
+Fate fate_of(Job& job, const RunOutcome& outcome, const std::string& node, bool from_first) {
+  if (std::optional<Fate> fate = fate_of_cut(job, outcome)) return std::move(*fate);
   const auto note = [&](std::string_view plain) {
     return compose("{}: {}", node, outcome.message.empty() ? plain : outcome.message);
   };
@@ -57,7 +55,7 @@ Fate fate_of(const Job& job, const RunOutcome& outcome, const std::string& node,
   }
   const bool never_began = outcome.cause == EndCause::HookFailed && from_first;
   const bool again = (job.spec->requeue || never_began) && !job.spec->interactive &&
-                     number(job.attempt) < kMaxAutomaticRequeues;
+                     number(job.attempt) - job.checkpoints < kMaxAutomaticRequeues;
   return {again ? JobState::Pending : JobState::NodeFail,
           note(outcome.node_fault.empty() ? "the run was lost" : outcome.node_fault)};
 }
@@ -68,7 +66,7 @@ bool overrules(const Job& job, const RunOutcome& outcome, bool from_first) {
   // While the controller is away, the other nodes cannot learn that the script has ended, and may
   // reach the limit or fail afterwards. What the script did by itself then stands.
   return from_first && !job.fate_ordered && outcome.cause == EndCause::Exited &&
-         (job.fate == JobState::Timeout || outcome.exit == ExitStatus{});
+         (job.fate == JobState::Timeout || job.cut || outcome.exit == ExitStatus{});
 }
 
 void begin_completing(Cluster& cluster, Job& job, Fate fate, Time at) {
@@ -80,10 +78,13 @@ void begin_completing(Cluster& cluster, Job& job, Fate fate, Time at) {
 
 void finish_run(Cluster& cluster, Job& job, Fate fate, Time at) {
   stop_clock(cluster, job.id);
+  if (!job.end) job.end = at;
+  close_run(cluster, job, fate.state);
+  note_turnover(cluster);
   if (fate.state == JobState::Pending) {
+    count_checkpoint(job);
     return requeue(cluster, job, fate.note.empty() ? "requeued" : fate.note);
   }
-  if (!job.end) job.end = at;
   cluster.planner.record_run(job.owner.uid, *job.end - *job.start);
   end_job(cluster, job, fate.state, std::max(at, job.changes.back().at), std::move(fate.note));
 }
@@ -119,7 +120,7 @@ void accumulate(Usage& total, const Usage& part) {
 }
 
 Duration time_left(const Cluster& cluster, const Job& job) {
-  return std::max(Duration::zero(), *job.start + *job.spec->limit - cluster.now);
+  return std::max(Duration::zero(), run_deadline(job) - cluster.now);
 }
 
 void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
@@ -141,8 +142,10 @@ void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
   if (!std::ranges::is_sorted(job.unreported)) std::ranges::sort(job.unreported);
   set_state(cluster, job, JobState::Running, cluster.now);
   if (job.task) on_task_started(cluster, job);
-  wind_clock(cluster, job, *job.spec->limit);
-  cluster.effects.emplace_back(LaunchRun{.run = job.run(), .time_left = *job.spec->limit});
+  open_run(cluster, job);
+  note_turnover(cluster);
+  wind_clock(cluster, job, run_limit(job));
+  cluster.effects.emplace_back(LaunchRun{.run = job.run(), .time_left = run_limit(job)});
 }
 
 void on_launch_sent(Cluster& cluster, RunKey run, Time now) {
@@ -162,6 +165,7 @@ void relaunch(Cluster& cluster, Job& job, NodeId node) {
           cluster.recovering_until ? PromiseCause::ControllerOutage : PromiseCause::NodeFailed);
     }
     job.start = cluster.now;
+    open_run(cluster, job);
     add_note(cluster, job, "the launch was sent again");
     send_limit(cluster, job);
   }
@@ -172,7 +176,8 @@ void relaunch(Cluster& cluster, Job& job, NodeId node) {
 void send_limit(Cluster& cluster, const Job& job) {
   wind_clock(cluster, job, time_left(cluster, job));
   for (const NodeId node : job.unreported) {
-    cluster.effects.emplace_back(LimitRun{node, job.run(), time_left(cluster, job)});
+    cluster.effects.emplace_back(
+        LimitRun{node, job.run(), time_left(cluster, job), job.cut && job.cut->checkpoint});
   }
 }
 

@@ -1,21 +1,16 @@
 #include "core/submit.h"
 
+#include "core/acceptance.h"
 #include "core/advice.h"
-#include "core/allocation_limits.h"
-#include "core/allocations.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
-#include "core/device_limits.h"
-#include "core/feasibility.h"
+#include "core/job_views.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
 #include "core/nodes.h"
-#include "core/overhead.h"
+#include "core/plan_request.h"
+#include "core/preemption.h"
 #include "model/limits.h"
-#include "model/text.h"
-#include "policy/device_rules.h"
-#include "policy/isolation.h"
-#include "policy/queues.h"
-#include "policy/validation.h"
 
 namespace rota::core {
 namespace {
@@ -33,40 +28,19 @@ Result<Draft> make_draft(Cluster& cluster, const policy::Caller& caller, JobSpec
           .submitted = cluster.now,
           .changes = {{cluster.now, JobState::Pending}},
           .not_before = spec.begin};
-  if (policy::asks_for_devices(spec.shape)) job.owner_groups = caller.groups;
-  Result<std::vector<std::string>> remarks = accept_spec(cluster, std::move(spec), job);
+  job.owner_groups = caller.groups;
+  Result<std::vector<std::string>> remarks =
+      accept_spec(cluster, std::move(spec), job, Scrutiny::Whole);
   if (!remarks) return pass_on(remarks);
   Result<std::vector<Condition>> unmet = resolve_dependency(cluster, *job.spec, job.id);
   if (!unmet) return pass_on(unmet);
   job.unmet = std::move(*unmet);
-  open_device_counters(cluster, job);
+  const auto tasks =
+      static_cast<std::int64_t>(job.spec->array ? job.spec->array->indices.size() : 1);
+  if (const Result<void> room = check_waiting(cluster, job, tasks); !room) return pass_on(room);
+  open_limits(cluster, job);
   if (job.spec->array) job.array = new_array_progress(*job.spec->array);
   return Draft{std::move(job), std::move(*remarks)};
-}
-
-Result<void> check_queue_size(const Cluster& cluster, const Job& job) {
-  const QueueSettings& queue = *policy::find_queue(cluster.settings, job.spec->queue);
-  if (!queue.max_nodes && !queue.max_tasks && !queue.max_memory) return {};
-  plan::Demand demand = plan_request(cluster, job).demand;
-  const std::int32_t fullest = (demand.tasks + demand.max_nodes - 1) / demand.max_nodes;
-  const Mebibytes memory =
-      job.spec->shape.memory_per_node == 0 ? kMaxMemoryMib : demand.on_node(fullest).memory;
-  Result<void> allowed = policy::check_size(queue, {demand.min_nodes, demand.tasks, memory});
-  demand.counters.clear();
-  if (!allowed || renews_allocations(cluster) || cluster.planner.could_ever_run(demand))
-    return allowed;
-  return fail(
-      "{} do not fit within the limits of the queue {}; ask for fewer, or use another queue",
-      counted(demand.tasks, "task"), queue.name);
-}
-
-Result<std::vector<std::string>> settle_limit(const Cluster& cluster, JobSpec& spec,
-                                              const Job& job) {
-  const Result<std::optional<std::string>> fitted = fit_limit(cluster, spec, job);
-  if (!fitted) return pass_on(fitted);
-  Result<std::vector<std::string>> remarks = policy::apply_queue(cluster.settings, spec);
-  if (remarks && *fitted) remarks->push_back(**fitted);
-  return remarks;
 }
 
 WaitReason reason_for(const Cluster& cluster, const Job& draft, const plan::Standing& standing) {
@@ -74,6 +48,8 @@ WaitReason reason_for(const Cluster& cluster, const Job& draft, const plan::Stan
   if (standing.stage == plan::Stage::Parked) return WaitReason::NodesDown;
   if (standing.expected <= cluster.now) return WaitReason::None;
   if (standing.expected == draft.not_before) return WaitReason::BeginTime;
+  if (const std::optional<WaitReason> reason = reason_by_rules(cluster, draft, standing))
+    return *reason;
   if (standing.stage == plan::Stage::Planned) return WaitReason::Resources;
   return cluster.settings.planner.policy == Policy::Promise ? WaitReason::Budget
                                                             : WaitReason::QueueOrder;
@@ -92,35 +68,6 @@ Quote quote(Cluster& cluster, const Job& draft) {
 }
 
 }  // namespace
-
-Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job) {
-  const Settings& settings = cluster.settings;
-  std::vector<std::string> notes;
-  Result<std::vector<std::string>> remarks =
-      policy::validate(spec, cluster.now)
-          .and_then([&] {
-            return settle_devices(cluster, spec.shape, job.default_memory_per_cpu, notes);
-          })
-          .and_then([&] { return policy::choose_build_queue(settings, spec); })
-          .and_then([&] { return check_feasible(cluster, spec.shape, job.default_memory_per_cpu); })
-          .and_then([&] { return settle_limit(cluster, spec, job); });
-  if (!remarks) return remarks;
-  remarks->insert(remarks->end(), notes.begin(), notes.end());
-  if (const Result<void> isolated = policy::apply_isolation(settings, spec, *remarks); !isolated)
-    return pass_on(isolated);
-  if ((spec.sealed || !settings.site.shared_files) && !std::exchange(spec.no_shared_files, true) &&
-      !spec.interactive && !spec.input.empty() && spec.input != "/dev/null") {
-    return fail(ErrorKind::WrongState,
-                "{}, so the input file must travel with the job; add --no-shared-files",
-                spec.sealed ? "the queue is sealed" : "the nodes of this cluster share no files");
-  }
-  job.kill_grace = settings.kill_grace;
-  job.spec = std::make_shared<const JobSpec>(std::move(spec));
-  job.overhead = overhead_of(settings, job);
-  return check_queue_size(cluster, job)
-      .and_then([&] { return check_devices(cluster, job); })
-      .map([&remarks] { return std::move(*remarks); });
-}
 
 Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   cluster.advance(now);
@@ -154,6 +101,9 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
     cluster.planner.replan(cluster.now);
     settle(cluster);
   }
+  if (!cluster.recovering_until) serve_urgent_jobs(cluster);
+  if (cluster.settings.planner.policy == Policy::Priority)
+    cluster.planner.refresh_forecasts(cluster.now);
   return receipt;
 }
 
@@ -165,6 +115,7 @@ Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time n
   if (!draft) return pass_on(draft);
   Quote result = quote(cluster, draft->job);
   result.remarks = std::move(draft->remarks);
+  result.cluster = cluster.settings.cluster_name;
   result.staged = draft->job.spec->no_shared_files;
   settle(cluster);
   return result;

@@ -31,8 +31,4 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now);
 Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time now,
                        std::vector<std::string> groups = {});
 
-// Validates `spec`, fills in its defaults, checks that it could run, and makes it the spec of
-// `job`, which is in no table. Returns remarks for the user.
-Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job);
-
 }  // namespace rota::core

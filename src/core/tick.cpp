@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "core/arrays.h"
+#include "core/books.h"
 #include "core/lifecycle.h"
 #include "core/marks.h"
 #include "core/nodes.h"
+#include "core/preemption.h"
+#include "core/reservations.h"
 #include "core/run_clocks.h"
 
 namespace rota::core {
@@ -14,7 +17,9 @@ Time next_deadline(const Cluster& cluster) {
   if (cluster.recovering_until) return *cluster.recovering_until;
   if (!cluster.to_review.empty() || arrays_run_low(cluster)) return Time::min();
   return std::min({cluster.planner.next_deadline(), next_node_deadline(cluster),
-                   next_cleanup_deadline(cluster), next_health_deadline(cluster)});
+                   next_cleanup_deadline(cluster), next_health_deadline(cluster),
+                   next_reservation_end(cluster), cluster.books->due, cluster.books->shares_due,
+                   cluster.preemption_due});
 }
 
 void on_tick(Cluster& cluster, Time now) {
@@ -25,9 +30,13 @@ void on_tick(Cluster& cluster, Time now) {
   review_suspect_nodes(cluster);
   review_cleanups(cluster);
   settle(cluster);
+  review_reservations(cluster);
+  review_books(cluster);
+  settle(cluster);
   feed_arrays(cluster);
   cluster.planner.replan(cluster.now);
   settle(cluster);
+  serve_urgent_jobs(cluster);
 }
 
 bool has_idle_work(const Cluster& cluster) {

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "core/acceptance.h"
 #include "core/arrays.h"
+#include "core/breaches.h"
 #include "core/control.h"
 #include "core/dependencies.h"
-#include "core/device_limits.h"
 #include "core/lifecycle.h"
+#include "core/limits.h"
+#include "core/plan_request.h"
 #include "core/runs.h"
 #include "model/time_text.h"
-#include "policy/device_rules.h"
 
 namespace rota::core {
 namespace {
@@ -37,15 +39,51 @@ Result<Job*> find_target(Cluster& cluster, const policy::Caller& caller, const J
   return job;
 }
 
-Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) {
+using Lines = std::vector<std::string>;
+
+// Gives a running job's slot the length that `wanted` needs. Returns the promises that broke.
+Result<Lines> resize_run(Cluster& cluster, const Job& job, const Job& wanted,
+                         const policy::Caller& caller, bool force) {
+  if (job.cut) {
+    return fail(ErrorKind::WrongState, "job {} is being stopped ({}), so its limit must stay",
+                job_label(job), job.cut->note);
+  }
+  const std::string what =
+      compose("giving job {} {}", job_label(job), format_duration(*wanted.spec->limit));
+  const Interval run{*job.start, run_deadline(wanted)};
+  const char* cure =
+      caller.admin ? "ask for less, or add --force" : "ask for less, or ask an admin";
+  const plan::Demand demand = plan_request(cluster, wanted).demand;
+  const bool inside = (job.spec->reservation.empty() || demand.reservation != plan::kNoClosure) &&
+                      std::ranges::all_of(demand.windows, [&run](const auto& window) {
+                        return window->holds(run);
+                      });
+  if (!inside && !force && run.end > run_deadline(job)) {
+    return fail(ErrorKind::Denied, "{} would take it past the end of its {}; {}", what,
+                job.spec->reservation.empty() ? "hours" : "reservation", cure);
+  }
+  const plan::Verdict verdict =
+      cluster.planner.resize(job.id, run.end + job.overhead, force, cluster.now);
+  if (verdict.done) return describe_breaches(cluster, verdict.breaches);
+  if (caller.admin && !verdict.breaches.empty())
+    return refuse_breaches(cluster, what, verdict.breaches);
+  return fail(ErrorKind::WrongState, "job {} cannot have {}: its nodes are {} by then; {}",
+              job_label(job), format_duration(*wanted.spec->limit),
+              verdict.breaches.empty() ? "reserved or gone" : "promised to other jobs", cure);
+}
+
+Result<Lines> update_running(Cluster& cluster, Job& job, const Job& wanted,
+                             const policy::Caller& caller, bool force) {
+  const SharedSpec& spec = wanted.spec;
   JobSpec permitted = *job.spec;
   permitted.name = spec->name;
   permitted.comment = spec->comment;
   permitted.limit = spec->limit;
   permitted.warnings = spec->warnings;
+  permitted.notices = spec->notices;
   if (permitted != *spec) {
     return fail(ErrorKind::WrongState,
-                "job {} is running, so only its name, comment and time limit can change",
+                "job {} is running, so only its name, comment, notices and time limit can change",
                 job_label(job));
   }
   const auto uses_name = [](const std::string& pattern) {
@@ -59,15 +97,12 @@ Result<void> update_running(Cluster& cluster, Job& job, const SharedSpec& spec) 
                 job_label(job));
   }
   const bool new_limit = spec->limit != job.spec->limit;
-  const Time end = *job.start + *spec->limit + job.overhead;
-  if (new_limit && !cluster.planner.try_resize(job.id, end, cluster.now)) {
-    return fail(ErrorKind::WrongState,
-                "job {} cannot have {}: its nodes are promised to other jobs by then; ask for less",
-                job_label(job), format_duration(*spec->limit));
-  }
+  Result<Lines> broken = new_limit ? resize_run(cluster, job, wanted, caller, force) : Lines{};
+  if (!broken) return broken;
+  job.terms = wanted.terms;
   replace_spec(cluster, job, spec);
   if (new_limit) send_limit(cluster, job);
-  return {};
+  return broken;
 }
 
 // `unmet` is given if the dependency is new.
@@ -79,8 +114,9 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
   const bool regrouped =
       std::exchange(job.owner_groups, wanted.owner_groups) != wanted.owner_groups;
   job.kill_grace = wanted.kill_grace;
+  job.terms = wanted.terms;
   replace_spec(cluster, job, spec);
-  open_device_counters(cluster, job);
+  open_limits(cluster, job);
   if (spec->begin != old->begin) job.not_before = spec->begin;
   if (unmet) {
     unwatch_dependency(cluster, job);
@@ -88,20 +124,26 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
     watch_dependency(cluster, job);
     if (is_blocked(cluster, job)) make_ineligible(cluster, job, cause);
   }
-  const bool moves = spec->shape != old->shape || spec->limit != old->limit ||
-                     spec->begin != old->begin || spec->queue != old->queue ||
-                     spec->priority != old->priority || spec->sealed != old->sealed || regrouped ||
-                     job.overhead != old_overhead;
+  const auto claims = [](const JobSpec& of) {
+    return std::tie(of.shape, of.limit, of.begin, of.queue, of.priority, of.sealed, of.project,
+                    of.reservation, of.application, of.quantum);
+  };
+  const bool moves = claims(*spec) != claims(*old) || regrouped || job.overhead != old_overhead;
   if (job.eligible && moves) {
     job.eligible = std::max(std::min(*job.eligible, cluster.now), job.not_before.value_or(Time{}));
-    if (!job.array) cluster.planner.change(plan_request(cluster, job), cause, cluster.now);
+    if (!job.array) replan_job(cluster, job, cause);
   }
   cluster.to_review.push_back(job.id);
 }
 
 Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, PromiseCause cause) {
   const SharedSpec& spec = wanted.spec;
-  if (job.state == JobState::Running && !job.array) return update_running(cluster, job, spec);
+  if (spec->queue != job.spec->queue) {
+    const auto tasks = job.array ? std::int64_t{cluster.arrays.at(job.id).waiting} +
+                                       static_cast<std::int64_t>(job.array->unborn.size())
+                                 : 1;
+    if (Result<void> room = check_waiting(cluster, wanted, tasks, true); !room) return room;
+  }
   std::optional<std::vector<Condition>> unmet;
   if (spec->dependency != job.spec->dependency) {
     JobSpec as_job = *spec;
@@ -135,7 +177,8 @@ Result<void> check_rights(const policy::Caller& caller, const Job& job, const Jo
 }
 
 Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
-                       JobSpec spec) {
+                       JobSpec spec, bool force) {
+  if (force && !caller.admin) return pass_on(policy::require_admin(caller, "force a change"));
   const Result<Job*> target = find_target(cluster, caller, ref);
   if (!target) return pass_on(target);
   Job& job = **target;
@@ -143,18 +186,25 @@ Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const Job
     return fail("an array's tasks and its % limit cannot change; cancel tasks, or submit more");
   }
   Job wanted = job;
-  if (policy::acts_as_owner(caller, job) && policy::asks_for_devices(spec.shape))
-    wanted.owner_groups = caller.groups;
+  if (policy::acts_as_owner(caller, job)) wanted.owner_groups = caller.groups;
   Result<std::vector<std::string>> remarks = check_rights(caller, job, spec).and_then([&] {
-    return accept_spec(cluster, std::move(spec), wanted);
+    return accept_spec(cluster, std::move(spec), wanted,
+                       force ? Scrutiny::Forced : Scrutiny::Changes);
   });
   if (!remarks) return pass_on(remarks);
   if (*wanted.spec != *job.spec) {
-    const Result<void> applied = apply(cluster, job, wanted, policy::cause_of_change(caller, job));
-    if (!applied) return pass_on(applied);
+    const Result<Lines> broken =
+        job.state == JobState::Running && !job.array
+            ? update_running(cluster, job, wanted, caller, force)
+            : apply(cluster, job, wanted, policy::cause_of_change(caller, job)).map([] {
+                return Lines{};
+              });
+    if (!broken) return pass_on(broken);
+    remarks->insert(remarks->end(), broken->begin(), broken->end());
     add_note(cluster, job, "updated by " + caller.user.name);
-    if (!policy::acts_as_owner(caller, job)) {
-      cluster.audit(caller, compose("update job {} of {}", job_label(job), job.owner.name));
+    if (force || !policy::acts_as_owner(caller, job)) {
+      cluster.audit(caller, compose("update job {} of {}{}", job_label(job), job.owner.name,
+                                    force ? " --force" : ""));
     }
   }
   return Receipt{.job = job.id, .is_new = false, .remarks = std::move(*remarks)};
@@ -163,9 +213,9 @@ Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const Job
 }  // namespace
 
 Result<Receipt> on_update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
-                          JobSpec spec, Time now) {
+                          JobSpec spec, Time now, bool force) {
   cluster.advance(now);
-  Result<Receipt> receipt = update(cluster, caller, ref, std::move(spec));
+  Result<Receipt> receipt = update(cluster, caller, ref, std::move(spec), force);
   settle(cluster);
   return receipt;
 }

@@ -8,8 +8,9 @@
 
 namespace rota::core {
 
-// Event. Ended jobs that a new dependency names must have been recalled.
+// Event. Ended jobs that a new dependency names must have been recalled. With `force` an admin
+// passes over the site's limits, and breaks the promises that stand in the way of more time.
 Result<Receipt> on_update(Cluster& cluster, const policy::Caller& caller, const JobRef& ref,
-                          JobSpec spec, Time now);
+                          JobSpec spec, Time now, bool force = false);
 
 }  // namespace rota::core

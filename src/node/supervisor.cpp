@@ -228,9 +228,13 @@ class Supervisor {
     job_began_ = true;
     loop_.begin_job();
     outcome_.cause = loop_.await_end();
+    outcome_.checkpointed = loop_.checkpointed();
     if (outcome_.cause == EndCause::Exited && script_) {
       if (const std::optional<Error> failure = script_->start_failure())
         check_user(Failure{*failure});
+    } else if (outcome_.cause == EndCause::TimeLimit && outcome_.checkpointed) {
+      tell_user(compose("job {} is stopped on {}, as the grace after its checkpoint signal is over",
+                        job_label(site_.job()), site_.node_name()));
     } else if (outcome_.cause == EndCause::TimeLimit) {
       const auto now = std::chrono::floor<std::chrono::seconds>(wall_clock());
       tell_user(compose("job {} reached its time limit on {} at {}", job_label(site_.job()),
@@ -244,7 +248,7 @@ class Supervisor {
     const bool failed = outcome_.cause == EndCause::NoStart ||
                         (outcome_.cause == EndCause::Exited && exit != ExitStatus{});
     if (!failed && outcome_.cause != EndCause::Stopped) return false;
-    const bool by_term = exit && exit->shell_status() == 128 + SIGTERM;
+    const bool by_term = !outcome_.checkpointed && exit && exit->shell_status() == 128 + SIGTERM;
     return loop_.serve_until(from_now(by_term ? kShutdownLag : Duration::zero()),
                              [this] { return loop_.terminated(); });
   }

@@ -17,6 +17,9 @@ constexpr Duration kSweepPause{200};
 // Between looks at guests, whose end sends no signal.
 constexpr Duration kGuestPause{20};
 
+// A signal straight after the start would kill a script that has yet to set its trap.
+constexpr Duration kTrapTime{500};
+
 bool passed(os::Instant when) { return os::Clock::now() >= when; }
 
 }  // namespace
@@ -32,6 +35,8 @@ SupervisorLoop::SupervisorLoop(Parts parts, SupervisorLinks& links)
             {[this](const ToSupervisor& order) { obey(order); },
              [this](wire::FrameSocket socket) { add_client(std::move(socket)); }}),
       limit_(from_now(parts_.site.launch.time_left)) {
+  const Job& job = parts_.site.job();
+  checkpoint_wanted_ = job.spec->quantum || (job.cut && job.cut->checkpoint);
   door_.read_line();
 }
 
@@ -70,7 +75,10 @@ void SupervisorLoop::obey(const ToSupervisor& order) {
                           if (stage_ == Stage::Preparing) return early_signals_.push_back(sent);
                           signal(sent.signal, sent.scope);
                         },
-                        [this](const wire::SetLimit& limit) { set_limit(limit.time_left); },
+                        [this](const wire::SetLimit& limit) {
+                          checkpoint_wanted_ = checkpoint_wanted_ || limit.checkpoint;
+                          set_limit(limit.time_left);
+                        },
                         [](const auto&) {}},
              order);
 }
@@ -143,27 +151,52 @@ void SupervisorLoop::begin_job() {
   for (const wire::Signal& sent : early_signals_) signal(sent.signal, sent.scope);
 }
 
-// A warning for before the start would kill a script that has yet to set its trap.
 std::optional<os::Instant> SupervisorLoop::warning_time() const {
   const std::optional<WarningSignal>& warning = parts_.site.job().spec->warning_signal;
   if (!warning || warned_) return std::nullopt;
-  return std::max(limit_ - warning->before_limit, began_ + Duration{500});
+  return std::max(limit_ - warning->before_limit, began_ + kTrapTime);
+}
+
+std::optional<os::Instant> SupervisorLoop::checkpoint_time() const {
+  const std::optional<Checkpoint>& checkpoint = parts_.site.job().spec->checkpoint;
+  if (!checkpoint || !checkpoint_wanted_ || checkpointed_) return std::nullopt;
+  return std::max(limit_ - checkpoint->grace.value_or(Duration::zero()), began_ + kTrapTime);
+}
+
+void SupervisorLoop::send_due_signals() {
+  const JobSpec& spec = *parts_.site.job().spec;
+  if (const std::optional<os::Instant> when = warning_time();
+      spec.warning_signal && when && passed(*when)) {
+    warned_ = true;
+    signal(spec.warning_signal->signal, spec.warning_signal->scope);
+  }
+  if (const std::optional<os::Instant> when = checkpoint_time();
+      spec.checkpoint && when && passed(*when)) {
+    checkpointed_ = true;
+    signal(spec.checkpoint->signal, spec.checkpoint->scope);
+  }
+}
+
+// A shell with no trap dies of the checkpoint signal at once, while its programs save their state.
+void SupervisorLoop::await_savers() {
+  while (!stop_wanted_ && !passed(limit_) && reap() != Remaining::None) {
+    serve_until(limit_, [this, before = reaped_] { return stop_wanted_ || reaped_ != before; });
+  }
 }
 
 EndCause SupervisorLoop::await_end() {
-  const std::optional<WarningSignal>& warning = parts_.site.job().spec->warning_signal;
-  const auto next_wake = [this] { return std::min(limit_, warning_time().value_or(limit_)); };
+  const auto next_wake = [this] {
+    return std::min({limit_, warning_time().value_or(limit_), checkpoint_time().value_or(limit_)});
+  };
   while (true) {
     const os::Instant wake = next_wake();
     serve_until(wake, [&] {
       return out_of_memory_ || exit_ || stop_wanted_ || steps_.abandoned() || wake != next_wake();
     });
     if (out_of_memory_) return EndCause::OutOfMemory;
+    if (exit_ && checkpointed_ && exit_->signal != 0) await_savers();
     if (exit_) return EndCause::Exited;
-    if (const std::optional<os::Instant> when = warning_time(); warning && when && passed(*when)) {
-      warned_ = true;
-      signal(warning->signal, warning->scope);
-    }
+    send_due_signals();
     if (stop_wanted_) return EndCause::Stopped;
     if (steps_.abandoned()) return EndCause::Abandoned;
     if (passed(limit_)) return EndCause::TimeLimit;

@@ -49,6 +49,7 @@ class SupervisorLoop {
 
   void check_memory();
   bool out_of_memory() const { return out_of_memory_; }
+  bool checkpointed() const { return checkpointed_; }
   bool stop_wanted() const { return stop_wanted_; }
   // Whether the supervisor itself got TERM or INT.
   bool terminated() const { return terminated_; }
@@ -64,6 +65,9 @@ class SupervisorLoop {
   void add_client(wire::FrameSocket socket);
   void enter(Stage stage);
   std::optional<os::Instant> warning_time() const;
+  std::optional<os::Instant> checkpoint_time() const;
+  void send_due_signals();
+  void await_savers();
   ProcessTree::Remaining reap();
 
   Parts parts_;
@@ -83,6 +87,8 @@ class SupervisorLoop {
   bool stop_wanted_ = false;
   bool terminated_ = false;
   bool warned_ = false;
+  bool checkpoint_wanted_ = false;
+  bool checkpointed_ = false;
   bool out_of_memory_ = false;
 };
 

@@ -22,13 +22,14 @@ void Planner::admit(Entry& entry, Time now) {
   pass_wanted_ = true;
   std::optional<Booking> place = earliest_place(calendar_, entry.claim, {now, kNever});
   if (!place) return shut_out(entry, now);
-  const bool fits_now = place->slot.begin == now && settings_.policy == Policy::Promise;
+  const bool fits_now = starts_at_once(*entry.account, place->slot.begin, now);
   if (fits_now || !joins_backlog(*entry.account, work_of(entry.claim, entry.limit))) {
     plan(entry, std::move(*place), now);
     if (fits_now) start(entry);
     return;
   }
-  entry.forecast = forecast(place->slot.begin, backlog_of(*entry.account).work);
+  entry.forecast = entry.claim.demand.first_start_from(
+      forecast(place->slot.begin, backlog_of(*entry.account).work));
   enter(entry, Stage::Unplanned);
 }
 
@@ -38,9 +39,9 @@ void Planner::shut_out(Entry& entry, Time now) {
   if (!fits_when_idle(calendar_, entry.claim, now)) return leave(entry);
   entry.forecast = kNever;
   if (entry.stage != Stage::Unplanned) enter(entry, Stage::Unplanned);
-  if (settings_.policy != Policy::Promise) return;
-  may_be_granted_.erase(entry.account->user);
-  shut_out_.insert(entry.account->user);
+  if (settings_.policy != Policy::Promise || entry.waits_for_gap()) return;
+  may_be_granted_.erase(entry.account->key);
+  shut_out_.insert(entry.account->key);
 }
 
 bool Planner::within_budget(const Account& account, std::int64_t work) const {
@@ -51,8 +52,14 @@ bool Planner::within_budget(const Account& account, std::int64_t work) const {
 
 // A new job never passes its owner's backlog, or small jobs could starve a large one.
 bool Planner::joins_backlog(Account& account, std::int64_t work) {
-  return settings_.policy != Policy::Promise || !account.backlog.entries.empty() ||
-         !within_budget(account, work);
+  return settings_.policy != Policy::Promise || account.key.purse == Purse::Gaps ||
+         !account.backlog.entries.empty() || !within_budget(account, work);
+}
+
+// Room that has just been freed is no gap until the other jobs have had their turn.
+bool Planner::starts_at_once(const Account& account, Time start, Time now) const {
+  const bool others_first = account.key.purse == Purse::Gaps && room_freed_;
+  return start == now && settings_.policy == Policy::Promise && !others_first;
 }
 
 Time Planner::promise_for(const Demand& demand, Time start, Time now) const {
@@ -69,7 +76,7 @@ void Planner::plan(Entry& entry, Booking booking, Time now) {
   calendar_.book(entry.claim.demand, entry.booking);
   enter(entry, Stage::Planned);
   mark_unsaved(entry);
-  if (entry.promise) return;
+  if (entry.promise || entry.gaps_only) return;
   entry.promise = promise_for(entry.claim.demand, entry.start(), now);
   notices_.promises.push_back({.job = entry.job, .promise = entry.promise});
 }
@@ -78,8 +85,8 @@ void Planner::grant_promises(Time now) {
   for (int granted = 0; granted < kGrantsPerPass && !may_be_granted_.empty();) {
     // Among the users whose next job fits their budget, priority and then age decide.
     Entry* next = nullptr;
-    std::erase_if(may_be_granted_, [&](UserId user) {
-      const Account& owner = accounts_.at(user);
+    std::erase_if(may_be_granted_, [&](const AccountKey& key) {
+      const Account& owner = accounts_.at(key);
       if (owner.backlog.entries.empty()) return true;
       Entry* first = *owner.backlog.entries.begin();
       if (!within_budget(owner, first->work)) return true;
@@ -108,7 +115,7 @@ void Planner::refresh_forecasts(Time now) {
   forecasts_due_ = now + std::chrono::floor<std::chrono::seconds>(kForecastRest * waiting);
   int searches_left = kSearchedForecastsInAll;
   if (settings_.policy != Policy::Promise) return refresh_forecasts(unplanned_, now, searches_left);
-  for (const auto& [user, owner] : accounts_) refresh_forecasts(owner.backlog, now, searches_left);
+  for (const auto& [key, owner] : accounts_) refresh_forecasts(owner.backlog, now, searches_left);
 }
 
 void Planner::refresh_forecasts(const Backlog& backlog, Time now, int& searches_left) {
@@ -117,17 +124,26 @@ void Planner::refresh_forecasts(const Backlog& backlog, Time now, int& searches_
   Time first_fit = searches_left > 0 ? now : std::max(now, (*backlog.entries.begin())->forecast);
   std::int64_t work_ahead = 0;
   int searches = 0;
+  // Under `priority` no job passes those at the front, so their places tell more than their work.
+  std::vector<std::pair<const Demand*, Booking>> booked;
   for (Entry* entry : backlog.entries) {
     const Demand& demand = entry->claim.demand;
-    if (searches < kSearchedForecasts && searches_left > 0 && demand.not_before <= now) {
+    std::optional<Booking> place;
+    if (searches < kSearchedForecasts && searches_left > 0 && demand.first_start_from(now) <= now) {
       ++searches;
       --searches_left;
-      const auto place = earliest_place(calendar_, entry->claim, {now, kNever});
+      place = earliest_place(calendar_, entry->claim, {now, kNever});
       first_fit = place ? place->slot.begin : kNever;
     }
-    entry->forecast = std::max(demand.not_before, forecast(first_fit, work_ahead));
-    work_ahead += entry->work;
+    entry->forecast = demand.first_start_from(forecast(first_fit, work_ahead));
+    if (place && settings_.policy == Policy::Priority) {
+      calendar_.book(demand, *place);
+      booked.emplace_back(&demand, std::move(*place));
+    } else {
+      work_ahead += entry->work;
+    }
   }
+  for (const auto& [demand, place] : booked) calendar_.lift(*demand, place);
 }
 
 Standing Planner::quote(const Request& request, Time now) {
@@ -137,21 +153,24 @@ Standing Planner::quote(const Request& request, Time now) {
   if (!place)
     return {.stage = fits_when_idle(calendar_, claim, now) ? Stage::Unplanned : Stage::Parked};
   const Time start = place->slot.begin;
-  Account& owner = account(request.user);
-  const bool fits_now = start == now && settings_.policy == Policy::Promise;
+  Account& owner = account_for(request, false);
+  const bool fits_now = starts_at_once(owner, start, now);
+  if (fits_now && request.gaps_only) return {.stage = Stage::Unplanned, .expected = now};
   if (!fits_now && joins_backlog(owner, work_of(claim, request.limit))) {
-    return {.stage = Stage::Unplanned, .expected = forecast(start, backlog_of(owner).work)};
+    return {.stage = Stage::Unplanned,
+            .expected = request.demand.first_start_from(forecast(start, backlog_of(owner).work))};
   }
   return {.stage = Stage::Planned,
           .expected = start,
           .promise = promise_for(request.demand, start, now)};
 }
 
-bool Planner::could_ever_run(const Demand& demand) const {
+bool Planner::could_ever_run(const Demand& demand, std::optional<Time> from) const {
   const bool names_nodes = !demand.named_nodes.empty() || !demand.excluded_nodes.empty();
-  if (!names_nodes && !stale_ && fits_when_idle(calendar_, calendar_.claim(demand))) return true;
+  if (!names_nodes && !stale_ && fits_when_idle(calendar_, calendar_.claim(demand), from))
+    return true;
   const Calendar idle = idle_calendar(demand);
-  return fits_when_idle(idle, idle.claim(demand));
+  return fits_when_idle(idle, idle.claim(demand), from);
 }
 
 Calendar Planner::idle_calendar(const Demand& demand) const {

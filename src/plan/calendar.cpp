@@ -12,7 +12,8 @@ namespace {
 auto rarity(const NodeClass& node_class) {
   const PlanNode& node = node_class.sample;
   return std::tuple{node.resources.gpus,   node.features.size(), node.resources.cpus,
-                    node.resources.memory, node_class.named,     node.until};
+                    node.resources.memory, node_class.named,     node.until,
+                    node.closures.size()};
 }
 
 std::optional<Time> lane_conflict(const NodeClass& node_class, const Demand& demand,
@@ -104,6 +105,10 @@ Calendar::Calendar(const std::vector<const PlanNode*>& nodes, const NodeNames& a
   for (std::size_t i = 0; i < classes_.size(); ++i) {
     NodeClass& each = classes_[i];
     positions_[each.key] = i;
+    for (const Closure& closure : each.sample.closures) {
+      has_closures_ = true;
+      settled_ = std::max(settled_, closure.times->settled());
+    }
     if (each.sample.until < kNever)
       each.used.add({each.sample.until, kNever + kMaxDuration * 2}, each.size());
   }
@@ -139,6 +144,7 @@ void Calendar::book(const Demand& demand, const Booking& booking) {
     }
   }
   count(demand, booking.slot, 1);
+  settled_ = std::max(settled_, booking.slot.end);
 }
 
 void Calendar::lift(const Demand& demand, const Booking& booking) {
@@ -170,6 +176,7 @@ std::optional<Time> Calendar::conflict(const Demand& demand, const std::vector<P
     if (const auto time = lane_conflict(host, demand, piece, slot)) return time;
     if (counted == &host) continue;
     counted = &host;
+    if (host.closed(demand, slot)) return host.next_closure(demand, slot.begin).begin;
     if (const auto time = count_conflict(host, pieces, slot)) return time;
   }
   return std::nullopt;

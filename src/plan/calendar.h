@@ -66,6 +66,9 @@ class Calendar {
   const NodeClass* find_class(ClassKey key) const;
   std::int64_t total_cpus() const { return total_cpus_; }
 
+  bool has_closures() const { return has_closures_; }
+  // From then on nothing is booked, and every week is closed as the one before.
+  Time settled() const { return settled_; }
   // An unknown counter has no capacity.
   const Counter& counter(const std::string& name) const;
   void set_capacity(const std::string& name, std::int32_t capacity);
@@ -84,6 +87,8 @@ class Calendar {
   std::map<ClassKey, std::size_t> positions_;
   std::map<std::string, Counter> counters_;
   std::int64_t total_cpus_ = 0;
+  bool has_closures_ = false;
+  Time settled_ = kAllTime.begin;
   LaneId last_lane_ = kWholeNodes;
 };
 

@@ -1,7 +1,6 @@
 // The policies without promises. `fifo` starts jobs in order. `easy` also lets later jobs pass, in
-// order, where they do not delay the first waiting one.
-#include <algorithm>
-
+// order, where they do not delay the first waiting one, and `priority` where they delay none of the
+// first few.
 #include "plan/planner.h"
 #include "plan/search.h"
 
@@ -13,38 +12,34 @@ constexpr std::size_t kBackfillDepth = 4096;
 }  // namespace
 
 void Planner::classic_pass(Time now) {
-  next_opening_ = kNever;
-  const Entry* first_waiting = nullptr;
-  std::optional<Booking> reservation;
+  const std::size_t most_protected = settings_.policy == Policy::Priority ? settings_.window : 1;
+  std::vector<std::pair<const Entry*, Booking>> protected_jobs;
   std::size_t depth = 0;
   for (auto position = unplanned_.entries.begin(); position != unplanned_.entries.end();) {
     Entry& entry = **position++;
     // A job that may not start yet is not in the line.
-    if (const Time opening = entry.claim.demand.first_start_from(now); opening > now) {
-      next_opening_ = std::min(next_opening_, opening);
-      continue;
-    }
-    if (first_waiting != nullptr && ++depth > kBackfillDepth) break;
+    if (!is_open(entry, now)) continue;
+    if ((!protected_jobs.empty() || entry.waits_for_gap()) && ++depth > kBackfillDepth) break;
     std::optional<Booking> place;
     if (might_start(entry)) place = place_at(calendar_, entry.claim, now);
     if (place) {
       entry.booking = std::move(*place);
       calendar_.book(entry.claim.demand, entry.booking);
       start(entry);
-    } else if (first_waiting == nullptr) {
-      reservation = earliest_place(calendar_, entry.claim, {now, kNever});
-      if (!reservation) {
+    } else if (protected_jobs.size() < most_protected && !entry.waits_for_gap()) {
+      place = earliest_place(calendar_, entry.claim, {now, kNever});
+      if (!place) {
         shut_out(entry, now);
         if (++depth > kBackfillDepth) break;
         continue;
       }
-      first_waiting = &entry;
-      calendar_.book(entry.claim.demand, *reservation);
-      next_opening_ = std::min(next_opening_, reservation->slot.begin);
+      calendar_.book(entry.claim.demand, *place);
+      next_opening_ = std::min(next_opening_, place->slot.begin);
+      protected_jobs.emplace_back(&entry, std::move(*place));
       if (settings_.policy == Policy::Fifo) break;
     }
   }
-  if (first_waiting != nullptr) calendar_.lift(first_waiting->claim.demand, *reservation);
+  for (const auto& [entry, place] : protected_jobs) calendar_.lift(entry->claim.demand, place);
 }
 
 }  // namespace rota::plan

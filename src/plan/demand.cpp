@@ -46,22 +46,27 @@ std::int32_t Demand::tasks_in(const Resources& room) const {
 
 Time Demand::first_start_from(Time time) const {
   time = std::max(time, not_before);
-  if (windows.empty()) return time;
-  for (const Interval& window : windows) {
-    const Time start = std::max(time, window.begin);
-    if (start + length <= window.end) return start;
+  std::optional<Time> give_up;
+  for (std::size_t agreed = 0, turn = 0; agreed < windows.size(); ++turn) {
+    const Time start = windows[turn % windows.size()]->first_start_from(time, length - spill);
+    if (turn + 1 == windows.size()) give_up = start + Timetable::kCycle;
+    if (start >= give_up.value_or(kNever) || start >= kNever) return kNever;
+    agreed = start == time ? agreed + 1 : 1;
+    time = start;
   }
-  return kNever;
+  return time;
 }
 
 std::optional<Time> Demand::last_start_until(Time time) const {
-  if (time < not_before) return std::nullopt;
-  if (windows.empty()) return time;
-  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
-    const Time start = std::min(time, window->end - length);
-    if (start >= std::max(window->begin, not_before)) return start;
+  std::optional<Time> give_up;
+  for (std::size_t agreed = 0, turn = 0; agreed < windows.size(); ++turn) {
+    const auto start = windows[turn % windows.size()]->last_start_until(time, length - spill);
+    if (!start || start < give_up) return std::nullopt;
+    if (turn + 1 == windows.size()) give_up = *start - Timetable::kCycle;
+    agreed = start == time ? agreed + 1 : 1;
+    time = *start;
   }
-  return std::nullopt;
+  return time < not_before ? std::nullopt : std::optional{time};
 }
 
 Demand make_demand(const Shape& shape, Mebibytes default_memory_per_cpu) {

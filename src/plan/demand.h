@@ -1,13 +1,18 @@
 // Demand: everything that decides where and when a job may run, with no choice left unstated.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/job_spec.h"
+#include "model/timetable.h"
 
 namespace rota::plan {
+
+enum class ClosureId : std::int64_t {};  // From 1.
+inline constexpr ClosureId kNoClosure{0};
 
 struct Demand {
   // The planner takes the fewest nodes that will do.
@@ -26,7 +31,10 @@ struct Demand {
 
   Duration length{};  // Of the slot: the time limit, the kill grace and the cleanup.
   Time not_before = Time{-kNever.time_since_epoch()};
-  std::vector<Interval> windows;  // Sorted. If there are any, the slot lies within one.
+  // The slot lies within a window of each, but for its last `spill`.
+  std::vector<std::shared_ptr<const Timetable>> windows;
+  Duration spill{};
+  ClosureId reservation = kNoClosure;  // It may use only that one's nodes.
 
   // What `task_count` tasks take on one node.
   Resources on_node(std::int32_t task_count) const;

@@ -19,12 +19,23 @@ enum class Stage : std::uint8_t {
   Running,
 };
 
+// A user has several accounts, so that jobs which wait for one thing do not stand before others.
+enum class Purse : std::uint8_t { Plain, Urgent, Gaps };
+
+struct AccountKey {
+  UserId user{};
+  Purse purse{};
+  ClosureId reservation = kNoClosure;
+
+  auto operator<=>(const AccountKey&) const = default;
+};
+
 struct Account;
 
 struct Entry {
   JobId job{};
   Account* account = nullptr;
-  std::int32_t priority = 0;
+  std::int64_t priority = 0;
   Time eligible{};
   Duration limit{};
   Claim claim;
@@ -38,7 +49,12 @@ struct Entry {
   std::uint32_t tried_in_round = 0;
   bool unsaved = false;  // Its booking has changed since take_bookings().
 
+  bool gaps_only = false;
+
   Time start() const { return booking.slot.begin; }
+  // A promise that it has, it keeps.
+  bool waits_for_gap() const { return gaps_only && !promise; }
+  std::int64_t rank() const;
 };
 
 // Size times limit, in CPU-seconds.
@@ -54,9 +70,9 @@ struct ByTime {
 
 // Of jobs that arrive at the same instant, time-shared ones go last, as in CRONO's queue.
 struct ByPriority {
-  static auto key(const Entry* entry) {
+  static std::tuple<bool, std::int64_t, Time, bool, JobId> key(const Entry* entry) {
     const bool time_shared = entry->claim.demand.sharing == Sharing::TimeShared;
-    return std::tuple{-entry->priority, entry->eligible, time_shared, entry->job};
+    return {entry->waits_for_gap(), -entry->rank(), entry->eligible, time_shared, entry->job};
   }
   bool operator()(const Entry* left, const Entry* right) const { return key(left) < key(right); }
 };
@@ -70,7 +86,8 @@ struct Backlog {
 };
 
 struct Account {
-  UserId user{};
+  AccountKey key;
+  std::int64_t boost = 0;          // Added to its jobs' priorities.
   std::int64_t promised_work = 0;  // Of its Planned jobs.
   Backlog backlog;
   std::array<std::optional<Duration>, 2> last_runs;
@@ -83,5 +100,7 @@ struct Account {
   }
   void record_run(Duration runtime) { last_runs = {runtime, last_runs[0]}; }
 };
+
+inline std::int64_t Entry::rank() const { return priority + account->boost; }
 
 }  // namespace rota::plan

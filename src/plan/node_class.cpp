@@ -16,9 +16,11 @@ ClassKey hash(const std::string& text) {
 
 std::string describe(const PlanNode& node) {
   const Resources& has = node.resources;
-  return compose("{} {} {} {} {} {} {}", has.cpus, has.gpus, has.memory, has.scratch, node.share,
-                 node.max_jobs, join(node.features, ",")) +
-         (node.until < kNever ? compose(" until {}", node.until.time_since_epoch().count()) : "");
+  std::string text = compose("{} {} {} {} {} {} {}", has.cpus, has.gpus, has.memory, has.scratch,
+                             node.share, node.max_jobs, join(node.features, ","));
+  if (node.until < kNever) text += compose(" until {}", node.until.time_since_epoch().count());
+  for (const Closure& closure : node.closures) text += compose(" closed {}", number(closure.id));
+  return text;
 }
 
 bool contains(const std::vector<std::string>& words, const std::string& word) {
@@ -49,17 +51,37 @@ void count_gaps(const Lane& lane, Interval slot, std::int32_t nodes, Tally& clas
 
 }  // namespace
 
+void add_closure(PlanNode& node, const Closure& closure) {
+  node.closures.insert(std::ranges::upper_bound(node.closures, closure.id, {}, &Closure::id),
+                       closure);
+}
+
 ClassKey common_key(const PlanNode& node) { return hash(describe(node)); }
 
 ClassKey own_key(const PlanNode& node) { return hash(node.name + '=' + describe(node)); }
 
 std::int32_t NodeClass::tasks_per_node(const Demand& demand) const {
   if (named && contains(demand.excluded_nodes, sample.name)) return 0;
+  if (demand.reservation != kNoClosure &&
+      std::ranges::count(sample.closures, demand.reservation, &Closure::id) == 0) {
+    return 0;
+  }
   const auto present = [this](const std::string& name) { return contains(sample.features, name); };
   for (const std::vector<std::string>& choices : demand.features) {
     if (std::ranges::none_of(choices, present)) return 0;
   }
   return demand.tasks_in(sample.resources);
+}
+
+Interval NodeClass::next_closure(const Demand& demand, Time time) const {
+  Interval first{kEndOfTime, kEndOfTime};
+  for (const Closure& closure : sample.closures) {
+    if (closure.id == demand.reservation && closure.supreme) return {kEndOfTime, kEndOfTime};
+    if (closure.id == demand.reservation) continue;
+    const Interval window = closure.times->window_after(time);
+    if (window.begin < std::min(first.begin, kNever)) first = window;
+  }
+  return first;
 }
 
 std::int32_t NodeClass::free_nodes(Interval slot) const {

@@ -19,6 +19,15 @@
 
 namespace rota::plan {
 
+// A reservation, as its nodes see it: in its windows they take only its own jobs.
+struct Closure {
+  ClosureId id{};
+  std::shared_ptr<const Timetable> times;
+  bool supreme = false;  // Its jobs pass the other closures too.
+
+  bool operator==(const Closure&) const = default;
+};
+
 struct PlanNode {
   NodeId id{};
   std::string name;
@@ -29,8 +38,12 @@ struct PlanNode {
   bool up = true;
   Time until = kNever;                       // No slot on it may end later.
   std::vector<std::uint32_t> unusable_gpus;  // Indices that `resources` does not count.
+  std::vector<Closure> closures;             // By id. The planner fills them in.
+
   bool operator==(const PlanNode&) const = default;
 };
+
+void add_closure(PlanNode& node, const Closure& closure);
 
 // The key of the class of all nodes like `node`, and of the class that holds it alone. Bookings
 // are stored with these keys, so the way they are computed is part of the store's format.
@@ -73,6 +86,11 @@ struct NodeClass {
   std::int32_t size() const { return static_cast<std::int32_t>(members.size()); }
   // How many of the demand's tasks an empty member takes; 0 if the demand may not use the class.
   std::int32_t tasks_per_node(const Demand& demand) const;
+  // Of the windows in which the class is closed to the demand, the first that ends after `time`.
+  Interval next_closure(const Demand& demand, Time time) const;
+  bool closed(const Demand& demand, Interval slot) const {
+    return !sample.closures.empty() && next_closure(demand, slot.begin).begin < slot.end;
+  }
   // How many members are free throughout `slot`.
   std::int32_t free_nodes(Interval slot) const;
   // How many tasks `lane` has room for throughout `slot`, if a node can be had for it.

@@ -15,8 +15,7 @@ void Planner::change(Request request, PromiseCause cause, Time now) {
   set_apart(request.demand, now);
   const std::optional<Time> promise = entries_.at(request.job).promise;
   remove(request.job);
-  Entry& entry = make_entry(std::move(request));
-  entry.promise = promise;
+  Entry& entry = make_entry(std::move(request), promise);
   if (promise && replace_within_promise(entry, now)) return;
   if (promise) withdraw_promise(entry, cause);
   admit(entry, now);
@@ -36,29 +35,28 @@ void Planner::remove(JobId job) {
   note_freed_room();
 }
 
-bool Planner::try_resize(JobId job, Time end, Time now) {
-  catch_up(now);
-  Entry& entry = entries_.at(job);
-  const Demand& demand = entry.claim.demand;
-  Booking& booking = entry.booking;
-  if (end > booking.slot.end &&
-      calendar_.conflict(demand, booking.pieces, {booking.slot.end, end})) {
-    return false;
+void Planner::set_boost(UserId user, std::int64_t boost) {
+  if (std::exchange(boosts_[user], boost) == boost) return;
+  for (auto position = accounts_.lower_bound({user});
+       position != accounts_.end() && position->first.user == user; ++position) {
+    Account& owner = position->second;
+    for (Entry* entry : owner.backlog.entries) unplanned_.entries.erase(entry);
+    owner.boost = boost;
+    unplanned_.entries.insert(owner.backlog.entries.begin(), owner.backlog.entries.end());
+    pass_wanted_ = pass_wanted_ || !owner.backlog.entries.empty();
   }
-  leave(entry);
-  calendar_.lift(demand, booking);
-  booking.slot.end = std::max(end, now + Duration{1});
-  calendar_.book(demand, booking);
-  enter(entry, Stage::Running);
-  mark_unsaved(entry);
-  note_freed_room();
-  return true;
 }
 
 void Planner::replan(Time now) {
   catch_up(now);
   pass_wanted_ = false;
   forecasts_stale_ = true;
+  if (std::exchange(next_opening_, kNever) <= now) room_freed_ = true;
+  if (!unplanned_.entries.empty()) {
+    for (const auto& [id, closed] : closures_) {
+      next_opening_ = std::min(next_opening_, closed.closure.times->window_after(now).end);
+    }
+  }
   if (settings_.policy == Policy::Promise) {
     grant_promises(now);
     promise_pass(now);
@@ -121,19 +119,42 @@ std::vector<BookingRecord> Planner::take_bookings() {
   return records;
 }
 
-Account& Planner::account(UserId user) {
-  return accounts_.try_emplace(user, Account{.user = user}).first->second;
+Account& Planner::account(AccountKey key) {
+  const auto [position, is_new] = accounts_.try_emplace(key);
+  if (is_new) position->second = {.key = key, .boost = boosts_[key.user]};
+  return position->second;
 }
 
-Entry& Planner::make_entry(Request request) {
+Account& Planner::account_for(const Request& request, bool promised) {
+  if (request.gaps_only && !promised) return account({request.user, Purse::Gaps});
+  return account(
+      {request.user, request.urgent ? Purse::Urgent : Purse::Plain, request.demand.reservation});
+}
+
+void Planner::may_grant(const Account& account) {
+  if (settings_.policy == Policy::Promise && account.key.purse != Purse::Gaps)
+    may_be_granted_.insert(account.key);
+}
+
+// Whether the job's own times let it start now. If not, a pass is due when they do.
+bool Planner::is_open(const Entry& entry, Time now) {
+  const Time opening = entry.claim.demand.first_start_from(now);
+  if (opening > now && entry.stage == Stage::Unplanned)
+    next_opening_ = std::min(next_opening_, opening);
+  return opening <= now;
+}
+
+Entry& Planner::make_entry(Request request, std::optional<Time> promise) {
   const auto [position, is_new] = entries_.try_emplace(request.job);
   ROTA_ASSERT(is_new);
   position->second = {.job = request.job,
-                      .account = &account(request.user),
+                      .account = &account_for(request, promise.has_value()),
                       .priority = request.priority,
                       .eligible = request.eligible,
                       .limit = request.limit,
-                      .claim = calendar_.claim(std::move(request.demand))};
+                      .claim = calendar_.claim(std::move(request.demand)),
+                      .promise = promise,
+                      .gaps_only = request.gaps_only};
   return position->second;
 }
 
@@ -175,9 +196,7 @@ void Planner::leave(Entry& entry) {
     running_.erase(&entry);
     return;
   }
-  if (settings_.policy == Policy::Promise && !owner.backlog.entries.empty()) {
-    may_be_granted_.insert(owner.user);
-  }
+  if (!owner.backlog.entries.empty()) may_grant(owner);
 }
 
 void Planner::mark_unsaved(Entry& entry) {

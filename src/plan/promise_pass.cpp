@@ -23,7 +23,10 @@ void Planner::promise_pass(Time now) {
     ++round_;
     room_freed_ = false;
   }
-  const std::vector<Entry*> candidates = start_candidates(now);
+  std::vector<Entry*> candidates = start_candidates(now);
+  const auto first_for_gaps = std::ranges::find_if(candidates, &Entry::waits_for_gap);
+  const std::vector<Entry*> for_gaps{first_for_gaps, candidates.end()};
+  candidates.erase(first_for_gaps, candidates.end());
   round_unfinished_ = false;
   if (new_round || !candidates.empty()) {
     const std::vector<Entry*> window = movable_window();
@@ -32,6 +35,8 @@ void Planner::promise_pass(Time now) {
     round_unfinished_ = !fill_present(candidates, now);
     pull_forward(window, now);
   }
+  // A gap is what is left once no other job can move forward into it.
+  if (!round_unfinished_) round_unfinished_ = !fill_present(for_gaps, now);
   pass_wanted_ = round_unfinished_ || room_freed_;
 }
 
@@ -77,9 +82,10 @@ bool Planner::might_start(const Entry& entry) const {
 }
 
 // By priority, and then by wait over predicted run time.
-std::vector<Entry*> Planner::start_candidates(Time now) const {
+std::vector<Entry*> Planner::start_candidates(Time now) {
   struct Candidate {
-    std::int32_t priority;
+    bool before_gaps;
+    std::int64_t priority;
     double urgency;
     Entry* entry;
   };
@@ -89,17 +95,19 @@ std::vector<Entry*> Planner::start_candidates(Time now) const {
     for (Entry* entry : entries) {
       if (depth++ == kCandidateDepth) break;
       const Time not_before = entry->claim.demand.not_before;
-      if (entry->tried_in_round == round_ || !might_start(*entry) || not_before > now) continue;
+      if (!is_open(*entry, now) || entry->tried_in_round == round_ || !might_start(*entry))
+        continue;
       const std::chrono::duration<double> wait =
           now - std::max(entry->eligible, not_before) + std::chrono::seconds{1};
-      candidates.push_back({entry->priority, wait / entry->account->predict(entry->limit), entry});
+      candidates.push_back({!entry->waits_for_gap(), entry->rank(),
+                            wait / entry->account->predict(entry->limit), entry});
     }
   };
   gather(planned_);
   gather(unplanned_.entries);
   std::ranges::sort(candidates, [](const Candidate& left, const Candidate& right) {
-    return std::tie(right.priority, right.urgency, left.entry->job) <
-           std::tie(left.priority, left.urgency, right.entry->job);
+    return std::tie(right.before_gaps, right.priority, right.urgency, left.entry->job) <
+           std::tie(left.before_gaps, left.priority, left.urgency, right.entry->job);
   });
   std::vector<Entry*> entries;
   entries.reserve(candidates.size());

@@ -14,7 +14,7 @@ bool allowed(const Claim& claim, const Piece& piece) {
 }  // namespace
 
 Rebooking::Rebooking(Calendar& calendar, const std::vector<const PlanNode*>& nodes,
-                     const NodeNames& newly_apart)
+                     const NodeNames& newly_apart, const Calendar& before)
     : calendar_(calendar) {
   for (const NodeClass& node_class : calendar.classes()) {
     heirs_[node_class.key].push_back(node_class.key);
@@ -26,6 +26,19 @@ Rebooking::Rebooking(Calendar& calendar, const std::vector<const PlanNode*>& nod
   for (const PlanNode* node : nodes) {
     const ClassKey own = own_key(*node);
     if (!heirs_.contains(own)) heirs_[own] = heirs_[common_key(*node)];
+  }
+  // Nodes that have changed, as when a reservation ends.
+  std::map<NodeId, ClassKey> keys;
+  for (const NodeClass& node_class : calendar.classes()) {
+    for (const NodeId member : node_class.members) keys[member] = node_class.key;
+  }
+  for (const NodeClass& old : before.classes()) {
+    std::vector<ClassKey>& heirs = heirs_[old.key];
+    for (const NodeId member : old.members) {
+      const auto key = keys.find(member);
+      if (key != keys.end() && std::ranges::count(heirs, key->second) == 0)
+        heirs.push_back(key->second);
+    }
   }
 }
 

@@ -17,7 +17,7 @@ class Rebooking {
  public:
   // `calendar` holds the running jobs. `newly_apart` are the nodes whose classes are new.
   Rebooking(Calendar& calendar, const std::vector<const PlanNode*>& nodes,
-            const NodeNames& newly_apart);
+            const NodeNames& newly_apart, const Calendar& before);
 
   // A place in the same slot as `old`, if there is one. The caller books it before the next call.
   std::optional<Booking> carry_over(const Claim& claim, const Booking& old, Time now);

@@ -22,6 +22,7 @@ constexpr std::size_t kYieldingJobs = 1024;
 }  // namespace
 
 void Planner::set_node(PlanNode node, PromiseCause cause) {
+  apply_closures(node);
   PlanNode& known = nodes_[node.id];
   if (known == node) return;
   known = std::move(node);
@@ -58,6 +59,20 @@ void Planner::reconfigure(const PlannerSettings& settings) {
   invalidate(PromiseCause::AdminChange);
 }
 
+void Planner::amend(Request request) {
+  const auto found = entries_.find(request.job);
+  if (found == entries_.end()) return;
+  ROTA_ASSERT(stale_.has_value());
+  Entry& entry = found->second;
+  const Stage stage = entry.stage;
+  leave(entry);
+  entry.account = &account_for(request, entry.promise.has_value());
+  entry.priority = request.priority;
+  entry.gaps_only = request.gaps_only;
+  entry.claim.demand = std::move(request.demand);
+  enter(entry, stage);
+}
+
 void Planner::shrink(JobId job, const std::vector<NodeId>& nodes) {
   const auto is_freed = [&nodes](const NodeShare& share) {
     return !std::ranges::binary_search(nodes, share.node);
@@ -70,8 +85,7 @@ void Planner::restore_waiting(Request request, std::optional<Time> promise,
                               std::optional<Booking> booking) {
   stale_ = PromiseCause::ControllerOutage;
   add_names(apart_, request.demand);
-  Entry& entry = make_entry(std::move(request));
-  entry.promise = promise;
+  Entry& entry = make_entry(std::move(request), promise);
   if (booking && promise && settings_.policy == Policy::Promise) {
     entry.booking = std::move(*booking);
     return enter(entry, Stage::Planned);
@@ -156,7 +170,7 @@ void Planner::rebuild(Time now, NodeNames apart) {
   std::ranges::set_difference(apart, apart_, std::inserter(newly_apart, newly_apart.end()));
   apart_ = std::move(apart);
   const std::vector<const PlanNode*> nodes = ordered_nodes(false);
-  calendar_ = Calendar{nodes, apart_, capacities_};
+  const Calendar before = std::exchange(calendar_, Calendar{nodes, apart_, capacities_});
   pool_ = NodePool{calendar_, nodes};
   const PromiseCause cause = std::exchange(stale_, {}).value_or(PromiseCause::ControllerOutage);
 
@@ -175,11 +189,11 @@ void Planner::rebuild(Time now, NodeNames apart) {
     }
   }
   rebook_running();
-  replace(rebook_planned(nodes, newly_apart, now), cause, now);
+  replace(rebook_planned(nodes, newly_apart, before, now), cause, now);
   for (Entry* entry : without_place) {
     if (!fits_when_idle(calendar_, entry->claim, now)) continue;
     enter(*entry, Stage::Unplanned);
-    if (settings_.policy == Policy::Promise) may_be_granted_.insert(entry->account->user);
+    may_grant(*entry->account);
   }
   forecasts_stale_ = true;
   note_freed_room();
@@ -195,8 +209,9 @@ void Planner::rebook_running() {
 
 // Returns the jobs that no longer fit at their times, in their old order and out of every index.
 std::vector<Entry*> Planner::rebook_planned(const std::vector<const PlanNode*>& nodes,
-                                            const NodeNames& newly_apart, Time now) {
-  Rebooking rebooking{calendar_, nodes, newly_apart};
+                                            const NodeNames& newly_apart, const Calendar& before,
+                                            Time now) {
+  Rebooking rebooking{calendar_, nodes, newly_apart, before};
   std::vector<Entry*> displaced;
   for (Entry* entry : first_planned(planned_.size())) {
     std::optional<Booking> place;
@@ -222,7 +237,9 @@ void Planner::replace(std::vector<Entry*> displaced, PromiseCause cause, Time no
   std::erase_if(displaced, keeps_promise);
   for (Entry* entry : displaced) {
     withdraw_promise(*entry, cause);
-    if (auto place = earliest_place(calendar_, entry->claim, {now, kNever})) {
+    std::optional<Booking> place;
+    if (!entry->gaps_only) place = earliest_place(calendar_, entry->claim, {now, kNever});
+    if (place) {
       plan(*entry, std::move(*place), now);
     } else {
       shut_out(*entry, now);
@@ -241,6 +258,7 @@ bool Planner::replace_within_promise(Entry& entry, Time now) {
 
 void Planner::withdraw_promise(Entry& entry, PromiseCause cause) {
   entry.promise.reset();
+  if (entry.gaps_only) entry.account = &account({entry.account->key.user, Purse::Gaps});
   notices_.promises.push_back({.job = entry.job, .cause = cause});
 }
 

@@ -23,7 +23,7 @@ inline std::optional<Booking> place_at(const Calendar& calendar, const Claim& cl
 }
 
 // Whether the nodes and counters would suffice if nothing were booked. With a time, the job's
-// windows and the nodes' ends must also leave a slot from then on.
+// windows, reservations and the nodes' ends must also leave a slot from then on.
 bool fits_when_idle(const Calendar& calendar, const Claim& claim, std::optional<Time> from = {});
 
 // The last start, no later than `deadline`, to which `booking` can slide with the same pieces.

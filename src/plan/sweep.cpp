@@ -15,12 +15,12 @@ std::int64_t rounded_up(std::int64_t total, std::int64_t each) { return (total +
 
 }  // namespace
 
-Sweep::Sweep(const Calendar& calendar, const Claim& claim, Time now, Interval starts,
-             const std::vector<Piece>& earlier)
-    : calendar_(calendar), claim_(claim) {
+Sweep::Sweep(const Calendar& calendar, const Claim& claim, std::span<const Host> hosts, Time now,
+             Interval starts, const std::vector<Piece>& earlier)
+    : calendar_(calendar), claim_(claim), hosts_(hosts) {
   const Sharing sharing = claim.demand.sharing;
-  sources_.reserve(claim.hosts.size() * (2 + kSpareLanes));
-  for (const Host& host : claim.hosts) {
+  sources_.reserve(hosts.size() * (2 + kSpareLanes));
+  for (const Host& host : hosts) {
     sources_.push_back({.host = &host});
     if (sharing == Sharing::Exclusive) continue;
     if (host.node_class->lanes.size() > kMostLanes) {
@@ -48,7 +48,7 @@ void Sweep::add_crowded(const Host& host, Time now, Interval starts,
   if (tasks > host.tasks_per_node) return;
   // Each class is asked for twice its share of the nodes.
   std::int64_t all_nodes = 0;
-  for (const Host& other : claim_.hosts) all_nodes += other.node_class->size();
+  for (const Host& other : hosts_) all_nodes += other.node_class->size();
   const auto share =
       static_cast<std::size_t>(std::min(nodes, 2 * nodes * node_class.size() / all_nodes));
   std::vector<Opening> openings = node_class.openings.find(
@@ -115,7 +115,7 @@ Time Sweep::next_chance(Interval starts) {
   }
   // Until a lane grows, some class must find its part of what is missing.
   const std::int64_t part =
-      rounded_up(std::max<std::int64_t>(1, missing_nodes()), std::ssize(claim_.hosts));
+      rounded_up(std::max<std::int64_t>(1, missing_nodes()), std::ssize(hosts_));
   for (Source& source : sources_) {
     if (source.lane == nullptr) {
       const NodeClass& node_class = *source.host->node_class;

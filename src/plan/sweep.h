@@ -5,6 +5,7 @@
 // it reads most of a full lane only once.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "plan/calendar.h"
@@ -17,8 +18,9 @@ class Sweep {
   // A class with more lanes than this is crowded: only a few of them become sources.
   static constexpr std::size_t kMostLanes = 48;
 
-  Sweep(const Calendar& calendar, const Claim& claim, Time now, Interval starts,
-        const std::vector<Piece>& earlier);
+  // `hosts` are those of the claim that are open to it throughout `starts`.
+  Sweep(const Calendar& calendar, const Claim& claim, std::span<const Host> hosts, Time now,
+        Interval starts, const std::vector<Piece>& earlier);
 
   // Empty if the job does not fit. Slots must be tried in the order of time.
   std::vector<Piece> fit(Interval slot);
@@ -51,6 +53,7 @@ class Sweep {
 
   const Calendar& calendar_;
   const Claim& claim_;
+  std::span<const Host> hosts_;
   std::vector<Source> sources_;
 };
 

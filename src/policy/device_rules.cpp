@@ -59,9 +59,11 @@ Result<void> check_device_rights(const Settings& settings, const Job& job, std::
                                   {"max_per_user", rule->max_per_user},
                                   {"max_in_all", rule->max_in_all}}) {
     if (!most || count <= *most) continue;
-    return fail(ErrorKind::Denied, "the job asks for {}, but {} is {}; {}",
-                counted_devices(count, kind), name_limit(*rule, key), *most,
-                *most == 0 ? "ask an admin" : "ask for fewer");
+    return fail(
+        ErrorKind::Denied, "the job asks for {}, but {} is {}{}; {}", counted_devices(count, kind),
+        name_limit(*rule, key), *most,
+        cite(settings, compose("device_access.{}.{}", rule - settings.device_rules.data(), key)),
+        *most == 0 ? "ask an admin" : "ask for fewer");
   }
   return {};
 }

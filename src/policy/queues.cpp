@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/limits.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -17,57 +18,106 @@ Failure no_such_queue(const Settings& settings, const std::string& name) {
               join(names, ", "));
 }
 
-Failure too_long(const Settings& settings, const QueueSettings& queue, Duration limit) {
-  const auto roomier = std::ranges::find_if(settings.queues, [limit](const QueueSettings& other) {
-    return other.max_time.value_or(limit) >= limit;
-  });
-  return fail("-t {0} is more than the queue {1} allows; use -t {2}{3}", format_duration(limit),
-              queue.name, format_duration(queue.max_time.value_or(limit)),
-              roomier == settings.queues.end() ? "" : ", or -p " + roomier->name);
+Duration longest_in(const QueueSettings& queue) {
+  return std::min<Duration>(queue.max_time.value_or(kMaxDuration),
+                            queue.hours.empty() ? kMaxDuration : longest_stretch(queue.hours));
 }
 
 }  // namespace
-
-Result<std::vector<std::string>> apply_queue(const Settings& settings, JobSpec& spec) {
-  if (spec.queue.empty()) spec.queue = settings.default_queue;
-  const QueueSettings* queue = find_queue(settings, spec.queue);
-  if (queue == nullptr) return no_such_queue(settings, spec.queue);
-  spec.ccm = spec.ccm || queue->ccm;
-
-  std::vector<std::string> remarks;
-  if (!spec.limit) {
-    spec.limit = std::min(queue->default_time, queue->max_time.value_or(queue->default_time));
-    remarks.push_back(
-        compose("no time limit was given, so the queue's default of {} applies; "
-                "set one with -t",
-                format_duration(*spec.limit)));
-  }
-  if (queue->max_time && *spec.limit > *queue->max_time) {
-    return too_long(settings, *queue, *spec.limit);
-  }
-  return remarks;
-}
 
 const QueueSettings* find_queue(const Settings& settings, const std::string& name) {
   const auto queue = std::ranges::find(settings.queues, name, &QueueSettings::name);
   return queue == settings.queues.end() ? nullptr : &*queue;
 }
 
-Result<void> check_size(const QueueSettings& queue, const JobSize& size) {
-  if (queue.max_nodes && size.nodes > *queue.max_nodes) {
-    return fail("the queue {0} allows a job {1}; use -N {2}, or another queue", queue.name,
-                counted(*queue.max_nodes, "node"), *queue.max_nodes);
+std::string queue_rule(const Settings& settings, const QueueSettings& queue, std::string_view key) {
+  return compose("{} of the queue {}{}", key, queue.name,
+                 cite(settings, compose("queues.{}.{}", queue.name, key)));
+}
+
+bool may_use(const Settings& settings, const QueueSettings& queue, const Person& person) {
+  return queue.who.empty() || among(settings, queue.who, person);
+}
+
+Result<void> apply_queue(const Settings& settings, JobSpec& spec,
+                         std::vector<std::string>& remarks) {
+  if (spec.queue.empty()) spec.queue = settings.default_queue;
+  const QueueSettings* queue = find_queue(settings, spec.queue);
+  if (queue == nullptr) return no_such_queue(settings, spec.queue);
+  spec.ccm = spec.ccm || queue->ccm;
+
+  Shape& shape = spec.shape;
+  const bool sized =
+      shape.min_nodes || shape.tasks || !shape.named_nodes.empty() || shape.gpus_to_spread != 0;
+  if (queue->default_nodes && !sized) shape.min_nodes = shape.max_nodes = *queue->default_nodes;
+  if (queue->whole_nodes && shape.sharing == Sharing::TimeShared) {
+    return fail("{} rules out time-sharing; leave --shared out, or use another queue",
+                queue_rule(settings, *queue, "whole_nodes"));
   }
-  if (queue.max_tasks && size.tasks > *queue.max_tasks) {
-    return fail("the queue {0} allows a job {1}; use -n {2}, or another queue", queue.name,
-                counted(*queue.max_tasks, "task"), *queue.max_tasks);
+  if (queue->whole_nodes &&
+      std::exchange(shape.sharing, Sharing::Exclusive) != Sharing::Exclusive) {
+    remarks.push_back(compose("the queue {} gives, and charges for, whole nodes", queue->name));
   }
-  if (queue.max_memory && size.memory_per_node > *queue.max_memory) {
-    return fail(
-        "the queue {0} allows a job {1} of memory on a node; use --mem {1}, or another queue",
-        queue.name, format_memory(*queue.max_memory));
+  if (shape.sharing == Sharing::PartNode && !shape.memory_per_node && !shape.memory_per_cpu) {
+    shape.memory_per_node = queue->default_memory;
   }
   return {};
+}
+
+Result<void> check_access(const Settings& settings, const QueueSettings& queue,
+                          const Person& person) {
+  if (may_use(settings, queue, person)) return {};
+  std::vector<std::string> open;
+  for (const QueueSettings& other : settings.queues) {
+    if (may_use(settings, other, person)) open.push_back(other.name);
+  }
+  return fail(ErrorKind::Denied, "{} does not name {}; {}", queue_rule(settings, queue, "who"),
+              printable(person.name),
+              open.empty() ? "ask an admin" : "use -p " + join(open, " or -p "));
+}
+
+Duration default_limit(const QueueSettings& queue) {
+  return std::min(queue.default_time, longest_in(queue));
+}
+
+Result<void> check_size(const Settings& settings, const QueueSettings& queue, const JobSize& size) {
+  const auto refuse = [&](std::string_view key, const std::string& most, const std::string& cure) {
+    return fail("{} allows a job {}; {}, or another queue", queue_rule(settings, queue, key), most,
+                cure);
+  };
+  for (const auto& [key, most] :
+       {std::pair{"max_nodes", queue.max_nodes}, {"max_running_nodes", queue.max_running_nodes}}) {
+    if (most && size.nodes > *most)
+      return refuse(key, counted(*most, "node"), compose("use -N {}", *most));
+  }
+  if (queue.max_tasks && size.tasks > *queue.max_tasks) {
+    return refuse("max_tasks", counted(*queue.max_tasks, "task"),
+                  compose("use -n {}", *queue.max_tasks));
+  }
+  if (queue.max_cpus && size.cpus > *queue.max_cpus) {
+    return refuse("max_cpus", counted(*queue.max_cpus, "CPU"),
+                  compose("use fewer than the {} that it would hold", size.cpus));
+  }
+  if (queue.max_memory && size.memory_per_node > *queue.max_memory) {
+    const std::string most = format_memory(*queue.max_memory);
+    return refuse("max_memory", most + " of memory on a node", "use --mem " + most);
+  }
+  return {};
+}
+
+Result<void> check_time(const Settings& settings, const JobSpec& spec, const Person& person) {
+  const QueueSettings& queue = *find_queue(settings, spec.queue);
+  const Duration slice = slice_of(spec);
+  const Duration longest = longest_in(queue);
+  if (slice <= longest) return {};
+  const auto roomier = std::ranges::find_if(settings.queues, [&](const QueueSettings& other) {
+    return longest_in(other) >= slice && may_use(settings, other, person);
+  });
+  return fail("{0} {1} is more than {2} allows; use {0} {3}{4}", spec.quantum ? "--quantum" : "-t",
+              format_duration(slice),
+              queue_rule(settings, queue, queue.max_time == longest ? "max_time" : "hours"),
+              format_duration(longest),
+              roomier == settings.queues.end() ? "" : ", or -p " + roomier->name);
 }
 
 }  // namespace rota::policy

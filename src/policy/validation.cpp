@@ -1,6 +1,7 @@
 #include "policy/validation.h"
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "model/limits.h"
@@ -11,6 +12,8 @@ namespace {
 
 constexpr std::int32_t kHighestSignal = 64;
 constexpr std::int32_t kMaxPriority = 1'000'000'000;
+constexpr std::size_t kLongestLabel = 254;
+constexpr std::chrono::hours kLongestGrace{24};
 constexpr std::size_t kMaxListItems = 1000;                     // Features, licences or warnings.
 constexpr std::size_t kMaxNoteBytes = std::size_t{256} << 10U;  // The command and warnings.
 
@@ -123,6 +126,45 @@ Result<void> validate_texts(const JobSpec& spec) {
   return {};
 }
 
+Result<void> validate_site_options(const JobSpec& spec) {
+  for (const std::string* name :
+       {&spec.project, &spec.reservation, &spec.application, &spec.notices.address}) {
+    if (name->size() > kLongestLabel)
+      return fail("a project, reservation, application or mail address may have {} bytes",
+                  kLongestLabel);
+  }
+  if (spec.notices.occasions.size() > kMaxListItems)
+    return fail("the job asks for too many notices");
+  if (spec.quantum && (*spec.quantum < std::chrono::seconds{1} || *spec.quantum > kMaxDuration)) {
+    return fail("a quantum must be between 1s and {}d", kMaxDuration.count());
+  }
+  if (!spec.checkpoint) return {};
+  const Duration grace = spec.checkpoint->grace.value_or(Duration{1});
+  if (grace <= Duration::zero() || grace > kLongestGrace) {
+    return fail("a checkpoint's grace must be more than 0s and at most {}h", kLongestGrace.count());
+  }
+  if (spec.checkpoint->signal == SIGKILL || spec.checkpoint->signal == SIGSTOP) {
+    return fail("no program can save its state on KILL or STOP; use a signal such as USR1");
+  }
+  return validate_signal(spec.checkpoint->signal);
+}
+
+Result<void> validate_reservation_times(const ReservationOrder& order, Time now) {
+  if (order.end && order.length) return fail("-t and --until both say when it ends; keep one");
+  if (!well_formed(order.hours)) return fail("the hours are not a valid set");
+  if (!order.end && !order.length && order.hours.empty())
+    return fail("say how long, with -t or --until");
+  if (order.length && (*order.length < std::chrono::seconds{1} || *order.length > kMaxDuration)) {
+    return fail("a reservation must last between 1s and {}d", kMaxDuration.count());
+  }
+  if (std::max(order.begin, order.end) > now + kMaxDuration) {
+    return fail("a reservation may lie {} days from now at most", kMaxDuration.count());
+  }
+  if (order.begin && *order.begin < now - std::chrono::minutes{1})
+    return fail("--begin is in the past; give a later time, or now");
+  return {};
+}
+
 Result<void> validate_array(const JobSpec& spec) {
   if (!spec.array) return {};
   if (spec.interactive) return fail("an interactive job cannot be an array; use rota submit");
@@ -140,7 +182,32 @@ Result<void> validate(const JobSpec& spec, Time now) {
       .and_then([&] { return validate_lists(spec.shape); })
       .and_then([&] { return validate_times(spec, now); })
       .and_then([&] { return validate_texts(spec); })
+      .and_then([&] { return validate_site_options(spec); })
       .and_then([&] { return validate_array(spec); });
+}
+
+Result<void> validate(const ReservationOrder& order, Time now) {
+  constexpr std::size_t kLongestName = 64;
+  const auto plain = [](char letter) {
+    return is_letter(letter) || is_digit(letter) ||
+           std::string_view{"_-.@+"}.find(letter) != std::string_view::npos;
+  };
+  if (order.name.size() > kLongestName || order.name.starts_with('-') ||
+      !std::ranges::all_of(order.name, plain)) {
+    return fail("{} cannot be a name; use up to {} letters, digits and _ - . @ +",
+                in_quotes(order.name), kLongestName);
+  }
+  if (order.key.size() > kMaxNameBytes || order.reason.size() > kMaxNameBytes ||
+      order.users.size() > kMaxListItems ||
+      total_size(order.users) > kMaxListItems * kLongestName) {
+    return fail("a reservation may name {} people, and its reason may have {} bytes", kMaxListItems,
+                kMaxNameBytes);
+  }
+  Shape shape{.features = order.features, .named_nodes = order.named_nodes};
+  if (order.node_count != 0) shape.min_nodes = shape.max_nodes = order.node_count;
+  return validate_counts(shape).and_then([&] { return validate_lists(shape); }).and_then([&] {
+    return validate_reservation_times(order, now);
+  });
 }
 
 Result<void> validate(const Payload& payload) {

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "model/job_spec.h"
+#include "model/reservation.h"
 
 namespace rota::policy {
 
 Result<void> validate(const JobSpec& spec, Time now);
 Result<void> validate(const Payload& payload);
+Result<void> validate(const ReservationOrder& order, Time now);
 Result<void> validate_signal(std::int32_t signal);
 
 }  // namespace rota::policy

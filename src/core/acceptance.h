@@ -1,0 +1,22 @@
+// Whether a job may have what it asks for, by the nodes and by the site's rules.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/cluster.h"
+
+namespace rota::core {
+
+enum class Scrutiny : std::uint8_t {
+  Whole,    // A new job, or one that is to run anew.
+  Changes,  // An update: a rule is not held against what the job had already.
+  Forced,   // An admin's update, which only the nodes limit.
+};
+
+// Validates `spec`, fills in its defaults, checks that it could and may run, and makes it the spec
+// of `job`, which is in no table and has all of its owner's groups. Returns remarks for the user.
+Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job,
+                                             Scrutiny scrutiny);
+
+}  // namespace rota::core

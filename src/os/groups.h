@@ -1,0 +1,14 @@
+// The Unix groups that a user is in. May wait for a directory server.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace rota::os {
+
+// `main` is the group in the user's account.
+std::vector<std::string> groups_of(const std::string& user, gid_t main);
+
+}  // namespace rota::os
