@@ -12,7 +12,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "client/installed.h"
 #include "os/files.h"
 #include "os/processes.h"
 
@@ -52,11 +51,12 @@ void log_to_stderr() {
 }
 
 // What bypasses the log, such as a failed assertion, goes to NAME.stderr.
-Result<void> log_to_files(std::string_view name) {
-  const std::string stem = compose("{}/{}", client::kLogDirectory, name);
+Result<void> log_to_files(const Daemon& daemon) {
+  const std::string folder = daemon.installation.log_directory();
+  const std::string stem = compose("{}/{}", folder, daemon.name);
   const Result<os::Descriptor> errors =
-      os::make_directories(os::parent_path(client::kLogDirectory))
-          .and_then([] { return os::make_directories(client::kLogDirectory, 0750); })
+      os::make_directories(os::parent_path(client::Installation{}.log_directory()))
+          .and_then([&] { return os::make_directories(folder, 0750); })
           .and_then([&] { return os::open_file(stem + ".stderr", O_WRONLY | O_CREAT | O_APPEND); });
   if (!errors) return pass_on(errors);
   ::dup2(errors->get(), STDERR_FILENO);
@@ -78,18 +78,18 @@ Result<void> log_to_files(std::string_view name) {
 }
 
 // A daemon that was killed a moment ago may not have let go yet.
-Result<os::Descriptor> take_pid_file(std::string_view name) {
+Result<os::Descriptor> take_pid_file(const Daemon& daemon) {
   constexpr int kTries = 400;
-  const std::string path = client::pid_file(name);
-  Result<os::Descriptor> file = os::make_directories(client::kRunDirectory).and_then([&path] {
+  const std::string path = daemon.installation.pid_file(daemon.name);
+  Result<os::Descriptor> file = os::make_directories(os::parent_path(path)).and_then([&path] {
     return os::open_file(path, O_RDWR | O_CREAT, 0640);  // A reader could take a lock on it.
   });
   if (!file) return file;
   struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
   for (int tries = 0; ::fcntl(file->get(), F_SETLK, &lock) != 0; ++tries) {
     if (tries == kTries) {
-      return fail(ErrorKind::WrongState, "the {} is already running; {} names its process", name,
-                  path);
+      return fail(ErrorKind::WrongState, "the {} is already running; {} names its process",
+                  daemon.name, path);
     }
     std::this_thread::sleep_for(Duration{kPauseMilliseconds});
   }
@@ -102,7 +102,7 @@ Result<os::Descriptor> take_pid_file(std::string_view name) {
 
 Result<void> live(const Daemon& daemon, const std::function<Result<void>()>& before_serving) {
   const Result<os::Descriptor> pid_file =
-      daemon.installed ? take_pid_file(daemon.name) : os::Descriptor{};
+      daemon.installed ? take_pid_file(daemon) : os::Descriptor{};
   if (!pid_file) return pass_on(pid_file);
   Result<void> served = daemon.prepare().and_then(before_serving).and_then(daemon.serve);
   // Emptied and not removed, or a daemon that waits for the lock would hold a file with no name.
@@ -121,9 +121,7 @@ Result<void> live(const Daemon& daemon, const std::function<Result<void>()>& bef
   os::fill_standard_descriptors();
   const Result<void> served = live(daemon, [&daemon]() -> Result<void> {
     if (::chdir("/") != 0) return fail_errno("cannot enter /");
-    return log_to_files(daemon.name).and_then([] {
-      return os::write_all(kNews, std::string(1, '\0'));
-    });
+    return log_to_files(daemon).and_then([] { return os::write_all(kNews, std::string(1, '\0')); });
   });
   if (!served) {
     spdlog::error("{}", served.error().message);
@@ -144,7 +142,7 @@ Result<void> await_daemon(const Daemon& daemon, int news) {
       const std::string cause = heard.substr(prepared ? 1 : 0);
       if (!cause.empty()) return fail(ErrorKind::System, "{}", cause);
       return fail(ErrorKind::System, "the {} ended at once; see {}", daemon.name,
-                  client::kLogDirectory);
+                  daemon.installation.log_directory());
     }
     if (prepared && daemon.is_serving()) return {};
   }

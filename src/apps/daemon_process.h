@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "client/installed.h"
 #include "model/result.h"
 
 namespace rota::apps {
@@ -12,6 +13,7 @@ namespace rota::apps {
 struct Daemon {
   std::string_view name;   // "controller" or "agent".
   bool installed = false;  // It then holds its file in /run/rota, so that only one runs.
+  client::Installation installation;
   bool detach = false;
   std::function<Result<void>()> prepare;  // Once it has the pid file.
   std::function<Result<void>()> serve;

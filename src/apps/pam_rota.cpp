@@ -13,17 +13,25 @@
 #include <span>
 #include <thread>
 
+#include "client/installed.h"
 #include "model/text.h"
 #include "node/login_rules.h"
 
 namespace rota::node {
 namespace {
 
-constexpr const char* kAdminsFile = "/var/lib/rota/agent/admins";
-constexpr const char* kSpool = "/var/lib/rota/agent/spool";
 constexpr const char* kJobData = "pam_rota.job";
 
 using Arguments = std::span<const char*>;
+
+// Of the host's clusters, that whose jobs it runs decides who gets in.
+std::string agent_file(std::string_view name) {
+  client::Installation cluster;
+  for (const client::Installation& each : client::installations()) {
+    if (each.computes()) cluster = each;
+  }
+  return compose("{}/{}", cluster.agent_directory(), name);
+}
 
 // A job's script may reach this node by ssh a moment before the job's launch does.
 std::chrono::seconds patience(pam_handle_t* pam, Arguments arguments) {
@@ -47,7 +55,8 @@ std::chrono::seconds patience(pam_handle_t* pam, Arguments arguments) {
 
 bool has_job_within(const LoginUser& user, std::chrono::seconds time) {
   const auto deadline = std::chrono::steady_clock::now() + time;
-  while (find_job_entries(kSpool, user.uid).empty()) {
+  const std::string spool = agent_file("spool");
+  while (find_job_entries(spool, user.uid).empty()) {
     if (std::chrono::steady_clock::now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds{50});
   }
@@ -83,7 +92,7 @@ void refuse(pam_handle_t* pam, const LoginUser& user, const std::string& reason)
 int check_account(pam_handle_t* pam, Arguments arguments) {
   const std::optional<LoginUser> user = user_of(pam);
   if (!user) return PAM_USER_UNKNOWN;
-  if (is_admin(*user, kAdminsFile)) return PAM_SUCCESS;
+  if (is_admin(*user, agent_file("admins"))) return PAM_SUCCESS;
   if (has_job_within(*user, patience(pam, arguments))) return PAM_SUCCESS;
   refuse(pam, *user,
          "you have no job running on this node; `rota queue` shows where your jobs run, and "
@@ -96,7 +105,7 @@ void forget_job(pam_handle_t* /*pam*/, void* job, int /*status*/) {
 }
 
 Result<void> adopt(pam_handle_t* pam, const LoginUser& user) {
-  const std::vector<JobEntry> jobs = find_job_entries(kSpool, user.uid);
+  const std::vector<JobEntry> jobs = find_job_entries(agent_file("spool"), user.uid);
   if (jobs.empty()) return fail(ErrorKind::Denied, "you have no job running on this node");
   // The name server is asked only if there is a choice.
   const JobEntry& job = choose_job(jobs, jobs.size() > 1 ? origin_of(pam) : "");
@@ -118,7 +127,7 @@ Result<void> adopt(pam_handle_t* pam, const LoginUser& user) {
 int open_session(pam_handle_t* pam) {
   const std::optional<LoginUser> user = user_of(pam);
   if (!user) return PAM_SESSION_ERR;
-  if (is_admin(*user, kAdminsFile)) return PAM_IGNORE;
+  if (is_admin(*user, agent_file("admins"))) return PAM_IGNORE;
   const Result<void> adopted = adopt(pam, *user);
   if (!adopted) refuse(pam, *user, adopted.error().message);
   return adopted ? PAM_SUCCESS : PAM_SESSION_ERR;

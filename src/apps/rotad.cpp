@@ -8,7 +8,6 @@
 
 #include "apps/daemon_process.h"
 #include "client/installed.h"
-#include "client/locate.h"
 #include "client/option_parser.h"
 #include "controller/controller.h"
 #include "controller/failover/membership.h"
@@ -29,6 +28,7 @@ extern "C" {
 namespace rota {
 namespace {
 
+using client::Installation;
 using client::set_parsed;
 using client::set_text;
 using Words = std::vector<std::string>;
@@ -79,21 +79,38 @@ bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0;
 struct Place {
   std::string_view option;
   std::string& value;
-  std::string installed;
+  std::string (*installed)(const Installation&);
   bool optional = false;
 };
 
-// The first of `places` is the daemon's folder.
+// A later cluster's folder is enough: it may be in the middle of being set up.
+Result<Installation> find_installation(std::string_view name) {
+  Installation later{std::string{name}};
+  if (client::check_cluster_name(name) && exists(later.state_directory())) return later;
+  if (name == Installation{}.name()) return Installation{};
+  std::vector<std::string> names;
+  for (const Installation& each : client::installations()) names.push_back(each.name());
+  return fail("this host does not belong to {}, but to {}", in_quotes(name),
+              names.empty() ? "no cluster" : join(names, ", "));
+}
+
+// The first of `places` is the daemon's folder. `cluster` is set before `daemon` is called on.
 int serve(client::Command command, const Words& words, const std::vector<Place>& places,
-          apps::Daemon daemon) {
+          Installation& cluster, apps::Daemon daemon) {
+  command.options.push_back({"cluster", 'M', "NAME", "of several on this host (default: the first)",
+                             set_parsed(cluster, find_installation)});
   command.options.push_back({"daemon", 0, "", "detach, and log to files in /var/log/rota",
                              client::set_flag(daemon.detach)});
   const Result<client::Arguments> line = client::apply_arguments(command, words);
   if (!line) return report(line.error().message, kBadUsage);
   if (line->help) return print(client::help_text(command));
   daemon.installed = places.front().value.empty();
+  daemon.installation = cluster;
+  if (!daemon.installed && !cluster.instance.empty()) {
+    return report("--cluster is for an installed cluster; leave out --dir", kBadUsage);
+  }
   for (const Place& place : places) {
-    if (place.value.empty() && daemon.installed) place.value = place.installed;
+    if (place.value.empty() && daemon.installed) place.value = place.installed(cluster);
     if (!place.value.empty() || place.optional) continue;
     return report(compose("{} is missing; see {} --help", place.option, command.name), kBadUsage);
   }
@@ -109,13 +126,13 @@ int serve(client::Command command, const Words& words, const std::vector<Place>&
 }
 
 // `rota init` makes an installed cluster's store, so one that is not there has been lost.
-Result<void> check_head(const std::string& directory, bool new_store) {
+Result<void> check_head(const Installation& cluster, const std::string& directory, bool new_store) {
   if (controller::failover::is_on_etcd(directory)) {
     if (new_store) return fail("this head gets its store from etcd; drop --new-store");
     return {};
   }
   const bool has_authority = exists(directory + wire::kAuthorityFolder);
-  if (!has_authority && directory == client::kControllerDirectory) {
+  if (!has_authority && directory == cluster.controller_directory()) {
     return fail(ErrorKind::NotFound,
                 "{} holds no cluster; make one with `rota init`, or bring one back with `rota "
                 "backup --restore FILE`",
@@ -135,14 +152,15 @@ Result<void> check_head(const std::string& directory, bool new_store) {
 
 // The head's agent carries the admins' commands, so nobody could make it a token if its
 // certificate ran out while the head was off. It has the authority at hand instead.
-Result<void> check_host(const std::string& directory) {
-  if (directory != client::kAgentDirectory) return {};
+Result<void> check_host(const Installation& cluster, const std::string& directory) {
+  if (directory != cluster.agent_directory()) return {};
   if (!exists(directory + "/tls/certificate.pem")) {
     return fail(ErrorKind::NotFound,
                 "this host has not joined a cluster; run the `rota join` line that `rota node add "
                 "NAME` prints on the head");
   }
-  const std::string folder = compose("{}{}", client::kControllerDirectory, wire::kAuthorityFolder);
+  const std::string folder =
+      compose("{}{}", cluster.controller_directory(), wire::kAuthorityFolder);
   if (!exists(folder)) return {};
   const Result<wire::Credentials> credentials = wire::Credentials::load(directory + "/tls");
   if (!credentials) return pass_on(credentials);
@@ -155,6 +173,7 @@ Result<void> check_host(const std::string& directory) {
 
 int serve_as_controller(const Words& words) {
   controller::Options options;
+  Installation cluster;
   bool new_store = false;
   const client::Command command{
       "rotad controller",
@@ -168,20 +187,27 @@ int serve_as_controller(const Words& words) {
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)},
        {"only-nodes", 0, "LIST", "forget stored nodes that are not in this list",
         set_parsed(options.only_nodes, parse_host_list)},
+       {"test", 0, "", "make up the nodes, and run nothing", client::set_flag(options.test_mode)},
+       {"cpus", 0, "C", "of a made-up node", set_parsed(options.test_size.cpus, count_from(1))},
+       {"gpus", 0, "G", "of a made-up node", set_parsed(options.test_size.gpus, count_from(0))},
+       {"memory", 0, "SIZE", "of a made-up node",
+        set_parsed(options.test_size.memory, parse_memory)},
        {"new-store", 0, "", "go on without a store that is lost", client::set_flag(new_store)}},
       client::Operands::None};
   const auto address_file = [&options] { return options.directory + "/address"; };
   return serve(command, words,
-               {{"--dir", options.directory, client::kControllerDirectory},
-                {"--listen", options.address, compose("[::]:{}", client::kControllerPort)},
-                {"--config", options.config_file, client::kConfigFile, true}},
+               {{"--dir", options.directory, [](auto& of) { return of.controller_directory(); }},
+                {"--listen", options.address,
+                 [](auto& of) { return compose("[::]:{}", of.port("controller")); }},
+                {"--config", options.config_file, [](auto& of) { return of.config_file(); }, true}},
+               cluster,
                {.name = "controller",
                 .prepare =
                     [&] {
-                      if (options.directory == client::kControllerDirectory) {
+                      if (options.directory == cluster.controller_directory()) {
                         ::unlink(address_file().c_str());
                       }
-                      return check_head(options.directory, new_store);
+                      return check_head(cluster, options.directory, new_store);
                     },
                 .serve = [&options] { return controller::run(options); },
                 .is_serving = [&] { return exists(address_file()); }});
@@ -189,6 +215,7 @@ int serve_as_controller(const Words& words) {
 
 int serve_as_agent(const Words& words) {
   node::AgentOptions options;
+  Installation cluster;
   const client::Command command{
       "rotad agent",
       "[OPTIONS]",
@@ -212,16 +239,18 @@ int serve_as_agent(const Words& words) {
                    [](auto text) { return parse_duration(text, BareNumber::Refused); })},
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)}},
       client::Operands::None};
-  return serve(command, words,
-               {{"--dir", options.directory, client::kAgentDirectory},
-                {"--controller", options.controller, client::kControllerAddressFile},
-                {"--listen", options.listen, compose("[::]:{}", client::kAgentPort)},
-                {"--socket", options.socket, std::string{client::kSystemSocket}}},
-               {.name = "agent",
-                .prepare = [&options] { return check_host(options.directory); },
-                .serve = [&options] { return node::run_agent(options); },
-                .is_serving =
-                    [&options] { return wire::FrameSocket::connect(options.socket).has_value(); }});
+  return serve(
+      command, words,
+      {{"--dir", options.directory, [](auto& of) { return of.agent_directory(); }},
+       {"--controller", options.controller, [](auto& of) { return of.address_file(); }},
+       {"--listen", options.listen, [](auto& of) { return compose("[::]:{}", of.port("agent")); }},
+       {"--socket", options.socket, [](auto& of) { return of.socket(); }}},
+      cluster,
+      {.name = "agent",
+       .prepare = [&] { return check_host(cluster, options.directory); },
+       .serve = [&options] { return node::run_agent(options); },
+       .is_serving =
+           [&options] { return wire::FrameSocket::connect(options.socket).has_value(); }});
 }
 
 int dispatch(std::string_view role, const Words& words) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include "cli/cluster_text.h"
 #include "cli/commands.h"
 #include "cli/file_tail.h"
 #include "cli/job_text.h"
@@ -12,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "cli/selection.h"
+#include "client/job_defaults.h"
 #include "client/paths.h"
 #include "client/stage_in.h"
 #include "client/submission.h"
@@ -150,8 +152,9 @@ tl::expected<void, int> compile(client::Connection& cluster, wire::SubmitRequest
       report({"the build failed, so no run was queued"}, std::max(1, wait_status(view->job)))};
 }
 
-int queue_run(client::Connection& cluster, wire::SubmitRequest run, const BuildOptions& options,
+int queue_run(client::Connection& cluster, client::Pick& pick, const BuildOptions& options,
               bool staged) {
+  wire::SubmitRequest& run = pick.submission;
   if (staged) run.spec.stage_in.push_back(options.program);
   if (auto packed = client::stage_files(run.spec, run.payload); !packed)
     return report(packed.error());
@@ -159,12 +162,14 @@ int queue_run(client::Connection& cluster, wire::SubmitRequest run, const BuildO
   const Result<wire::Accepted> accepted = cluster.submit(std::move(run));
   if (!accepted) return report(accepted.error());
   report_notes(accepted->view.job.spec->warnings, accepted->remarks);
-  print_line(options.json ? accepted_json(*accepted)
-                          : promise_sentence(accepted->view, accepted->alternatives, wall_clock()));
+  print_line(options.json ? with_cluster(accepted_json(*accepted), pick.cluster)
+                          : promise_sentence(accepted->view, accepted->alternatives, wall_clock()) +
+                                whereabouts(pick, accepted->view.job));
   return 0;
 }
 
-int build_and_queue(wire::SubmitRequest run, const BuildOptions& options) {
+int build_and_queue(client::Pick& pick, const BuildOptions& options) {
+  const wire::SubmitRequest& run = pick.submission;
   Result<wire::SubmitRequest> build = describe_build(options, run);
   if (!build) return report(build.error());
   Result<client::Connection> cluster = client::Connection::open();
@@ -174,7 +179,7 @@ int build_and_queue(wire::SubmitRequest run, const BuildOptions& options) {
   const bool wants_staging = !quote && quote.error().kind == ErrorKind::WrongState;
   if (!quote && !wants_staging) return report(quote.error());
   if (const auto built = compile(*cluster, std::move(*build)); !built) return built.error();
-  return queue_run(*cluster, std::move(run), options, wants_staging || quote->staged);
+  return queue_run(*cluster, pick, options, wants_staging || quote->staged);
 }
 
 }  // namespace
@@ -193,16 +198,18 @@ int build(const std::vector<std::string>& arguments) {
           "queues `rota run PROGRAM ARGUMENT...`. It uses `make` if the sources have a Makefile,\n"
           "and otherwise `rota cc`, with libraries such as -Nmpich. Job options are the run's.",
       .options = client::with_job_options(
-          {json_option(options.json),
-           {"program", 0, "FILE", "what the build makes (default: the first source's name)",
-            client::set_text(options.program)},
-           {"command", 0, "TEXT", "build with this shell command",
-            client::set_text(options.command)},
-           {"flags", 0, "TEXT", "more options for the compiler: '-O2 -lm'",
-            client::set_text(options.flags)},
-           {"build-queue", 0, "QUEUE", "where to build", client::set_text(options.queue)},
-           {"build-time", 0, "TIME", "the build's time limit",
-            client::set_parsed(options.limit, parse_limit)}},
+          client::with_cluster_options(
+              {json_option(options.json),
+               {"program", 0, "FILE", "what the build makes (default: the first source's name)",
+                client::set_text(options.program)},
+               {"command", 0, "TEXT", "build with this shell command",
+                client::set_text(options.command)},
+               {"flags", 0, "TEXT", "more options for the compiler: '-O2 -lm'",
+                client::set_text(options.flags)},
+               {"build-queue", 0, "QUEUE", "where to build", client::set_text(options.queue)},
+               {"build-time", 0, "TIME", "the build's time limit",
+                client::set_parsed(options.limit, parse_limit)}},
+              client::ClusterUse::Earliest),
           request)};
   auto line = read_command_line(command, sort_build_words(arguments, options));
   if (!line) return line.error();
@@ -216,10 +223,14 @@ int build(const std::vector<std::string>& arguments) {
   line->operands = {"rota", "run", "./" + options.program};
   line->operands.insert(line->operands.end(), options.arguments.begin(), options.arguments.end());
   line->separated = true;
-  auto run = client::prepare_submission(command, *line, request, client::Submitter::Rota);
-  if (!run) return report(run.error());
-  if (run->spec.name == "rota") run->spec.name = client::base_name(options.program);
-  return build_and_queue(std::move(*run), options);
+  Result<client::Pick> pick =
+      client::prepare_submission(command, *line, request, client::Submitter::Rota)
+          .and_then(client::pick_cluster);
+  if (!pick) return report(pick.error());
+  report_notes({}, pick->remarks);
+  std::string& name = pick->submission.spec.name;
+  if (name == "rota") name = client::base_name(options.program);
+  return build_and_queue(*pick, options);
 }
 
 }  // namespace rota::cli

@@ -148,7 +148,11 @@ void print_node_actions() {
 
 int node(const std::vector<std::string>& arguments) {
   std::vector<std::string> rest = arguments;
-  const auto word = std::ranges::find_if(rest, [](const auto& it) { return !it.starts_with('-'); });
+  auto word = rest.begin();
+  while (word != rest.end() && word->starts_with('-')) {
+    const bool has_value = *word == "-M" || *word == "--cluster";
+    std::ranges::advance(word, has_value ? 2 : 1, rest.end());
+  }
   if (word == rest.end()) {
     if (std::ranges::count(rest, "--help") + std::ranges::count(rest, "-h") == 0) {
       return report({"name an action: add, remove, drain or resume; `rota nodes` lists the nodes"},

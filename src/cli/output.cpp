@@ -6,9 +6,30 @@
 #include <cstdio>
 #include <cstring>
 
+#include "client/job_defaults.h"
 #include "model/text.h"
 
 namespace rota::cli {
+namespace {
+
+bool lacks_cluster_option(const client::Command& command) {
+  for (const std::string_view local :
+       {"rota up", "rota down", "rota init", "rota join", "rota clusters"}) {
+    if (command.name == local) return false;
+  }
+  return client::find_option(command, "cluster") == nullptr;
+}
+
+tl::expected<client::Arguments, int> read_as_written(const client::Command& command,
+                                                     const std::vector<std::string>& arguments) {
+  Result<client::Arguments> line = client::apply_arguments(command, arguments);
+  if (!line) return tl::unexpected{report(line.error(), kBadUsage)};
+  if (!line->help) return std::move(*line);
+  print(client::help_text(command));
+  return tl::unexpected{0};
+}
+
+}  // namespace
 
 // The stream keeps its error flag, which flush_output() reads.
 void print(std::string_view text) {
@@ -57,11 +78,20 @@ int finish_output(int status) {
 
 tl::expected<client::Arguments, int> read_command_line(const client::Command& command,
                                                        const std::vector<std::string>& arguments) {
-  Result<client::Arguments> line = client::apply_arguments(command, arguments);
-  if (!line) return tl::unexpected{report(line.error(), kBadUsage)};
-  if (!line->help) return std::move(*line);
-  print(client::help_text(command));
-  return tl::unexpected{0};
+  if (!lacks_cluster_option(command)) return read_as_written(command, arguments);
+  client::Command wider = command;
+  wider.options = client::with_cluster_options(std::move(wider.options), client::ClusterUse::One);
+  auto line = read_as_written(wider, arguments);
+  if (!line) return line;
+  // The caller sees only its own options, in its own table.
+  std::vector<client::Setting> own;
+  for (client::Setting& setting : line->settings) {
+    const auto index = static_cast<std::size_t>(setting.option - wider.options.data());
+    if (index < command.options.size())
+      own.push_back({&command.options[index], std::move(setting.value)});
+  }
+  line->settings = std::move(own);
+  return line;
 }
 
 }  // namespace rota::cli

@@ -33,8 +33,8 @@ void report_notes(const std::vector<std::string>& warnings, const std::vector<st
 // Every main() returns this: `status`, or a failure if stdout did not take all of the results.
 int finish_output(int status);
 
-// Parses and applies a command line. Its error is the status to exit with, after --help or a
-// mistake has been answered:
+// Parses and applies a command line. A command that talks to a cluster gets --cluster unless it has
+// its own. The error is the status to exit with, after --help or a mistake has been answered:
 //   const auto line = read_command_line(command, arguments);
 //   if (!line) return line.error();
 tl::expected<client::Arguments, int> read_command_line(const client::Command& command,

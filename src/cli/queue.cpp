@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/cluster_text.h"
 #include "cli/commands.h"
 #include "cli/job_text.h"
 #include "cli/json.h"
@@ -8,6 +9,7 @@
 #include "cli/promise_text.h"
 #include "cli/selection.h"
 #include "cli/table.h"
+#include "client/job_defaults.h"
 #include "model/host_list.h"
 #include "model/time_text.h"
 
@@ -32,28 +34,9 @@ void add_queue_row(Table& table, const JobView& view, Time now) {
              : format_host_list(view.node_names)});
 }
 
-}  // namespace
-
-int queue(const std::vector<std::string>& arguments) {
-  JobQuery query;
-  JobFilter& filter = query.filter;
-  bool json = false;
-  const client::Command command{
-      .name = "rota queue",
-      .usage = "[OPTIONS] [JOB...]",
-      .summary =
-          "Lists the jobs that wait or run, with the promised and the expected start of each.\n"
-          "An array's waiting tasks share one row.",
-      .options = with_filter_options({json_option(json)}, filter)};
-  const auto line = read_command_line(command, arguments);
-  if (!line) return line.error();
-  Result<std::vector<JobRef>> refs = parse_job_refs(line->operands);
-  if (!refs) return report(refs.error(), kBadUsage);
-  filter.refs = std::move(*refs);
-  query.ended = std::any_of(filter.states.begin(), filter.states.end(), has_ended);
-
-  Result<client::Connection> cluster = client::Connection::open();
-  if (!cluster) return report(cluster.error());
+// As a table, unless there are `objects` to add to.
+Result<void> list_queue(client::Connection& connection, const client::KnownCluster& cluster,
+                        const JobQuery& query, JsonList* objects) {
   Table table{{{"JOB"},
                {"NAME"},
                {"USER"},
@@ -66,15 +49,65 @@ int queue(const std::vector<std::string>& arguments) {
                {"PROMISED"},
                {"EXPECTED"},
                {"WHERE (WHY NOT)"}}};
-  JsonList objects;
   const Time now = wall_clock();
   const auto visit = [&](const JobView& view) {
-    if (!is_queue_row(view, filter)) return;
-    json ? objects.add(job_json(view)) : add_queue_row(table, view, now);
+    if (!is_queue_row(view, query.filter)) return;
+    if (objects != nullptr) return objects->add(with_cluster(job_json(view), cluster));
+    add_queue_row(table, view, now);
     table.print_if_long();
   };
-  if (auto scanned = cluster->scan(query, visit); !scanned) return report(scanned.error());
-  json ? objects.finish() : table.print();
+  if (auto scanned = connection.scan(query, visit); !scanned) return scanned;
+  if (objects == nullptr) table.print();
+  return {};
+}
+
+// It fails if a cluster is missing from the listing.
+int list_queues(std::vector<client::KnownCluster> clusters, const JobQuery& query, bool json) {
+  const std::vector<std::string> missing = client::drop_unreachable(clusters);
+  JsonList objects;
+  for (const client::KnownCluster& cluster : clusters) {
+    if (!json) print_line(compose("{}{}:", &cluster == clusters.data() ? "" : "\n", cluster.name));
+    client::Connection connection{cluster.socket, client::kBiddingTime};
+    const Result<void> listed = list_queue(connection, cluster, query, json ? &objects : nullptr);
+    if (!listed) return report({compose("{}: {}", cluster.name, listed.error().message)});
+  }
+  if (json) objects.finish();
+  report_notes({}, missing);
+  return missing.empty() ? 0 : kFailure;
+}
+
+}  // namespace
+
+int queue(const std::vector<std::string>& arguments) {
+  JobQuery query;
+  JobFilter& filter = query.filter;
+  bool json = false;
+  const client::Command command{
+      .name = "rota queue",
+      .usage = "[OPTIONS] [JOB...]",
+      .summary =
+          "Lists the jobs that wait or run, with the promised and the expected start of each.\n"
+          "An array's waiting tasks share one row.",
+      .options = with_filter_options(
+          client::with_cluster_options({json_option(json)}, client::ClusterUse::Each), filter)};
+  const auto line = read_command_line(command, arguments);
+  if (!line) return line.error();
+  Result<std::vector<JobRef>> refs = parse_job_refs(line->operands);
+  if (!refs) return report(refs.error(), kBadUsage);
+  filter.refs = std::move(*refs);
+  query.ended = std::any_of(filter.states.begin(), filter.states.end(), has_ended);
+
+  Result<std::vector<client::KnownCluster>> chosen = client::chosen_clusters();
+  if (!chosen) return report(chosen.error());
+  if (chosen->size() > 1) return list_queues(std::move(*chosen), query, json);
+  client::settle_on(chosen->front());
+  Result<client::Connection> cluster = client::Connection::open();
+  if (!cluster) return report(cluster.error());
+  JsonList objects;
+  const Result<void> listed =
+      list_queue(*cluster, chosen->front(), query, json ? &objects : nullptr);
+  if (!listed) return report(listed.error());
+  if (json) objects.finish();
   return report_unknown(*cluster, filter.refs) ? 0 : kFailure;
 }
 

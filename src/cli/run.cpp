@@ -4,6 +4,7 @@
 
 #include "cli/inspect/wrapped_command.h"
 #include "cli/output.h"
+#include "cli/run_cluster.h"
 #include "cli/run_mpi.h"
 #include "cli/session/console.h"
 #include "client/paths.h"
@@ -155,8 +156,13 @@ int run_outside(StepWork work, client::Connection connection, const RunOptions& 
 
 int run_with(const RunWording& wording, const std::vector<std::string>& arguments) {
   RunOptions options;
-  const client::Command command = run_command(wording.command(), options);
-  const Result<client::Arguments> line = read_run_line(command, arguments, options);
+  const client::Command command =
+      run_command(wording.command(), options, client::ClusterUse::Earliest);
+  return run_line_with(wording, command, options, read_run_line(command, arguments, options));
+}
+
+int run_line_with(const RunWording& wording, const client::Command& command, RunOptions& options,
+                  const Result<client::Arguments>& line) {
   if (!line) return complain(wording.error(line.error().message), wording.bad_usage_status());
   if (line->help || options.mpi == MpiChoice::List) {
     print(line->help ? client::help_text(command) : mpi_choices_text());
@@ -173,6 +179,16 @@ int run_command_with(const RunWording& wording, RunOptions& options,
         wording.error(compose("there is nothing to run; write a command, as in `{} hostname`",
                               wording.command())),
         wording.bad_usage_status());
+  }
+  const Result<bool> inside = is_step_of_a_job(options);
+  if (!inside) return complain(wording.error(inside.error().message));
+  if (!*inside) {
+    const Result<void> placed = place_new_job(options, wording, [&] {
+      return describe_work(options, command).map([](StepWork work) {
+        return std::move(work.spec);
+      });
+    });
+    if (!placed) return complain(wording.no_allocation(placed.error()));
   }
   Result<StepWork> work = describe_work(options, command);
   if (!work) return complain(wording.error(work.error().message));
@@ -197,9 +213,8 @@ int run_command_with(const RunWording& wording, RunOptions& options,
   const Result<void> wrappable =
       check_wrapping(work->program, options.inspect, work->context.environment);
   if (!wrappable) return complain(wording.error(wrappable.error().message));
-  const bool inside = options.target || !variable("ROTA_JOB_ID").empty();
-  return (inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
-                                             wording);
+  return (*inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
+                                              wording);
 }
 
 int run(const std::vector<std::string>& arguments) { return run_with(RunWording{}, arguments); }

@@ -12,6 +12,9 @@ namespace rota::cli {
 int run(const std::vector<std::string>& arguments);
 // The same, in another scheduler's words.
 int run_with(const RunWording& wording, const std::vector<std::string>& arguments);
+// The same, for a table that the dialect has made, and what read_run_line() gave for it.
+int run_line_with(const RunWording& wording, const client::Command& command, RunOptions& options,
+                  const Result<client::Arguments>& line);
 // The same, for options that have been read already.
 int run_command_with(const RunWording& wording, RunOptions& options,
                      const std::vector<std::string>& command);

@@ -61,7 +61,7 @@ void read_step_variables(RunOptions& options) {
 
 }  // namespace
 
-client::Command run_command(std::string_view name, RunOptions& options) {
+client::Command run_command(std::string_view name, RunOptions& options, client::ClusterUse use) {
   using client::set_flag;
   using client::set_parsed;
   std::vector<client::Option> own = {
@@ -93,8 +93,8 @@ client::Command run_command(std::string_view name, RunOptions& options) {
       {"cpu_bind", 0, "UNIT", "", set_parsed(options.binding, launch::parse_cpu_binding)},
   };
   add_session_options(own, options.session);
-  std::vector<client::Option> table =
-      client::with_job_options(std::move(own), options.job, client::JobKind::Interactive);
+  std::vector<client::Option> table = client::with_job_options(
+      client::with_cluster_options(std::move(own), use), options.job, client::JobKind::Interactive);
   let_nodes_name_library(table, options.library);
   return {.name = name,
           .usage = "[OPTIONS] COMMAND [ARGUMENT...]",
@@ -119,7 +119,9 @@ Result<client::Arguments> read_run_line(const client::Command& command,
     if (!count) return fail("{} is not needed, as the job has its nodes; -w names some", *word);
     word->erase(2, 1);
   }
-  return client::apply_arguments(command, words);
+  Result<client::Arguments> line = client::apply_arguments(command, words);
+  if (line) options.remember(command, *line);
+  return line;
 }
 
 }  // namespace rota::cli

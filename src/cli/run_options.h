@@ -5,7 +5,7 @@
 
 #include "cli/inspect/inspect_options.h"
 #include "cli/session/session_options.h"
-#include "client/job_options.h"
+#include "client/job_defaults.h"
 #include "launch/step_messages.h"
 
 namespace rota::cli {
@@ -28,10 +28,18 @@ struct RunOptions {
   launch::CpuBinding binding;
   InspectOptions inspect;
   SessionOptions session;
+  // What was read, to be read again on top of the user's defaults. Null if there was no line.
+  const client::Command* table = nullptr;
+  std::vector<client::Setting> settings;
+
+  void remember(const client::Command& command, const client::Arguments& line) {
+    table = &command;
+    settings.insert(settings.end(), line.settings.begin(), line.settings.end());
+  }
 };
 
 // Its table writes to `options`.
-client::Command run_command(std::string_view name, RunOptions& options);
+client::Command run_command(std::string_view name, RunOptions& options, client::ClusterUse use);
 // Applies the table, after what the environment says. It also takes mpirun's `-np COUNT`.
 Result<client::Arguments> read_run_line(const client::Command& command,
                                         std::vector<std::string> words, RunOptions& options);

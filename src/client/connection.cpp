@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "client/locate.h"
+#include "client/clusters.h"
 #include "model/limits.h"
 #include "model/natural_order.h"
 #include "model/time_text.h"
@@ -50,6 +50,18 @@ bool is_open_ended(const wire::Request& request) {
 bool is_named_by(const JobView& view, const JobRef& ref) {
   if (!ref.tasks) return view.job.id == ref.id;
   return view.job.task && view.job.task->array == ref.id;
+}
+
+Failure no_cluster_at(const std::string& socket) {
+  const std::vector<Installation> installed = installations();
+  const auto own = std::ranges::find(installed, socket, &Installation::socket);
+  if (own != installed.end()) {
+    return fail(ErrorKind::Unavailable,
+                "this host's agent for the cluster {} is not running; ask an admin to start it",
+                own->name());
+  }
+  return fail(ErrorKind::Unavailable, "no cluster is running; start one with `rota up`{}",
+              installed.empty() ? "" : ", or give --cluster one that `rota clusters` lists");
 }
 
 // The tasks that earlier parts of a listing have shown under their array's id. One that has started
@@ -94,7 +106,9 @@ Result<Connection> Connection::open() {
     if (!parsed) return fail("ROTA_TIMEOUT: {}", parsed.error().message);
     patience = *parsed;
   }
-  return Connection{agent_socket(), patience};
+  Result<std::string> socket = chosen_socket();
+  if (!socket) return pass_on(socket);
+  return Connection{std::move(*socket), patience};
 }
 
 Connection::Connection(std::string socket_path, Duration patience)
@@ -115,7 +129,7 @@ Result<void> Connection::send_attempt() {
     Result<wire::FrameSocket> socket = wire::FrameSocket::connect(socket_path_);
     if (!socket && socket.error().kind == ErrorKind::NotFound) {
       if (found_socket_) return fail(ErrorKind::Unavailable, "{} is gone", socket_path_);
-      return fail(ErrorKind::Unavailable, "no cluster is running; start one with `rota up`");
+      return no_cluster_at(socket_path_);
     }
     found_socket_ = true;
     if (!socket) return pass_on(socket);

@@ -83,6 +83,15 @@ std::optional<std::string> find_personal_cluster() {
   return std::nullopt;
 }
 
+std::vector<std::string> personal_directories() {
+  std::vector<std::string> directories;
+  if (const auto state = state_directory()) directories.push_back(*state);
+  for (const std::string& directory : local_directories()) {
+    if (is_private(directory)) directories.push_back(directory);
+  }
+  return directories;
+}
+
 Result<std::string> make_personal_directory() {
   const auto state = state_directory();
   if (state && !network_file_system(*state) && make_private_directories(*state) &&

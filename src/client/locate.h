@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/result.h"
 
@@ -16,12 +17,15 @@ inline constexpr std::string_view kSystemSocket = "/run/rota/socket";
 inline constexpr std::string_view kSocketName = "socket";    // In a cluster's folder.
 inline constexpr std::string_view kCurrentLink = "current";  // In the personal folder.
 
-// $ROTA_SOCKET, else $ROTA_DIR/socket, else the personal cluster's, else kSystemSocket.
-// The file need not exist.
+// The usual cluster's: $ROTA_SOCKET, else $ROTA_DIR/socket, else the personal cluster's, else
+// kSystemSocket. The file need not exist. client/clusters.h knows if the user has chosen another.
 std::string agent_socket();
 
 // The folder of the personal cluster that has a socket, if there is one. Makes nothing.
 std::optional<std::string> find_personal_cluster();
+
+// Where the personal folder may be. They need not exist.
+std::vector<std::string> personal_directories();
 
 // Makes $XDG_STATE_HOME/rota or ~/.local/state/rota. Where that is unwritable or on a network file
 // system, makes /var/tmp/rota-UID or /tmp/rota-UID, and checks that only the user can enter it.

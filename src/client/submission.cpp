@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "client/directives.h"
+#include "client/job_defaults.h"
+#include "client/locate.h"
 #include "client/paths.h"
 #include "client/script.h"
 #include "client/stage_in.h"
@@ -93,9 +95,9 @@ std::string runnable(std::string script) {
   return script.erase(0, start);
 }
 
+// All but the defaults.
 Result<void> apply_sources(const Command& command, const Arguments& line, const Work& work,
                            JobRequest& request) {
-  request = {};
   if (!work.warning.empty()) request.spec.warnings.push_back(work.warning);
   if (!work.path.empty()) {
     auto applied = apply_directives(work.script, script_name(work.path), command, request);
@@ -105,32 +107,64 @@ Result<void> apply_sources(const Command& command, const Arguments& line, const 
   return apply_settings(line.settings);
 }
 
-}  // namespace
+// Clusters number their jobs alike, and may share the folder.
+std::string output_stem(Submitter submitter, const KnownCluster& cluster) {
+  if (submitter == Submitter::Sbatch) return "slurm";
+  return cluster.socket == agent_socket() ? "rota" : "rota-" + cluster.name;
+}
 
-Result<wire::SubmitRequest> prepare_submission(const Command& command, const Arguments& line,
-                                               JobRequest& request, Submitter submitter) {
-  Result<Work> work = find_work(line, submitter);
-  if (!work) return pass_on(work);
-  if (auto applied = apply_sources(command, line, *work, request); !applied)
-    return pass_on(applied);
-
+Result<wire::SubmitRequest> complete_submission(const Work& work, JobRequest& request,
+                                                Submitter submitter, const KnownCluster& cluster) {
   JobSpec& draft = request.spec;
-  if (draft.name.empty()) draft.name = work->name;
-  draft.command = work->command;
+  if (draft.name.empty()) draft.name = work.name;
+  draft.command = work.command;
   if (draft.output.empty() && submitter != Submitter::Quote) {
-    draft.output = compose("{}-{}.out", submitter == Submitter::Sbatch ? "slurm" : "rota",
-                           draft.array ? "%A_%a" : "%j");
+    draft.output =
+        compose("{}-{}.out", output_stem(submitter, cluster), draft.array ? "%A_%a" : "%j");
   }
   Result<JobSpec> spec = finish_spec(request);
   if (!spec) return pass_on(spec);
   Result<Payload> payload = capture_context(request);
   if (!payload) return pass_on(payload);
-  payload->script = runnable(std::move(work->script));
-  payload->arguments = std::move(work->arguments);
+  payload->script = runnable(work.script);
+  payload->arguments = work.arguments;
   if (auto checked = check_environment_size(*payload); !checked) return pass_on(checked);
   if (auto staged = stage_files(*spec, *payload); !staged) return pass_on(staged);
   return wire::SubmitRequest{
       .spec = std::move(*spec), .payload = std::move(*payload), .hold = request.hold};
+}
+
+}  // namespace
+
+Result<std::vector<Candidate>> prepare_submission(const Command& command, const Arguments& line,
+                                                  JobRequest& request, Submitter submitter) {
+  const Result<Work> work = find_work(line, submitter);
+  if (!work) return pass_on(work);
+  // The other sources say which clusters there are defaults for, so they are read first too.
+  request = {};
+  if (auto applied = apply_sources(command, line, *work, request); !applied)
+    return pass_on(applied);
+  const Result<DefaultsFile> defaults = load_job_defaults();
+  if (!defaults) return pass_on(defaults);
+  const Result<std::vector<KnownCluster>> clusters = chosen_clusters();
+  if (!clusters) return pass_on(clusters);
+
+  const Shape asked = request.spec.shape;
+  std::vector<Candidate> candidates;
+  for (const KnownCluster& cluster : *clusters) {
+    if (!defaults->lines.empty() || !candidates.empty()) {
+      request = {};
+      const Result<void> applied =
+          apply_defaults(*defaults, cluster.name, asked, JobKind::Batch, command, request)
+              .and_then([&] { return apply_sources(command, line, *work, request); });
+      if (!applied) return pass_on(applied);
+    }
+    Result<wire::SubmitRequest> submission =
+        complete_submission(*work, request, submitter, cluster);
+    if (!submission) return pass_on(submission);
+    candidates.push_back({cluster, std::move(*submission)});
+  }
+  return candidates;
 }
 
 Result<wire::Accepted> send_submission(Connection& cluster, wire::SubmitRequest submission) {

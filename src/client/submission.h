@@ -1,21 +1,23 @@
-// From a command line to a batch job: the script, its directives, the input variables and the
-// options, in rising order of precedence.
+// From a command line to a batch job: the user's defaults, the script's directives, the input
+// variables and the options, in rising order of precedence.
 #pragma once
 
+#include "client/bidding.h"
 #include "client/connection.h"
 #include "client/job_options.h"
 
 namespace rota::client {
 
 enum class Submitter : std::uint8_t {
-  Rota,    // What follows `--` is a command. The output is rota-ID.out.
+  Rota,    // What follows `--` is a command. The output is rota-ID.out or rota-CLUSTER-ID.out.
   Sbatch,  // The output is slurm-ID.out.
   Quote,   // As Rota, but there need be no script, and no files are named.
 };
 
-// `command`'s table writes to `request`, which starts afresh here.
-Result<wire::SubmitRequest> prepare_submission(const Command& command, const Arguments& line,
-                                               JobRequest& request, Submitter submitter);
+// The job for each of the chosen clusters. `command`'s table writes to `request`, which starts
+// afresh here.
+Result<std::vector<Candidate>> prepare_submission(const Command& command, const Arguments& line,
+                                                  JobRequest& request, Submitter submitter);
 
 // Only the controller knows that a site shares no files. If it then asks for the job's input file,
 // that is read and the job is sent again.

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "cli/promise_text.h"
 #include "client/connection.h"
+#include "client/job_defaults.h"
 #include "client/submission.h"
 #include "compat/slurm_commands.h"
 #include "compat/slurm_words.h"
@@ -60,29 +61,40 @@ int report_refusal(const Error& error, const JobSpec& spec) {
   return failed("Requested node configuration is not available");
 }
 
-int print_quote(client::Connection& cluster, const JobSpec& spec) {
+// As in Slurm, the answer names the cluster if the request did.
+std::string cluster_suffix(const client::Pick& pick, bool parsable) {
+  if (!pick.among_several && client::cluster_wish().names.empty()) return {};
+  return (parsable ? ";" : " on cluster ") + pick.cluster.name;
+}
+
+int print_quote(client::Connection& cluster, const client::Pick& pick) {
+  const JobSpec& spec = pick.submission.spec;
   const Result<Quote> quote = cluster.quote(spec);
   if (!quote) return report_refusal(quote.error(), spec);
   const Time now = wall_clock();
   cli::report_notes(spec.warnings, quote->remarks, "sbatch");
   if (quote->expected) {
-    cli::remark(
-        compose("sbatch: Job 0 to start at {}", cli::local_timestamp(*quote->expected, 'T')));
+    cli::remark(compose("sbatch: Job 0 to start at {}{}",
+                        cli::local_timestamp(*quote->expected, 'T'), cluster_suffix(pick, false)));
   }
   cli::remark("sbatch: " + cli::quote_sentence(*quote, now));
   return 0;
 }
 
-int submit(client::Connection& cluster, wire::SubmitRequest submission, const SbatchMode& mode) {
-  // Some workflow tools parse stderr together with stdout, so only a person gets remarks.
-  const bool talk = !mode.quiet && cli::stderr_is_terminal();
+// Some workflow tools parse stderr together with stdout, so only a person gets remarks.
+bool is_talkative(const SbatchMode& mode) { return !mode.quiet && cli::stderr_is_terminal(); }
+
+int submit(client::Connection& cluster, client::Pick& pick, const SbatchMode& mode) {
+  const bool talk = is_talkative(mode);
+  wire::SubmitRequest& submission = pick.submission;
   submission.advise = talk;
   const JobSpec spec = submission.spec;
   const Result<wire::Accepted> accepted = client::send_submission(cluster, std::move(submission));
   if (!accepted) return report_refusal(accepted.error(), spec);
   const Job& job = accepted->view.job;
   if (mode.parsable || !mode.quiet) {
-    cli::print_line(compose("{}{}", mode.parsable ? "" : "Submitted batch job ", number(job.id)));
+    cli::print_line(compose("{}{}{}", mode.parsable ? "" : "Submitted batch job ", number(job.id),
+                            cluster_suffix(pick, mode.parsable)));
   }
   if (talk) {
     cli::report_notes(spec.warnings, accepted->remarks, "sbatch");
@@ -106,24 +118,27 @@ int sbatch(const std::vector<std::string>& arguments) {
       .usage = "[OPTIONS] [SCRIPT [ARGUMENT...]]",
       .summary = "Submits a batch script to Rota. The output goes to slurm-ID.out.",
       .options = client::with_job_options(
-          with_common_options(
+          with_common_options(client::with_cluster_options(
               {{"parsable", 0, "", "print only the job's id", client::set_flag(mode.parsable)},
                {"wait", 'W', "", "wait for the job, and exit with its status",
                 client::set_flag(mode.wait)},
                {"quiet", 'Q', "", "print only errors", client::set_flag(mode.quiet)},
                {"test-only", 0, "", "say when the job would start; submit nothing",
                 client::set_flag(mode.test_only)},
-               {"verbose", 'v', "", "", client::no_effect()}}),
+               {"verbose", 'v', "", "", client::no_effect()}},
+              client::ClusterUse::Slurm)),
           request),
       .operands = client::Operands::EndOptions};
   const auto line = read_slurm_line(command, arguments, kBadUsage);
   if (!line) return line.error();
-  auto submission = client::prepare_submission(command, *line, request, client::Submitter::Sbatch);
-  if (!submission) return report_unprepared(submission.error(), *line);
+  auto candidates = client::prepare_submission(command, *line, request, client::Submitter::Sbatch);
+  if (!candidates) return report_unprepared(candidates.error(), *line);
+  Result<client::Pick> pick = client::pick_cluster(std::move(*candidates));
+  if (!pick) return report_refusal(pick.error(), request.spec);
+  if (is_talkative(mode)) cli::report_notes({}, pick->remarks, "sbatch");
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return sbatch_error(cluster.error().message);
-  return mode.test_only ? print_quote(*cluster, submission->spec)
-                        : submit(*cluster, std::move(*submission), mode);
+  return mode.test_only ? print_quote(*cluster, *pick) : submit(*cluster, *pick, mode);
 }
 
 }  // namespace rota::compat

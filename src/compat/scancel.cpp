@@ -2,7 +2,10 @@
 
 #include "cli/output.h"
 #include "cli/selection.h"
+#include "client/clusters.h"
+#include "client/job_defaults.h"
 #include "client/option_values.h"
+#include "compat/each_cluster.h"
 #include "compat/slurm_commands.h"
 #include "compat/slurm_words.h"
 
@@ -72,7 +75,7 @@ int scancel(const std::vector<std::string>& arguments) {
       .usage = "[OPTIONS] [JOB...]",
       .summary = "Cancels or signals Rota's jobs.",
       .options = cli::with_filter_options(
-          with_common_options(
+          with_common_options(client::with_cluster_options(
               {{"signal", 's', "SIGNAL", "signal the job's steps; do not cancel it",
                 client::set_parsed(mode.signal, client::parse_signal)},
                {"batch", 'b', "", "signal only the script", client::set_flag(mode.batch)},
@@ -81,7 +84,8 @@ int scancel(const std::vector<std::string>& arguments) {
                {"jobname", 0, "NAMES", "", client::add_words(filter.names)},
                {"quiet", 'Q', "", "say nothing of jobs that have ended",
                 client::set_flag(mode.quiet)},
-               {"verbose", 'v', "", "name each job", client::set_flag(mode.verbose)}}),
+               {"verbose", 'v', "", "name each job", client::set_flag(mode.verbose)}},
+              client::ClusterUse::Slurm)),
           filter)};
   const auto line = read_slurm_line(command, arguments, 1);
   if (!line) return line.error();
@@ -95,11 +99,16 @@ int scancel(const std::vector<std::string>& arguments) {
     return scancel_error("No job identification provided");
   choose_action(mode, control);
 
-  Result<client::Connection> cluster = client::Connection::open();
-  if (!cluster) return scancel_error(cluster.error().message);
-  const Result<std::vector<ControlResult>> results = cluster->control(control);
-  return results ? report_results(*results, control.action, mode)
-                 : scancel_error(results.error().message);
+  // Each cluster numbers its own jobs, so only the command itself may aim an id at several.
+  if (!filter.refs.empty() && client::cluster_wish().names.empty()) {
+    if (const auto one = client::chosen_socket(); !one) return scancel_error(one.error().message);
+  }
+  return on_each_cluster(
+      "scancel", [&](client::Connection& cluster, const std::string& /*name*/, bool /*several*/) {
+        const Result<std::vector<ControlResult>> results = cluster.control(control);
+        return results ? report_results(*results, control.action, mode)
+                       : scancel_error(results.error().message);
+      });
 }
 
 }  // namespace rota::compat

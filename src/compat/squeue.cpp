@@ -6,6 +6,8 @@
 
 #include "cli/output.h"
 #include "cli/selection.h"
+#include "client/job_defaults.h"
+#include "compat/each_cluster.h"
 #include "compat/slurm_commands.h"
 #include "compat/slurm_words.h"
 #include "compat/squeue_format.h"
@@ -27,6 +29,7 @@ struct SqueueMode {
   bool start = false;
   bool each_task = false;
   bool by_state = false;
+  bool several = false;  // Clusters. A job that one lacks may be on another.
 };
 
 // Rows are laid out as their views arrive, so that a long queue is never in memory as views.
@@ -107,25 +110,25 @@ int report_failure(const Error& error) {
   return report_as("squeue", error.message);
 }
 
-int list(JobQuery query, const SqueueMode& mode, const QueueFormat& format) {
+int list(client::Connection& cluster, const std::string& name, JobQuery query,
+         const SqueueMode& mode, const QueueFormat& format) {
   JobFilter& filter = query.filter;
   if (mode.start && !mode.by_state) filter.states = {JobState::Pending};
   query.ended = std::any_of(filter.states.begin(), filter.states.end(), has_ended);
   if (filter.refs.empty()) query.ended_since = wall_clock() - kEndedJobsListed;
   const bool selects_nothing = mode.by_state && filter.states.empty();
 
-  Result<client::Connection> cluster = client::Connection::open();
-  if (!cluster) return report_failure(cluster.error());
   Listing listing{format, mode};
   const auto visit = [&](const JobView& view) {
     if (!selects_nothing && cli::is_queue_row(view, filter)) listing.add(view);
   };
-  if (auto scanned = cluster->scan(query, visit); !scanned) return report_failure(scanned.error());
-  if (listing.empty() && filter.refs.size() == 1) {
-    if (auto known = cluster->find({filter.refs[0].id}); !known)
+  if (auto scanned = cluster.scan(query, visit); !scanned) return report_failure(scanned.error());
+  if (listing.empty() && filter.refs.size() == 1 && !mode.several) {
+    if (auto known = cluster.find({filter.refs[0].id}); !known)
       return report_failure(known.error());
   }
   if (!mode.no_header) {
+    if (!name.empty()) cli::print_line("CLUSTER: " + name);
     if (mode.long_form) print_date();
     cli::print(format.heading());
   }
@@ -151,7 +154,7 @@ int squeue(const std::vector<std::string>& arguments) {
       .usage = "[OPTIONS]",
       .summary = "Lists Rota's jobs in Slurm's layout.",
       .options = cli::with_filter_options(
-          with_common_options(
+          with_common_options(client::with_cluster_options(
               {{"noheader", 'h', "", "print no headings", client::set_flag(mode.no_header)},
                {"long", 'l', "", "print the state in full, and the time limit",
                 client::set_flag(mode.long_form)},
@@ -167,7 +170,8 @@ int squeue(const std::vector<std::string>& arguments) {
                {"users", 0, "USERS", "", client::add_words(query.filter.users)},
                {"partitions", 0, "QUEUES", "", client::add_words(query.filter.queues)},
                {"all", 'a', "", "", client::no_effect()},
-               {"noconvert", 0, "", "", client::no_effect()}}),
+               {"noconvert", 0, "", "", client::no_effect()}},
+              client::ClusterUse::Slurm)),
           query.filter)};
   const auto line = read_slurm_line(command, arguments, 1);
   if (!line) return line.error();
@@ -179,7 +183,12 @@ int squeue(const std::vector<std::string>& arguments) {
   }
   const Result<QueueFormat> format = QueueFormat::parse(chosen_format(mode));
   if (!format) return report_as("squeue", format.error().message);
-  return list(std::move(query), mode, *format);
+  const bool named = !client::cluster_wish().names.empty();
+  return on_each_cluster("squeue",
+                         [&](client::Connection& cluster, const std::string& name, bool several) {
+                           mode.several = several;
+                           return list(cluster, named || several ? name : "", query, mode, *format);
+                         });
 }
 
 }  // namespace rota::compat

@@ -76,7 +76,10 @@ int srun(const std::vector<std::string>& arguments) {
     cli::print(version_text());
     return 0;
   }
-  return cli::run_with(SrunWording{}, arguments);
+  cli::RunOptions options;
+  const client::Command command = cli::run_command("srun", options, client::ClusterUse::Slurm);
+  return cli::run_line_with(SrunWording{}, command, options,
+                            cli::read_run_line(command, arguments, options));
 }
 
 }  // namespace rota::compat

@@ -172,7 +172,7 @@ TEST_CASE("a request that can never run is refused with one that could") {
 }
 
 TEST_CASE("an option that would move the job is never ignored") {
-  CHECK(refusal(with("--reservation=x")).starts_with("--reservation: Rota does not support"));
+  CHECK(refusal(with("--switches=2")).starts_with("--switches: Rota does not support"));
   CHECK(refusal(with("-m cyclic")).starts_with("--distribution: "));
   CHECK(accepted(with("-m block")).spec.warnings.empty());
 }

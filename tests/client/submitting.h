@@ -50,10 +50,12 @@ inline Result<wire::SubmitRequest> prepare(const std::vector<std::string>& words
                         .operands = Operands::EndOptions};
   const Result<Arguments> line = apply_arguments(command, words);
   if (!line) return pass_on(line);
-  auto submission = prepare_submission(command, *line, request, Submitter::Rota);
-  if (submission)
-    submission->spec.directory = submission->spec.submit_directory = submission->spec.command = "";
-  return submission;
+  cluster_wish().no_defaults = true;
+  auto candidates = prepare_submission(command, *line, request, Submitter::Rota);
+  if (!candidates) return pass_on(candidates);
+  wire::SubmitRequest& submission = candidates->front().submission;
+  submission.spec.directory = submission.spec.submit_directory = submission.spec.command = "";
+  return std::move(submission);
 }
 
 inline wire::SubmitRequest accepted(const Result<wire::SubmitRequest>& submission) {

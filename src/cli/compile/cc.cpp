@@ -11,6 +11,7 @@
 #include "cli/compile/label.h"
 #include "cli/output.h"
 #include "cli/table.h"
+#include "client/clusters.h"
 #include "client/locate.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
@@ -49,7 +50,8 @@ void add_words(Words& words, const Words& more) {
 
 Result<std::vector<SiteLibrary>> site_libraries() {
   const std::string file = launch::own_variable("ROTA_CC_CONFIG");
-  if (file.empty()) return launch::read_site_libraries(client::agent_socket());
+  if (file.empty())
+    return launch::read_site_libraries(client::chosen_socket().value_or(client::agent_socket()));
   Result<Settings> settings = config::read_settings(file);
   if (!settings) return fail("ROTA_CC_CONFIG: {}", settings.error().message);
   return std::move(settings->site.libraries);

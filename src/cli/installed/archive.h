@@ -23,7 +23,9 @@ struct Manifest {
   bool personal = false;
   std::vector<SavedFile> files;
   std::string head_host;  // On etcd, where the roster may name another head than this one.
-  ROTA_FIELDS(made, personal, files, head_host)
+  std::string cluster;
+  std::uint16_t port = 0;  // The controller's. 0 is the usual one.
+  ROTA_FIELDS(made, personal, files, head_host, cluster, port)
 };
 
 // Replaces `path` in one step with an archive of mode 0600, which it has synced and read back.

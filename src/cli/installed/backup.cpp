@@ -8,8 +8,7 @@
 #include "cli/installed/restore.h"
 #include "cli/output.h"
 #include "cli/personal/folder.h"
-#include "client/installed.h"
-#include "client/locate.h"
+#include "client/clusters.h"
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
@@ -50,23 +49,27 @@ Result<void> save_head(const std::string& file) {
         ErrorKind::Denied,
         "`rota backup` needs root; run it with sudo, or name a personal cluster with --dir");
   }
+  if (Result<void> chosen = work_on_chosen(); !chosen) return chosen;
   if (!is_head()) {
     return fail(ErrorKind::NotFound,
                 "this host is not a cluster's head; run it there, or name a personal cluster with "
                 "--dir");
   }
-  const std::string directory = client::kControllerDirectory;
+  const std::string directory = here().controller_directory();
   const Result<wire::Roster> sound = wire::Roster::open(directory + wire::kAuthorityFolder);
   if (!sound) return pass_on(sound);
   const Result<std::string> head_host = prepare_backup_on_etcd();
   if (!head_host) return pass_on(head_host);
-  Manifest manifest{.made = wall_clock(), .head_host = *head_host};
+  Manifest manifest{.made = wall_clock(),
+                    .head_host = *head_host,
+                    .cluster = here().name(),
+                    .port = here().port(kController)};
   for (const HeadFile& part : head_files()) {
     Result<std::string> content = os::read_file(part.path);
     if (!content) return pass_on(content);
     manifest.files.push_back({part.name, std::move(*content)});
   }
-  return save(file, directory, manifest, std::string{client::kSystemSocket});
+  return save(file, directory, manifest, here().socket());
 }
 
 Result<void> save_personal(const std::string& file, const std::string& directory) {
@@ -130,6 +133,10 @@ int backup(const std::vector<std::string>& arguments) {
   }
   if (!wishes.address.empty() && (!wishes.restore || !wishes.directory.empty())) {
     return report({"--address is for --restore on an installed cluster's head"}, kBadUsage);
+  }
+  if (!wishes.directory.empty() && !client::cluster_wish().names.empty()) {
+    return report({"give --dir for a personal cluster or --cluster for an installed one, not both"},
+                  kBadUsage);
   }
   wishes.file = line->operands.front();
   const Result<std::string> outcome = carry_out(wishes);

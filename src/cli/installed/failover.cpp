@@ -128,6 +128,7 @@ int failover(const std::vector<std::string>& arguments) {
   if (const Result<void> sound = check_action(words, *line); !sound) {
     return report(sound.error(), kBadUsage);
   }
+  if (const Result<void> chosen = work_on_chosen(); !chosen) return report(chosen.error());
   const Result<void> done = words[0] == "status" ? print_failover_status(json)
                                                  : change_heads(words, wishes).map(print_line);
   return done ? 0 : report(done.error());

@@ -8,7 +8,7 @@
 #include "cli/installed/host.h"
 #include "cli/output.h"
 #include "cli/table.h"
-#include "client/locate.h"
+#include "client/clusters.h"
 #include "controller/failover/moves.h"
 #include "model/text.h"
 
@@ -98,7 +98,8 @@ Result<wire::FailoverStatus> fetch_status() {
     (void)std::signal(SIGPIPE, before);
     return status;
   }
-  Result<wire::Response> answer = call_controller(client::agent_socket(), wire::FailoverRequest{});
+  Result<wire::Response> answer = client::chosen_socket().and_then(
+      [](const std::string& socket) { return call_controller(socket, wire::FailoverRequest{}); });
   if (!answer) return pass_on(answer);
   if (auto* status = std::get_if<wire::FailoverStatus>(&*answer)) return std::move(*status);
   return fail("the controller is of an older release; install the same one on every host");

@@ -5,16 +5,14 @@
 
 #include "cli/installed/archive.h"
 #include "cli/installed/host.h"
-#include "client/installed.h"
-#include "client/locate.h"
+#include "cli/installed/neighbours.h"
 #include "config/config.h"
 #include "controller/failover/moves.h"
+#include "model/text.h"
 #include "os/files.h"
 #include "wire/net/digest.h"
-#include "wire/net/joining.h"
 #include "wire/net/roster.h"
 #include "wire/node_messages.h"
-#include "wire/private_file.h"
 
 namespace rota::cli::installed {
 namespace {
@@ -22,9 +20,18 @@ namespace {
 namespace heads = controller::failover;
 using heads::Membership;
 
-heads::HeadPaths own_paths() { return {client::kControllerDirectory, client::kConfigFile}; }
+heads::HeadPaths own_paths() { return {here().controller_directory(), here().config_file()}; }
 
-std::string agent_tls() { return compose("{}/tls", client::kAgentDirectory); }
+std::string agent_tls() { return compose("{}/tls", here().agent_directory()); }
+
+// Every head of a cluster has the same, so a host that is none yet takes the one that it dials.
+std::uint16_t cluster_port() {
+  if (is_head() || is_head_on_etcd()) return here().port(kController);
+  const std::string dialled = os::read_file(here().address_file()).value_or("");
+  const Result<wire::Address> address =
+      wire::parse_address(std::string{trim(split(trim(dialled), '\n').front())});
+  return address ? address->port : client::kControllerPort;
+}
 
 Result<std::string> founding_host() {
   return wire::Roster::open(own_paths().directory + wire::kAuthorityFolder)
@@ -32,7 +39,7 @@ Result<std::string> founding_host() {
 }
 
 void note_for_admins(const std::string& action) {
-  (void)ask_controller(std::string{client::kSystemSocket}, wire::AuditNote{"failover " + action});
+  (void)ask_controller(here().socket(), wire::AuditNote{"failover " + action});
 }
 
 Result<void> check_access(const etcd::Access& access) {
@@ -53,8 +60,8 @@ Result<Membership> membership_for(const HeadWishes& wishes, const std::string& u
     if (!(wishes.access.*file).empty()) access.*file = wishes.access.*file;
   }
   if (!wishes.host.empty() || membership.address.empty()) {
-    membership.address = wire::format_address(
-        {wishes.host.empty() ? usual_host : wishes.host, client::kControllerPort});
+    membership.address =
+        wire::format_address({wishes.host.empty() ? usual_host : wishes.host, cluster_port()});
   }
   return check_access(access)
       .and_then(own_name)
@@ -86,7 +93,7 @@ Result<void> check_can_enable(const Membership& membership, bool replace) {
   }
   const Result<void> whole =
       is_head_on_etcd() ? heads::check_whole_copy(own_paths()) : Result<void>{};
-  return whole.and_then([] { return config::read_settings(client::kConfigFile); })
+  return whole.and_then([] { return config::read_settings(here().config_file()); })
       .and_then([&](const Settings& /*sound*/) { return heads::check_alone(membership); });
 }
 
@@ -102,11 +109,9 @@ Result<void> check_can_stand_by() {
     return fail(ErrorKind::WrongState,
                 "this host is a head with a store of its own; use `rota failover enable`, or stop "
                 "its controller and move {} away",
-                client::kControllerDirectory);
+                here().controller_directory());
   }
-  return check_port_is_free(client::kControllerPort).and_then([] {
-    return check_port_is_free(wire::kJoinPort);
-  });
+  return check_controller_port(cluster_port());
 }
 
 Result<void> start_from_backup(const std::string& backup) {
@@ -142,10 +147,10 @@ void let_agents_hear() { std::this_thread::sleep_for(wire::Heartbeat::kInterval 
 
 }  // namespace
 
-bool is_head_on_etcd() { return heads::is_on_etcd(client::kControllerDirectory); }
+bool is_head_on_etcd() { return heads::is_on_etcd(here().controller_directory()); }
 
 Result<Membership> own_membership() {
-  if (is_head_on_etcd()) return heads::read_membership(client::kControllerDirectory);
+  if (is_head_on_etcd()) return heads::read_membership(here().controller_directory());
   return fail(ErrorKind::WrongState, "this host is not a head of a cluster on etcd; run it on one");
 }
 
@@ -184,11 +189,11 @@ Result<void> become_standby(const HeadWishes& wishes) {
                 "this etcd does not hold the cluster; run `rota failover enable` on its head");
   }
   const auto enrol = [&] {
-    return wire::make_private_folder(client::kControllerDirectory)
+    return keep_controller_port(cluster_port())
         .and_then([&] { return heads::add_head(*membership); })
         .and_then([&] { return start_from_backup(wishes.backup); })
         .and_then(
-            [&] { return heads::write_membership(client::kControllerDirectory, *membership); });
+            [&] { return heads::write_membership(here().controller_directory(), *membership); });
   };
   return with_controller_stopped(enrol)
       .and_then([&] { return await_catching_up(*membership); })
@@ -235,7 +240,7 @@ Result<void> prepare_restore_on_etcd() {
   Result<void> alone = own_membership().and_then(heads::check_alone);
   if (!alone && alone.error().kind != ErrorKind::WrongState) {
     alone.error().message +=
-        compose("; to restore onto SQLite instead, remove {}/etcd", client::kControllerDirectory);
+        compose("; to restore onto SQLite instead, remove {}/etcd", here().controller_directory());
   }
   return alone;
 }

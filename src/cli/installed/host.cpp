@@ -9,8 +9,7 @@
 #include <thread>
 
 #include "cli/output.h"
-#include "client/installed.h"
-#include "client/locate.h"
+#include "client/clusters.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "os/spawn.h"
@@ -31,7 +30,15 @@ constexpr Duration kPause = 10ms;
 // The test that sd_booted(3) makes.
 bool systemd_runs() { return exists("/run/systemd/system"); }
 
-std::string unit_of(std::string_view daemon) { return compose("rota-{}.service", daemon); }
+client::Installation& cluster_in_hand() {
+  static client::Installation installation;
+  return installation;
+}
+
+// The later clusters share a template.
+std::string unit_file_of(std::string_view daemon) {
+  return compose("rota-{}{}.service", daemon, here().instance.empty() ? "" : "@");
+}
 
 // A failure is in the program's own words.
 Result<void> run_program(const std::vector<std::string>& words) {
@@ -48,9 +55,9 @@ Result<void> run_program(const std::vector<std::string>& words) {
               status ? trim(os::read_all(output->get()).value_or("")) : "it did not end");
 }
 
-Result<void> install_unit(std::string_view daemon, const std::string& rotad) {
+Result<void> install_unit(const std::string& file, const std::string& rotad) {
   for (const char* root : {"/etc", "/usr/local/lib", "/usr/lib", "/lib"}) {
-    if (exists(compose("{}/systemd/system/{}", root, unit_of(daemon)))) return {};
+    if (exists(compose("{}/systemd/system/{}", root, file))) return {};
   }
   if (rotad.find_first_of(" \t\n%$\"'\\") != std::string::npos) {
     return fail("a systemd unit cannot name {} as it is; move Rota's programs to a plainer path",
@@ -58,8 +65,7 @@ Result<void> install_unit(std::string_view daemon, const std::string& rotad) {
   }
   constexpr std::string_view kPackagedPath = "/usr/local/bin/rotad";
   const std::string prefix = os::parent_path(os::parent_path(rotad));
-  Result<std::string> packaged =
-      os::read_file(compose("{}/share/rota/systemd/{}", prefix, unit_of(daemon)));
+  Result<std::string> packaged = os::read_file(compose("{}/share/rota/systemd/{}", prefix, file));
   if (!packaged) {
     return fail(ErrorKind::System, "{}; install share/ beside bin/", packaged.error().message);
   }
@@ -68,13 +74,14 @@ Result<void> install_unit(std::string_view daemon, const std::string& rotad) {
        at = text.find(kPackagedPath, at + rotad.size())) {
     text.replace(at, kPackagedPath.size(), rotad);
   }
-  return os::replace_file("/etc/systemd/system/" + unit_of(daemon), text, 0644);
+  return os::replace_file("/etc/systemd/system/" + file, text, 0644);
 }
 
 Result<void> start_unit(std::string_view daemon, const std::string& rotad) {
   // The agent's unit starts the one that holds the jobs.
-  const Result<void> needed = daemon == kAgent ? install_unit("jobs", rotad) : Result<void>{};
-  return needed.and_then([&] { return install_unit(daemon, rotad); })
+  const Result<void> needed =
+      daemon == kAgent ? install_unit("rota-jobs.service", rotad) : Result<void>{};
+  return needed.and_then([&] { return install_unit(unit_file_of(daemon), rotad); })
       .and_then([] {
         return run_program({"systemctl", "daemon-reload"});
       })
@@ -85,7 +92,7 @@ Result<void> start_unit(std::string_view daemon, const std::string& rotad) {
 
 // The kernel names the lock's holder, so a stale file never gets another process signalled.
 pid_t running_process(std::string_view daemon) {
-  const Result<os::Descriptor> file = os::open_file(client::pid_file(daemon), O_RDONLY);
+  const Result<os::Descriptor> file = os::open_file(here().pid_file(daemon), O_RDONLY);
   struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
   if (!file || ::fcntl(file->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return 0;
   return std::max(lock.l_pid, 0);
@@ -95,12 +102,25 @@ pid_t running_process(std::string_view daemon) {
 
 bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
-bool is_head() {
-  const std::string directory = client::kControllerDirectory;
+const client::Installation& here() { return cluster_in_hand(); }
+
+void work_on(client::Installation installation) { cluster_in_hand() = std::move(installation); }
+
+Result<void> work_on_chosen() { return client::chosen_installation().map(work_on); }
+
+bool is_head(const client::Installation& installation) {
+  const std::string directory = installation.controller_directory();
   return exists(directory + wire::kAuthorityFolder) || exists(directory + "/rota.db");
 }
 
-bool has_joined() { return exists(compose("{}/tls/certificate.pem", client::kAgentDirectory)); }
+bool has_joined(const client::Installation& installation) {
+  return exists(installation.agent_directory() + "/tls/certificate.pem");
+}
+
+std::string unit_of(std::string_view daemon) {
+  return compose("rota-{}{}{}.service", daemon, here().instance.empty() ? "" : "@",
+                 here().instance);
+}
 
 Result<os::Descriptor> begin_setup(std::string_view command) {
   if (::geteuid() != 0) {
@@ -111,10 +131,9 @@ Result<os::Descriptor> begin_setup(std::string_view command) {
   ::umask(022);
   (void)std::signal(SIGCHLD, SIG_DFL);
   (void)std::signal(SIGPIPE, SIG_IGN);
-  for (const char* folder : {client::kRunDirectory, client::kAgentDirectory}) {
-    if (const Result<void> made = os::make_directories(folder); !made) return pass_on(made);
-  }
-  Result<os::Descriptor> lock = os::lock_file(compose("{}/setup.lock", client::kRunDirectory));
+  const std::string folder = client::Installation{}.run_directory();
+  if (const Result<void> made = os::make_directories(folder); !made) return pass_on(made);
+  Result<os::Descriptor> lock = os::lock_file(folder + "/setup.lock");
   if (lock || lock.error().kind != ErrorKind::WrongState) return lock;
   return fail(ErrorKind::WrongState, "another command is setting this host up; wait for it");
 }
@@ -145,15 +164,17 @@ Result<void> dial_head_at(const std::string& host) {
     remark(compose("rota: warning: {} is not an address of this host; check that it leads here",
                    host));
   }
-  const wire::Address address{is_own ? host : "127.0.0.1", client::kControllerPort};
-  return os::replace_file(client::kControllerAddressFile, wire::format_address(address) + '\n');
+  const wire::Address address{is_own ? host : "127.0.0.1", here().port(kController)};
+  return os::replace_file(here().address_file(), wire::format_address(address) + '\n');
 }
 
 Result<void> start_daemon(std::string_view daemon) {
   const Result<std::string> rotad = os::program_beside_this("rotad");
   if (!rotad) return pass_on(rotad);
   if (systemd_runs()) return start_unit(daemon, *rotad);
-  return run_program({*rotad, std::string{daemon}, "--daemon"});
+  std::vector<std::string> words = {*rotad, std::string{daemon}, "--daemon"};
+  if (!here().instance.empty()) words.push_back("--cluster=" + here().instance);
+  return run_program(words);
 }
 
 Result<void> stop_daemon(std::string_view daemon) {
@@ -197,13 +218,12 @@ Result<void> ask_controller(const std::string& socket, const wire::Request& requ
 Result<void> await_service() {
   const auto end = Clock::now() + kPatience;
   while (true) {
-    const Result<void> asked =
-        ask_controller(std::string{client::kSystemSocket}, wire::NodesRequest{});
+    const Result<void> asked = ask_controller(here().socket(), wire::NodesRequest{});
     // A refusal is an answer too: a compute node speaks only for the owners of its jobs.
     if (asked || asked.error().kind != ErrorKind::Unavailable) return {};
     if (Clock::now() > end) {
       return fail(ErrorKind::Unavailable, "{}; see {}", asked.error().message,
-                  systemd_runs() ? "`journalctl -u 'rota-*'`" : client::kLogDirectory);
+                  systemd_runs() ? "`journalctl -u 'rota-*'`" : here().log_directory());
     }
     std::this_thread::sleep_for(kPause);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "client/installed.h"
 #include "os/descriptor.h"
 #include "wire/requests.h"
 
@@ -13,12 +14,18 @@ namespace rota::cli::installed {
 inline constexpr std::string_view kController = "controller";
 inline constexpr std::string_view kAgent = "agent";
 
-bool exists(const std::string& path);
-bool is_head();
-bool has_joined();
+// The cluster that this command works on, and that all below is about. At first, the host's first.
+const client::Installation& here();
+void work_on(client::Installation installation);
+// That which --cluster or the user's default names.
+Result<void> work_on_chosen();
 
-// Refuses anyone but root, and makes the folders that every host has. While the result is kept, no
-// other command can set the host up.
+bool exists(const std::string& path);
+bool is_head(const client::Installation& installation = here());
+bool has_joined(const client::Installation& installation = here());
+std::string unit_of(std::string_view daemon);
+
+// Refuses anyone but root. While the result is kept, no other command can set the host up.
 Result<os::Descriptor> begin_setup(std::string_view command);
 
 // Fails if something else has the port.

@@ -10,12 +10,15 @@
 
 #include "cli/installed/heads.h"
 #include "cli/installed/host.h"
+#include "cli/installed/neighbours.h"
 #include "cli/personal/folder.h"
-#include "client/installed.h"
+#include "client/clusters.h"
 #include "client/locate.h"
+#include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
 #include "store/backup.h"
+#include "wire/net/certificate.h"
 #include "wire/net/roster.h"
 #include "wire/private_file.h"
 
@@ -104,8 +107,8 @@ class Exchange {
     if (::flock(folder->get(), LOCK_EX | LOCK_NB) != 0) {
       return fail(ErrorKind::WrongState,
                   "the controller is running; stop it first, with `systemctl stop "
-                  "rota-controller` or by ending the process in {}",
-                  client::pid_file(kController));
+                  "{}` or by ending the process in {}",
+                  unit_of(kController), here().pid_file(kController));
     }
     lock_ = std::move(*folder);
     return {};
@@ -139,7 +142,7 @@ Result<std::string> content_of(const Manifest& manifest, std::string_view name) 
 }
 
 std::string authority_folder() {
-  return compose("{}{}", client::kControllerDirectory, wire::kAuthorityFolder);
+  return compose("{}{}", here().controller_directory(), wire::kAuthorityFolder);
 }
 
 // A sound roster of the same cluster is newer than the backup's, and knows of hosts removed since.
@@ -177,14 +180,52 @@ Result<void> place_head(const std::string& address) {
   return moved.and_then([&roster] { return dial_head_at(roster->head_host()); });
 }
 
+std::string name_in(const Manifest& manifest) {
+  return manifest.cluster.empty() ? here().name() : manifest.cluster;
+}
+
+std::uint16_t port_in(const Manifest& manifest) {
+  return manifest.port == 0 ? client::kControllerPort : manifest.port;
+}
+
+bool head_computes(const Manifest& manifest) {
+  const wire::Certificate certificate =
+      wire::parse_certificate(content_of(manifest, "agent-certificate.pem").value_or(""));
+  return certificate && wire::read_identity(certificate.get()).value_or(wire::Identity{}).compute;
+}
+
+// The backup itself says whose it is, so that it never replaces a neighbour.
+Result<void> find_room_for_backup(const Manifest& manifest) {
+  const auto known =
+      find_by_authority(content_of(manifest, "authority-authority.pem").value_or(""));
+  const Result<client::Installation> place = known ? *known : place_for(name_in(manifest));
+  if (!place) return pass_on(place);
+  const std::string name = known ? known->name() : name_in(manifest);
+  if (const std::string& wanted = client::cluster_wish().names; !wanted.empty() && wanted != name) {
+    return fail("this is a backup of {}, not of {}; name another file, or leave out --cluster",
+                in_quotes(name), in_quotes(wanted));
+  }
+  work_on(*place);
+  const bool has_port =
+      (is_head() || is_head_on_etcd()) && here().port(kController) == port_in(manifest);
+  return (has_port || manifest.personal ? Result<void>{} : check_controller_port(port_in(manifest)))
+      .and_then([&manifest] {
+        return head_computes(manifest) ? check_may_compute("restore on another host")
+                                       : Result<void>{};
+      })
+      .and_then([] { return os::make_directories(here().state_directory()); });
+}
+
 Result<Restored> exchange_head(const std::string& archive, const std::string& address) {
-  Exchange exchange{client::kControllerDirectory};
+  Exchange exchange{here().controller_directory()};
   const Result<Manifest> manifest = exchange.unpack(archive, false);
   if (!manifest) return pass_on(manifest);
   return check_complete(*manifest)
       .and_then(prepare_restore_on_etcd)
       .and_then([] { return stop_daemon(kAgent); })
       .and_then([&] { return exchange.retire_store(); })
+      .and_then([&] { return keep_controller_port(port_in(*manifest)); })
+      .and_then([&] { return move_in(name_in(*manifest), head_computes(*manifest)); })
       .and_then([&] { return replace_head_files(exchange, *manifest); })
       .and_then([&] { return place_head(address.empty() ? manifest->head_host : address); })
       .and_then([&] { return exchange.install_store(); })
@@ -197,21 +238,23 @@ Result<Restored> exchange_head(const std::string& archive, const std::string& ad
 }  // namespace
 
 std::vector<HeadFile> head_files() {
-  std::vector<HeadFile> files{{std::string{kConfigName}, client::kConfigFile}};
+  std::vector<HeadFile> files{{std::string{kConfigName}, here().config_file()}};
   const auto add = [&files](const char* prefix, const std::string& folder, const char* third) {
     for (const char* name : {"authority.pem", "key.pem", third}) {
       files.push_back({compose("{}-{}", prefix, name), compose("{}/{}", folder, name)});
     }
   };
   add("authority", authority_folder(), "roster");
-  add("controller", compose("{}/tls", client::kControllerDirectory), "certificate.pem");
-  add("agent", compose("{}/tls", client::kAgentDirectory), "certificate.pem");
+  add("controller", compose("{}/tls", here().controller_directory()), "certificate.pem");
+  add("agent", compose("{}/tls", here().agent_directory()), "certificate.pem");
   return files;
 }
 
 Result<Restored> restore_head(const std::string& archive, const std::string& address) {
   const Result<os::Descriptor> lock = begin_setup("rota backup --restore");
   if (!lock) return pass_on(lock);
+  const Result<void> room = read_archive(archive).and_then(find_room_for_backup);
+  if (!room) return pass_on(room);
   Result<Restored> restored = exchange_head(archive, address);
   if (!restored) return restored;
   if (const Result<void> up = start_head(); !up) {

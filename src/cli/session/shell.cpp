@@ -40,8 +40,9 @@ client::Command login_command(client::Command command, RunOptions& options) {
         client::set_parsed(options.immediate, patience)},
        {"quiet", 'Q', "", "say nothing but errors", client::set_flag(options.quiet)}});
   add_session_options(command.options, options.session);
-  command.options = client::with_job_options(std::move(command.options), options.job,
-                                             client::JobKind::Interactive);
+  command.options = client::with_job_options(
+      client::with_cluster_options(std::move(command.options), client::ClusterUse::Earliest),
+      options.job, client::JobKind::Interactive);
   command.operands = client::Operands::EndOptions;
   return command;
 }
@@ -52,6 +53,7 @@ tl::expected<std::vector<std::string>, int> read_job_and_command(
     RunOptions& options) {
   auto line = read_command_line(command, arguments);
   if (!line) return tl::unexpected{line.error()};
+  options.remember(command, *line);
   std::vector<std::string>& operands = line->operands;
   if (line->separated || operands.empty() || options.target) return std::move(operands);
   const Result<JobRef> job = parse_job_ref(operands.front());
@@ -116,6 +118,7 @@ int ccmrun(const std::vector<std::string>& arguments) {
       options);
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
+  options.remember(command, *line);
   return run_command_with(LoginWording{command.name}, options, line->operands);
 }
 

@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "cli/output.h"
 #include "cli/personal/command.h"
 #include "cli/personal/keeper.h"
 #include "cli/personal/slurm/setup.h"
+#include "client/clusters.h"
 #include "client/foreign_job.h"
 #include "client/locate.h"
+#include "client/paths.h"
 #include "client/typing_slips.h"
 #include "config/config.h"
 #include "model/file_system.h"
@@ -26,6 +29,7 @@ using personal::Plan;
 using personal::variable;
 
 constexpr std::uint32_t kMostNodes = 1000;
+constexpr std::uint32_t kMostTestNodes = 20'000;
 constexpr std::uint32_t kMostAllocations = 1000;
 constexpr std::uint32_t kUsualAllocations = 4;
 constexpr Duration kUsualIdleTime = std::chrono::minutes{5};
@@ -38,6 +42,7 @@ struct Wishes {
   std::optional<Duration> idle_time;
   std::optional<std::string> directory;
   std::optional<std::string> config_file;
+  bool test = false;
   bool json = false;
 
   bool sizes_nodes() const { return nodes || size.cpus || size.gpus || size.memory; }
@@ -45,9 +50,11 @@ struct Wishes {
 
 Result<std::uint32_t> parse_nodes(std::string_view text) {
   Result<std::uint32_t> nodes = client::parse_count(text);
-  if (!nodes || *nodes <= kMostNodes) return nodes;
-  return fail("each node is a process here, so the most is {}; `rota simulate` takes any size",
-              kMostNodes);
+  if (!nodes || *nodes <= kMostTestNodes) return nodes;
+  return fail(
+      "each node is a process here, so the most is {}, or {} with --test; `rota simulate` takes "
+      "any size",
+      kMostNodes, kMostTestNodes);
 }
 
 Result<std::uint32_t> parse_allocations(std::string_view text) {
@@ -89,6 +96,8 @@ client::Command describe(Wishes& wishes) {
         client::set_text(wishes.directory)},
        {"config", 0, "FILE", "queues, features and other settings",
         client::set_text(wishes.config_file)},
+       {"test", 0, "", "make up the nodes: jobs are planned, but run nothing",
+        client::set_flag(wishes.test)},
        {"json", 0, "", "describe the cluster as JSON", client::set_flag(wishes.json)}},
       client::Operands::EndOptions};
 }
@@ -100,18 +109,18 @@ Result<void> read_config(const std::string& file, Plan& plan) {
   if (!settings) return pass_on(settings);
   plan.config_text = std::move(*text);
   plan.settings = std::move(*settings);
-  if (plan.slurm) return {};
+  return {};
+}
 
+void remark_on_absent_nodes(const std::string& file, const Plan& plan) {
+  const std::set<std::string_view> present{plan.nodes.begin(), plan.nodes.end()};
   for (const NodeSettings& group : plan.settings.nodes) {
     std::vector<std::string> absent = group.names;
-    std::erase_if(absent, [&plan](const std::string& name) {
-      return std::ranges::find(plan.nodes, name) != plan.nodes.end();
-    });
+    std::erase_if(absent, [&present](const std::string& name) { return present.contains(name); });
     if (absent.empty()) continue;
     remark(compose("{} names {}, but this cluster has only {}; --nodes N gives it n1 to nN.", file,
                    format_host_list(absent), format_host_list(plan.nodes)));
   }
-  return {};
 }
 
 Result<void> check_wishes(const Wishes& wishes) {
@@ -135,7 +144,28 @@ std::optional<std::string> job_to_fill(const Wishes& wishes) {
   return std::nullopt;
 }
 
+Result<void> take_nodes_of_file(Plan& plan) {
+  std::set<std::string> names;
+  for (const NodeSettings& group : plan.settings.nodes)
+    names.insert(group.names.begin(), group.names.end());
+  plan.nodes.assign(names.begin(), names.end());
+  plan.nodes_from_file = true;
+  if (names.size() <= kMostTestNodes) return {};
+  return fail("[[nodes]] names {} nodes, and the most is {}; `rota simulate` takes any size",
+              names.size(), kMostTestNodes);
+}
+
 Result<void> choose_nodes(const Wishes& wishes, const std::optional<std::string>& job, Plan& plan) {
+  if (plan.test_mode && wishes.slurm)
+    return fail("test mode makes up its nodes; leave out --slurm");
+  if (plan.test_mode && !wishes.nodes && !plan.settings.nodes.empty())
+    return take_nodes_of_file(plan);
+  if (!plan.test_mode && wishes.nodes > kMostNodes) {
+    return fail(
+        "each node is a process here, so the most is {}; --test takes {}, and `rota simulate` any "
+        "size",
+        kMostNodes, kMostTestNodes);
+  }
   if (!job && !wishes.slurm) {
     for (std::uint32_t node = 1; node <= wishes.nodes.value_or(1); ++node) {
       plan.nodes.push_back(compose("n{}", node));
@@ -175,19 +205,20 @@ Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
 }
 
 Result<Plan> make_plan(const Wishes& wishes, bool detached) {
-  const std::optional<std::string> job = job_to_fill(wishes);
+  Plan plan{.detached = detached, .size = wishes.size};
+  if (wishes.config_file) {
+    if (const auto read = read_config(*wishes.config_file, plan); !read) return pass_on(read);
+  }
+  plan.test_mode = wishes.test || plan.settings.test_mode;
+  const std::optional<std::string> job = plan.test_mode ? std::nullopt : job_to_fill(wishes);
   const std::string named_by_variable = variable("ROTA_DIR");
   personal::leave_enclosing_job();
   // In a job of Slurm's the variable is the user's own.
   if (job && !named_by_variable.empty()) ::setenv("ROTA_DIR", named_by_variable.c_str(), 1);
   const bool job_only = job && named_by_variable.empty();
-  Plan plan{.temporary = !wishes.directory && (!detached || job_only),
-            .detached = detached,
-            .size = wishes.size};
+  plan.temporary = !wishes.directory && (!detached || job_only);
   if (const auto chosen = choose_nodes(wishes, job, plan); !chosen) return pass_on(chosen);
-  if (wishes.config_file) {
-    if (const auto read = read_config(*wishes.config_file, plan); !read) return pass_on(read);
-  }
+  if (wishes.config_file && !plan.slurm) remark_on_absent_nodes(*wishes.config_file, plan);
   const auto folder = make_directory(wishes, plan).and_then(personal::open_folder);
   if (!folder) return pass_on(folder);
   plan.folder = *folder;
@@ -198,16 +229,30 @@ Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   return plan;
 }
 
+// Its configuration's name, else its folder's if the user chose that.
+void give_name(const Wishes& wishes, const Plan& plan) {
+  std::string name = plan.settings.cluster_name;
+  if (name == Settings{}.cluster_name) {
+    name = wishes.directory ? client::base_name(plan.folder.path) : "";
+  }
+  if (!client::check_cluster_name(name)) name = "personal";
+  // Without a name it is still reached by ROTA_DIR.
+  (void)client::name_personal_cluster(plan.folder.path, name, !plan.link.empty());
+}
+
 // Commands go to the cluster that came up last, unless a variable sends them elsewhere.
 void become_current(const Plan& plan) {
   ::unlink(plan.link.c_str());
   const auto reaches_it = [&plan] {
-    const std::string socket = client::agent_socket();
+    const std::string socket = client::chosen_socket().value_or("");
     const auto folder = personal::open_folder(socket.substr(0, socket.rfind('/')));
     return folder && folder->path == plan.folder.path;
   };
   const bool linked = ::symlink(plan.folder.path.c_str(), plan.link.c_str()) == 0;
   if (reaches_it()) return;
+  if (variable("ROTA_SOCKET").empty() && client::chosen_socket() != client::agent_socket()) {
+    return remark("Your default cluster is another; `rota clusters` has the name of this one.");
+  }
   remark(compose("{}. To use this cluster, run: {}export ROTA_DIR={}",
                  linked ? "ROTA_SOCKET or ROTA_DIR sends commands elsewhere"
                         : "Commands cannot find it by themselves",
@@ -224,8 +269,10 @@ void print_json(const Plan& plan, const personal::RunningCluster& cluster) {
                      {"gpus", node.total.gpus},
                      {"memory_mib", node.total.memory}});
   }
-  const Json described{
-      {"dir", plan.folder.path}, {"socket", plan.folder.socket()}, {"nodes", nodes}};
+  const Json described{{"dir", plan.folder.path},
+                       {"socket", plan.folder.socket()},
+                       {"nodes", nodes},
+                       {"test_mode", plan.test_mode}};
   print_line(described.dump(-1, ' ', false, Json::error_handler_t::replace));
   flush_output();
 }
@@ -251,8 +298,8 @@ std::string describe_nodes(const Plan& plan, const personal::RunningCluster& clu
 }
 
 void print_summary(const Plan& plan, const personal::RunningCluster& cluster) {
-  print_line(compose("The cluster is up: {}, in {}.", describe_nodes(plan, cluster),
-                     printable(plan.folder.path)));
+  print_line(compose("The cluster is up{}: {}, in {}.", plan.test_mode ? " in test mode" : "",
+                     describe_nodes(plan, cluster), printable(plan.folder.path)));
 }
 
 }  // namespace
@@ -276,6 +323,7 @@ int up(const std::vector<std::string>& arguments) {
     if (plan->temporary) ::rmdir(plan->folder.path.c_str());  // If no keeper got to use it.
     return report(cluster.error());
   }
+  give_name(wishes, *plan);
   if (wishes.json) print_json(*plan, *cluster);
 
   if (plan->detached) {
