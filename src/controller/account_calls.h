@@ -1,13 +1,47 @@
-// The requests about projects, usage and old history.
+// AccountCalls: answers the requests about projects, usage and old history.
 #pragma once
 
-#include "controller/state.h"
+#include <concepts>
+#include <memory>
+#include <string>
+
+#include "controller/slow_reads.h"
 
 namespace rota::controller {
 
-Answer handle_call(State& state, const Origin& origin, const wire::ProjectsRequest& request);
-Answer handle_call(State& state, const Origin& origin, const wire::ReportRequest& request);
-Answer handle_call(State& state, const Origin& origin, const wire::RunsRequest& request);
-Answer handle_call(State& state, const Origin& origin, const wire::ArchiveRequest& request);
+template <typename Request>
+concept AccountRequest =
+    std::same_as<Request, wire::ProjectsRequest> || std::same_as<Request, wire::ReportRequest> ||
+    std::same_as<Request, wire::RunsRequest> || std::same_as<Request, wire::ArchiveRequest>;
+
+class AccountCalls {
+ public:
+  // `wake` asks the server for a turn.
+  AccountCalls(wire::EventLoop& loop, State& state, wire::Task wake)
+      : state_(state), reads_(loop, state, std::move(wake)) {}
+
+  Answer handle(const Origin& origin, const wire::ProjectsRequest& request);
+  Answer handle(const Origin& origin, const wire::ReportRequest& request);
+  Answer handle(const Origin& origin, const wire::RunsRequest& request);
+  Answer handle(const Origin& origin, const wire::ArchiveRequest& request);
+  void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
+    reads_.on_hangup(session, call);
+  }
+
+ private:
+  class Needs;  // In archive_calls.cpp, with the next three.
+
+  Answer read_for_archive(const Origin& origin, const wire::ArchiveRequest& request);
+  Answer remove_archived(const Origin& origin, const wire::ArchiveRequest& request);
+  void audit_removal(const Origin& origin, const wire::ArchiveRequest& request);
+
+  State& state_;
+  std::shared_ptr<Needs> needs_;
+  std::string audited_;  // The last removal, which comes in many requests.
+  SlowReads reads_;
+};
+
+// By id.
+std::vector<NodeCapacity> node_capacities(const core::Cluster& cluster);
 
 }  // namespace rota::controller

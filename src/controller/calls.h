@@ -20,8 +20,8 @@ namespace rota::controller {
 
 class Calls {
  public:
-  Calls(State& state, Operations& operations, Listings& listings)
-      : state_(state), operations_(operations), listings_(listings) {}
+  Calls(State& state, Operations& operations, Listings& listings, AccountCalls& accounts)
+      : state_(state), operations_(operations), listings_(listings), accounts_(accounts) {}
 
   void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
@@ -51,6 +51,10 @@ class Calls {
   Answer handle(const Origin& origin, wire::FinishRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::NodesRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::OperationRequest& request, Recall& recall);
+  template <AccountRequest Request>
+  Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
+    return accounts_.handle(origin, request);
+  }
   template <typename Request>
   Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
     return handle_call(state_, origin, request);
@@ -62,6 +66,7 @@ class Calls {
   State& state_;
   Operations& operations_;
   Listings& listings_;
+  AccountCalls& accounts_;
   Waiters waiters_;
   std::map<CallKey, Waiters::iterator> waiters_by_call_;
   bool has_answers_ = false;

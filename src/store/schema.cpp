@@ -9,8 +9,12 @@ constexpr std::int64_t kMostPagesToCheck = 16384;
 
 // Times are milliseconds since 1970.
 constexpr const char* kTables = R"(
-CREATE TABLE counters (epoch INTEGER NOT NULL, last_job INTEGER NOT NULL);
-INSERT INTO counters VALUES (0, 0);
+CREATE TABLE counters (
+  epoch INTEGER NOT NULL,
+  last_job INTEGER NOT NULL,
+  archived_until INTEGER NOT NULL
+);
+INSERT INTO counters VALUES (0, 0, 0);
 CREATE TABLE nodes (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
 CREATE TABLE bookings (job INTEGER PRIMARY KEY, record BLOB NOT NULL);
 CREATE TABLE payloads (job INTEGER PRIMARY KEY, record BLOB NOT NULL);
@@ -31,6 +35,13 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_end ON jobs (ended);
 CREATE INDEX jobs_by_key ON jobs (key_hash) WHERE key_hash IS NOT NULL;
 CREATE INDEX jobs_by_task ON jobs (array, task) WHERE array IS NOT NULL;
+CREATE TABLE runs (
+  job INTEGER PRIMARY KEY,
+  ended INTEGER NOT NULL,
+  began INTEGER NOT NULL,
+  record BLOB NOT NULL
+);
+CREATE INDEX runs_by_end ON runs (ended, began);
 )";
 
 // Debian's default for secure_delete would write every freed page once more.

@@ -1,6 +1,7 @@
 #include "store/write.h"
 
 #include "store/columns.h"
+#include "store/ledger.h"
 
 namespace rota::store {
 namespace {
@@ -102,6 +103,7 @@ Result<void> write_batch(Database& database, const Batch& batch) {
       .and_then([&] { return write_rows(database, batch.records.bookings); })
       .and_then([&] { return write_rows(database, batch.records.nodes); })
       .and_then([&] { return write_rows(database, batch.records.audit); })
+      .and_then([&] { return write_runs(database, batch.records); })
       .and_then([&] { return write_registers(database, batch.records); })
       .and_then([&] { return write_rows(database, batch.payloads); })
       .and_then([&] { return write_last_job(database, batch.records.last_job); });

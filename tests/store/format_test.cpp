@@ -1,4 +1,5 @@
 // A store that an earlier release wrote must always open whole.
+#include "store/archive.h"
 #include "store/format_1.h"
 #include "store/stocked.h"
 
@@ -97,6 +98,38 @@ TEST_CASE_FIXTURE(FormatOne, "format 1 gives every member of a job") {
 TEST_CASE_FIXTURE(FormatOne, "format 1 gives its history and its submissions' keys") {
   CHECK(ended_in(store.value()).at(0).state == JobState::Failed);
   CHECK(store->find_submission(kAnn, "key-1").value().value().id == JobId{1});
+}
+
+TEST_CASE_FIXTURE(FormatOne, "format 1 gives every member of a run") {
+  const LedgerEntry entry = ledger_in(store.value()).at(0);
+  const RunRecord& run = entry.record;
+  CHECK((entry.name == "relax" && entry.application == "gromacs"));
+  CHECK((run.run == RunKey{JobId{1}, Attempt{2}} && run.task.value().array == JobId{7}));
+  CHECK(
+      (run.user == kAnn && run.user_name == "ann" && run.project == "p1" && run.queue == "batch"));
+  CHECK((run.submitted == minute(1) && run.eligible == minute(2) && run.limit == 6min));
+  CHECK((run.held == Interval{minute(3), minute(5)} && run.nodes.at(0).millicpus == 1500));
+  CHECK(run.resources == Resources{3, 1, 64, 9});
+  CHECK((run.usage.user_cpu == 1s && run.usage.system_cpu == 2s && run.usage.scratch == 4));
+  CHECK((run.fate == JobState::Failed && run.exit == ExitStatus{.code = 5}));
+  CHECK(store::archived_until(store->database()).value() == minute(1));
+}
+
+TEST_CASE_FIXTURE(FormatOne, "format 1 gives its reservations, balances and messages") {
+  const Records records = store.value().load().value();
+  const Reservation reservation = records.reservations.at(0).record.value();
+  CHECK((records.reservations[0].id == 4 && reservation.name == "course"));
+  CHECK((reservation.owner.name == "ann" && reservation.users.at(0) == "bob"));
+  CHECK((reservation.span == Interval{minute(10), minute(20)} && reservation.maintenance));
+  CHECK((reservation.nodes.size() == 1 && reservation.reason == "a reason"));
+  const Balance balance = records.balances.at(0).record.value();
+  CHECK((balance.project == "p1" && balance.user == UserId{7} && balance.warned_for == minute(3)));
+  CHECK((balance.periods.at(0).begin == minute(1) && balance.periods[0].charge == 2min));
+  CHECK((balance.recent == 4min && balance.recent_at == minute(5)));
+  const Message message = records.messages.at(0).record.value();
+  CHECK((message.at == minute(6) && message.from.uid == kAnn && message.text == "a text"));
+  CHECK((message.audience == Audience::Everybody && message.key == "key-m"));
+  CHECK((message.expires == minute(7) && message.readers.at(0) == kBob));
 }
 
 }  // namespace

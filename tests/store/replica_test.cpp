@@ -1,5 +1,6 @@
 #include "store/replica/replica.h"
 
+#include "store/archive.h"
 #include "store/stocked.h"
 
 namespace rota::test {
@@ -46,6 +47,26 @@ TEST_CASE_FIXTURE(Copied, "every kind of write to a store reaches its copy") {
   CHECK(second.store->find_payload(JobId{2})->has_value());
   CHECK(second.store->find_audit(9)->size() == 1);
   CHECK(second.store->next_epoch().value() == Epoch{2});
+}
+
+TEST_CASE_FIXTURE(Copied, "runs, registers and the removals of an archive reach the copy") {
+  REQUIRE(first.store->commit({{.jobs = {ended(waiting(1), 5)},
+                                .runs = {run_of(1, 0, 2, 3)},
+                                .reservations = {{1, Reservation{}}, {2, Reservation{}}},
+                                .balances = {{1, Balance{}}},
+                                .messages = {{1, Message{}}}}}));
+  REQUIRE(first.store->commit({{.runs = {run_of(1, 1, 4, 5)}, .reservations = {{1}}}}));
+  store::Database& database = first.store->database();
+  const store::OldJobs old = store::read_old_jobs(database, minute(6), JobId{}, {}).value();
+  REQUIRE(store::remove_old_jobs(database, minute(6), old.prints, {}).value() == 1);
+
+  const Records records = second.store->load().value();
+  CHECK((records.reservations.size() == 1 && records.reservations[0].id == 2));
+  CHECK((records.balances.size() == 1 && records.messages.size() == 1));
+  CHECK((ended_in(*second.store).empty() && records.last_job == JobId{1}));
+  CHECK(ledger_in(*second.store).size() == 2);
+  REQUIRE(copy.write_page({store::kRunsTable, 0}, {}, true));
+  CHECK(ledger_in(*second.store).size() == 2);
 }
 
 TEST_CASE_FIXTURE(Copied, "a commit that its witness refuses leaves no trace") {

@@ -5,6 +5,7 @@
 
 #include "scratch_folder.h"
 #include "store/history.h"
+#include "store/ledger.h"
 #include "store/store.h"
 
 namespace rota::test {
@@ -25,6 +26,24 @@ inline std::vector<Job> ended_in(store::Store& store, const JobQuery& query = {}
     past = piece.reached;
   }
   return jobs;
+}
+
+// The runs of every job that has one in `range`, in pieces of one job.
+inline std::vector<LedgerEntry> ledger_in(store::Store& store, Interval range = {Time{}, kNever}) {
+  std::vector<LedgerEntry> all;
+  const auto take = [&all](const std::vector<LedgerEntry>& entries) {
+    all.insert(all.end(), entries.begin(), entries.end());
+    return store::Next::Stop;
+  };
+  store::LedgerWalk walk = store::begin_ledger_walk(store.database(), range).value();
+  while (!walk.done()) REQUIRE(store::walk_ledger(store.database(), range, walk, take));
+  return all;
+}
+
+inline RunRecord run_of(std::uint64_t job, std::uint32_t attempt, int from_minute, int to_minute) {
+  return {.run = {JobId{job}, Attempt{attempt}},
+          .held = {minute(from_minute), minute(to_minute)},
+          .nodes = {{NodeId{0}, 1000}}};
 }
 
 inline Job waiting(std::uint64_t id, const std::string& name = "job") {

@@ -12,7 +12,8 @@ namespace {
 using store::PageName;
 
 bool is_history(const PageName& page) {
-  return page.table == store::kJobsTable || page.table == store::kPayloadsTable;
+  return page.table == store::kJobsTable || page.table == store::kPayloadsTable ||
+         page.table == store::kRunsTable;
 }
 
 etcd::Keys with_large_rows(const PageName& page) { return etcd::keys_under(page_key(page)); }
@@ -116,9 +117,10 @@ Result<void> Snapshot::write_changes(const Checkpoint& checkpoint, std::uint64_t
   Result<Changes> changes = changes_between(checkpoint.commits + 1, commits);
   if (!changes) return pass_on(changes);
   for (const auto& [page, ids] : *changes) {
-    // A job that is requeued after it left etcd needs its script there again.
+    // A job that is requeued after it left etcd needs its script and its runs there again.
     if (page.table == store::kJobsTable && !sizes_.contains(page_key(page))) {
       changes->try_emplace({store::kPayloadsTable, page.number});
+      changes->try_emplace({store::kRunsTable, page.number});
     }
     if (Result<void> written = write_page(page, ids); !written) return written;
   }
@@ -178,7 +180,7 @@ Result<std::vector<PageName>> Snapshot::surplus(std::uint64_t quota) {
   for (const std::int64_t number : numbers) {
     if (bytes <= quota / 2 || number == *numbers.rbegin()) break;
     if (in_use->contains(number)) continue;
-    for (const char* table : {store::kPayloadsTable, store::kJobsTable}) {
+    for (const char* table : {store::kPayloadsTable, store::kRunsTable, store::kJobsTable}) {
       bytes -= bytes_of(with_large_rows(dropped.emplace_back(PageName{table, number})));
     }
   }

@@ -191,7 +191,7 @@ Result<Page> Replica::read_page(const PageName& name) {
 
 Result<void> Replica::prune_page(const PageName& name, const std::set<std::int64_t>& kept,
                                  bool keep_history) {
-  if (keep_history && name.table == kPayloadsTable) return {};
+  if (keep_history && (name.table == kPayloadsTable || name.table == kRunsTable)) return {};
   const auto present = sizes(name);
   if (!present) return pass_on(present);
   for (const auto& [id, bytes] : *present) {

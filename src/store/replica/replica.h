@@ -34,6 +34,7 @@ struct PageName {
 
 inline constexpr const char* kJobsTable = "jobs";
 inline constexpr const char* kPayloadsTable = "payloads";  // With the ids of their jobs.
+inline constexpr const char* kRunsTable = "runs";          // Likewise.
 inline constexpr const char* kSharedFilesTable = "shared_files";
 
 struct Page {
@@ -72,7 +73,7 @@ class Replica {
   // Those that have rows.
   Result<std::vector<PageName>> pages();
   Result<Page> read_page(const PageName& name);
-  // Deletes the rows that `page` lacks. With `keep_history`, ended jobs and payloads stay.
+  // Deletes the rows that `page` lacks. With `keep_history`, ended jobs, runs and payloads stay.
   Result<void> write_page(const PageName& name, const Page& page, bool keep_history);
   // The numbers of the pages with a job that has not ended, or with the array of such a task.
   Result<std::set<std::int64_t>> pages_in_use();
