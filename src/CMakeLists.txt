@@ -76,7 +76,7 @@ endforeach()
 
 # Slurm's commands are links to `rota`, in a folder of their own so that they shadow nothing.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rota/compat)
-foreach(command ccmlogin ccmrun sbatch scancel squeue srun)
+foreach(command ccmlogin ccmrun projinfo sbatch scancel squeue srun)
   file(CREATE_LINK ../../../bin/rota ${PROJECT_BINARY_DIR}/libexec/rota/compat/${command} SYMBOLIC)
 endforeach()
 # The remote shell that jobs' launchers are told of.

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/commands.h"
 #include "cli/dispatch.h"
 #include "cli/output.h"
 #include "cli/session/commands.h"
@@ -20,6 +21,7 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "scancel") return rota::compat::scancel(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
   if (name == "mpprun") return rota::compat::mpprun(arguments);
+  if (name == "projinfo") return rota::cli::usage(arguments);
   if (name == "ccmrun") return rota::cli::ccmrun(arguments);
   if (name == "ccmlogin") return rota::cli::ccmlogin(arguments);
   if (name == "rota-rsh") {

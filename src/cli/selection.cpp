@@ -102,6 +102,9 @@ std::vector<client::Option> with_filter_options(std::vector<client::Option> own,
           {"partition", 'p', "QUEUES", "the jobs in these queues",
            client::add_words(filter.queues)},
           {"queue", 0, "QUEUES", "", client::add_words(filter.queues)},
+          {"project", 'A', "PROJECTS", "the jobs of these projects",
+           client::add_words(filter.projects)},
+          {"account", 0, "PROJECTS", "", client::add_words(filter.projects)},
           {"state", 't', "STATES", "the jobs in these states, such as pending,running", states},
       });
   return own;
@@ -109,7 +112,7 @@ std::vector<client::Option> with_filter_options(std::vector<client::Option> own,
 
 bool selects_by_attribute(const JobFilter& filter) {
   return filter.mine || !filter.users.empty() || !filter.names.empty() || !filter.queues.empty() ||
-         !filter.states.empty();
+         !filter.states.empty() || !filter.projects.empty();
 }
 
 JobState row_state(const JobView& view) {

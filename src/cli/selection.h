@@ -20,7 +20,7 @@ std::vector<JobRef> one_by_one(const std::vector<JobRef>& refs);
 JobRef task_ref(JobId array, std::uint32_t index);
 
 client::Option json_option(bool& json);
-// `own`, followed by --user, --me, --name, --partition and --state.
+// `own`, followed by --user, --me, --name, --partition, --project and --state.
 std::vector<client::Option> with_filter_options(std::vector<client::Option> own, JobFilter& filter);
 bool selects_by_attribute(const JobFilter& filter);
 
