@@ -75,15 +75,6 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .plane = options.plane};
 }
 
-// As with srun, a program that is not on PATH may be in the working folder.
-void look_in_working_folder(StepWork& work) {
-  std::string& word = work.context.arguments.front();
-  const launch::ProgramPlace place{work.spec.directory, work.context.environment};
-  if (word.find('/') != std::string::npos || !launch::find_executable(word, place).empty()) return;
-  const std::string here = "./" + word;
-  if (!launch::find_executable(here, place).empty()) word = here;
-}
-
 // A step lives in what its job was given when it started.
 std::vector<std::string> options_of_whole_jobs(const JobSpec& spec) {
   std::vector<std::string> names;
@@ -204,7 +195,6 @@ int run_command_with(const RunWording& wording, RunOptions& options,
   Result<client::Connection> connection = client::Connection::open();
   if (!connection) return complain(wording.error(connection.error().message));
   work->agent_socket = connection->socket_path();
-  if (!options.session.login) look_in_working_folder(*work);
   Result<launch::Program> program = options.session.login
                                         ? launch::Program{launch::ProgramKind::Plain}
                                         : identify_program(*work, options);

@@ -50,12 +50,22 @@ Result<launch::Program> heed_choice(const StepWork& work, launch::Program progra
   return program;
 }
 
+// As with srun, a program that is not on PATH may be in the working folder.
+launch::Program locate_program(StepWork& work) {
+  std::string& word = work.context.arguments.front();
+  const launch::ProgramPlace place{work.spec.directory, work.context.environment,
+                                   work.agent_socket};
+  launch::Program program = launch::recognise_program(word, place);
+  if (!program.path.empty() || word.find('/') != std::string::npos) return program;
+  program = launch::recognise_program("./" + word, place);
+  if (!program.path.empty()) word.insert(0, "./");
+  return program;
+}
+
 }  // namespace
 
-Result<launch::Program> identify_program(const StepWork& work, const RunOptions& options) {
-  launch::Program program =
-      launch::recognise_program(work.context.arguments.front(),
-                                {work.spec.directory, work.context.environment, work.agent_socket});
+Result<launch::Program> identify_program(StepWork& work, const RunOptions& options) {
+  launch::Program program = locate_program(work);
   if (options.library.empty()) return heed_choice(work, std::move(program), options.mpi);
   std::optional<launch::Program> named =
       launch::program_by_library(options.library, work.agent_socket);

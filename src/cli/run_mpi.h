@@ -7,8 +7,9 @@
 
 namespace rota::cli {
 
-// What the command is, with the user's word for it heeded. Fails if it cannot be served.
-Result<launch::Program> identify_program(const StepWork& work, const RunOptions& options);
+// What the command is, with the user's word for it heeded. Fails if it cannot be served. One
+// that is only in the working folder gets ./ before its name.
+Result<launch::Program> identify_program(StepWork& work, const RunOptions& options);
 launch::MpiOffer choose_offer(const StepWork& work, const RunOptions& options);
 // For --mpi=list.
 std::string mpi_choices_text();

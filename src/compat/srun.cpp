@@ -1,5 +1,6 @@
 #include "compat/srun.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -72,14 +73,18 @@ class SrunWording final : public cli::RunWording {
 }  // namespace
 
 int srun(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && (arguments.front() == "--version" || arguments.front() == "-V")) {
+  cli::RunOptions options;
+  client::Command command = cli::run_command("srun", options, client::ClusterUse::Slurm);
+  command.options = with_common_options(std::move(command.options));
+  const Result<client::Arguments> line = cli::read_run_line(command, arguments, options);
+  const auto is_version = [](const client::Setting& each) {
+    return each.option->name == "version";
+  };
+  if (line && std::ranges::any_of(line->settings, is_version)) {
     cli::print(version_text());
     return 0;
   }
-  cli::RunOptions options;
-  const client::Command command = cli::run_command("srun", options, client::ClusterUse::Slurm);
-  return cli::run_line_with(SrunWording{}, command, options,
-                            cli::read_run_line(command, arguments, options));
+  return cli::run_line_with(SrunWording{}, command, options, line);
 }
 
 }  // namespace rota::compat
