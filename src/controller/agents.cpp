@@ -117,7 +117,9 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
   state_.refusals.erase(name);
   send_now(*session, wire::Welcome{state_.epoch, return_spread_});
   send_now(*session, configuration());
+  state_.notifier.on_host_connected(*session);
   spdlog::info("{} connected (release {})", name, printable(hello.release));
+  if (state_.cluster.settings.test_mode) return;  // Its nodes are made up.
   if (!session->identity.compute) {
     // It may have been a node before it joined again in another role.
     const std::optional<NodeId> former = core::find_node(state_.cluster, name);

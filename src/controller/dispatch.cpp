@@ -117,7 +117,9 @@ void dispatch_effects(State& state) {
       [&](const core::ForgetRun& effect) {
         send(state, effect.node, wire::ReportStored{effect.run});
       },
-      [&](const core::NotifyOwner&) {},
+      [&](const core::NotifyOwner& effect) {
+        state.journal.after_storing([&state, effect] { state.notifier.tell(state, effect); });
+      },
       [&](const core::NotifyAdmins& effect) {
         state.journal.after_storing(
             [&state, effect] { state.notifier.tell(state.cluster.settings, effect); });

@@ -1,50 +1,36 @@
-// Notifier: tells the admins that a node left or rejoined service, in the log, by the site's script
-// and by mail. Programs run a few at a time and for a bounded time, so that a rack that fails at
-// once, or a script that hangs, cannot hold up the controller.
+// Notifier: decides who hears of what, and how. Admins hear that a node left or rejoined service,
+// and owners and the site's script hear about jobs. Call it only once the change is stored.
+//
+// Each way has a queue of its own, so that none can crowd out another.
 #pragma once
 
-#include <deque>
-#include <list>
-#include <string>
-#include <vector>
-
+#include "controller/program_queue.h"
+#include "controller/terminal_lines.h"
 #include "core/effects.h"
 #include "model/settings.h"
-#include "wire/net/event_loop.h"
 
 namespace rota::controller {
 
+struct State;
+
 class Notifier {
  public:
-  explicit Notifier(wire::EventLoop& loop) : loop_(loop) {}
-  Notifier(const Notifier&) = delete;
-  Notifier& operator=(const Notifier&) = delete;
-  ~Notifier();
+  explicit Notifier(wire::EventLoop& loop);
 
   // The script gets NODE STATE REASON as arguments, and as ROTA_NODE, ROTA_STATE and ROTA_REASON.
   void tell(const Settings& settings, const core::NotifyAdmins& news);
+  void tell(const State& state, const core::NotifyOwner& news);
+  void on_host_connected(Session& session) { terminals_.on_host_connected(session); }
 
  private:
-  struct Program {
-    std::vector<std::string> arguments;
-    std::vector<std::string> variables;
-    std::string input;
-  };
-  struct Child {
-    std::string name;
-    int pid = 0;
-    int descriptor = -1;  // Readable once it has ended.
-    wire::Subscription watch;
-    wire::Subscription timer;
-  };
+  bool is_wanted(const core::NotifyOwner& news);
+  void mail_owner(const State& state, const core::NotifyOwner& news);
 
-  void start_waiting();
-  void start(const Program& program);
-  void reap(std::list<Child>::iterator child);
-
-  wire::EventLoop& loop_;
-  std::deque<Program> waiting_;
-  std::list<Child> children_;
+  ProgramQueue about_nodes_;
+  ProgramQueue job_mail_;
+  ProgramQueue job_script_;
+  TerminalLines terminals_;
+  RepeatCounter<std::pair<JobId, Occasion>> array_notices_;
 };
 
 }  // namespace rota::controller

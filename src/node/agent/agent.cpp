@@ -15,6 +15,7 @@
 #include "node/agent/operations.h"
 #include "node/agent/outbox.h"
 #include "node/agent/site_files.h"
+#include "node/agent/teller.h"
 #include "node/agent/tunnels.h"
 #include "os/files.h"
 #include "os/machine.h"
@@ -69,7 +70,8 @@ class Agent {
         gateway_(loop_, controller_, options.only_user,
                  [this](const wire::ChannelPtr& client, UserId user, const wire::TunnelCall& call) {
                    tunnels_.open(client, user, call);
-                 }) {}
+                 }),
+        teller_(loop_, options.directory + "/admins", options.only_user) {}
 
   Result<void> run() {
     const wire::Subscription signals =
@@ -223,7 +225,8 @@ class Agent {
   void obey(wire::ToAgent& message) {
     std::visit(
         Overloaded{[this](wire::Welcome&) { gateway_.on_controller_back(); }, [](wire::Refusal&) {},
-                   [](wire::Heartbeat&) {}, [](wire::TellUser&) {},
+                   [](wire::Heartbeat&) {},
+                   [this](wire::TellUser& line) { teller_.tell(std::move(line)); },
                    [this](wire::Launch& launch) { on_launch(launch); },
                    [this](wire::Stop& stop) { runs_.stop(stop.run); },
                    [this](wire::Signal& signal) { runs_.tell(signal.run, signal); },
@@ -260,6 +263,7 @@ class Agent {
   Inbox inbox_;
   Tunnels tunnels_;
   Gateway gateway_;
+  Teller teller_;
 };
 
 // Whatever the umask, every user must reach the socket.
