@@ -25,8 +25,6 @@ class Containment {
   virtual void signal_groups(const std::vector<pid_t>& leaders, int signal) = 0;
   // The job's CPUs here, as the kernel numbers them. Empty if the job is not bound.
   virtual std::vector<std::uint32_t> cpus() const { return {}; }
-  // Whether the job's other nodes may be this machine too.
-  virtual bool shares_machine() const { return false; }
 };
 
 }  // namespace rota::launch

@@ -29,7 +29,6 @@ class Fence final : public launch::Containment {
   }
   void signal_groups(const std::vector<pid_t>& leaders, int signal) override;
   std::vector<std::uint32_t> cpus() const override { return plan_.cpus; }
-  bool shares_machine() const override { return !plan_.installed; }
 
   ProcessTree& tree() { return tree_; }
   JobCgroup& cgroup() { return cgroup_; }

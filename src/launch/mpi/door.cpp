@@ -46,12 +46,12 @@ Environment pmix_client_variables(const Setup& setup, std::uint16_t port) {
 }
 
 // Open MPI's ranks spin while they wait, unless their launcher tells them that CPUs are short.
-bool must_yield(const Containment& containment, const Setup& setup, const Payload& context) {
+bool must_yield(const JobSite& site, const Setup& setup, const Payload& context) {
   const bool chosen = std::any_of(
       context.environment.begin(), context.environment.end(),
       [](std::string_view entry) { return entry.starts_with("OMPI_MCA_mpi_yield_when_idle="); });
   const std::uint32_t tasks =
-      containment.shares_machine() ? setup.layout.task_count() : setup.layout.tasks[setup.node];
+      site.one_machine ? setup.layout.task_count() : setup.layout.tasks[setup.node];
   return !chosen && tasks > own_cpus().size();
 }
 
@@ -65,7 +65,7 @@ Door::Door(const JobSite& site, Containment& containment, const Start& order, Re
              static_cast<std::uint32_t>(site.launch.node_index), order.mpi} {
   // No more, since the user's LD_LIBRARY_PATH may lead to another libpmix.
   if (!site.scratch.empty()) context_.environment.push_back("TMPDIR=" + site.scratch);
-  if (order.mpi.pmix && must_yield(containment, setup_, order.context))
+  if (order.mpi.pmix && must_yield(site, setup_, order.context))
     pmix_variables_.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
 }
 
