@@ -13,7 +13,8 @@ namespace {
 
 // An entry that ends in '=' is a whole name; any other is a prefix. Variables that steer the
 // commands, such as SLURM_TIME_FORMAT and ROTA_DIR, are the user's and must not match.
-constexpr std::array<std::string_view, 41> kJobVariables = {"ROTA_ARRAY_",
+constexpr std::array<std::string_view, 42> kJobVariables = {"ROTA_ARRAY_",
+                                                            "ROTA_CHECKPOINTS=",
                                                             "ROTA_CPUS_",
                                                             "ROTA_JOB_",
                                                             "ROTA_LOCAL_RANK=",
@@ -55,16 +56,23 @@ constexpr std::array<std::string_view, 41> kJobVariables = {"ROTA_ARRAY_",
                                                             "SLURM_UMASK=",
                                                             "SLURM_WORKING_CLUSTER="};
 
-// Those by which a task finds its own step's MPI service.
+// Several of Open MPI's daemons on one host would share their files, and crash. So where all nodes
+// are one machine, its mpirun is told of one host. An entry with no value gets the number of tasks.
+constexpr auto kOneHostVariables = std::to_array<std::string_view>(
+    {"OMPI_MCA_ras=^slurm", "PRTE_MCA_ras=^slurm",
+     "OMPI_MCA_orte_set_default_slots=", "PRTE_MCA_prte_set_default_slots=",
+     // The nodes may have more CPUs than the machine.
+     "PRTE_MCA_hwloc_default_binding_policy=none:if-supported"});
+
+// Those, and the ones by which a task finds its own step's MPI service.
 bool is_mpi_variable(std::string_view entry) {
   constexpr auto kStarts = std::to_array<std::string_view>(
       {"PMI_FD=", "PMI_RANK=", "PMI_SIZE=", "PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_SERVER_URI",
        "PMIX_VERSION=", "PMIX_SECURITY_MODE=", "PMIX_GDS_MODULE=", "PMIX_BFROP_BUFFER_TYPE=",
-       "ROTA_REPORT_FD=", "OMPI_MCA_ras=^slurm", "PRTE_MCA_ras=^slurm",
-       "OMPI_MCA_orte_set_default_slots=", "PRTE_MCA_prte_set_default_slots=",
-       "PRTE_MCA_hwloc_default_binding_policy=none:if-supported"});
-  return std::any_of(kStarts.begin(), kStarts.end(),
-                     [entry](std::string_view start) { return entry.starts_with(start); });
+       "ROTA_REPORT_FD="});
+  const auto matches = [entry](std::string_view start) { return entry.starts_with(start); };
+  return std::any_of(kStarts.begin(), kStarts.end(), matches) ||
+         std::any_of(kOneHostVariables.begin(), kOneHostVariables.end(), matches);
 }
 
 class Variables {
@@ -91,6 +99,13 @@ void describe_identity(const JobSite& site, Variables& out) {
   out.set({"ROTA_JOB_ID", "SLURM_JOB_ID", "SLURM_JOBID"}, number(job.id));
   out.set({"ROTA_JOB_NAME", "SLURM_JOB_NAME"}, job.spec->name);
   out.set({"ROTA_JOB_QUEUE", "SLURM_JOB_PARTITION"}, job.spec->queue);
+  if (!job.spec->project.empty()) {
+    out.set({"ROTA_JOB_PROJECT", "SLURM_JOB_ACCOUNT"}, job.spec->project);
+  }
+  if (!job.spec->reservation.empty()) {
+    out.set({"ROTA_JOB_RESERVATION", "SLURM_JOB_RESERVATION"}, job.spec->reservation);
+  }
+  if (job.spec->checkpoint) out.set({"ROTA_CHECKPOINTS"}, job.checkpoints);
   out.set({"ROTA_SUBMIT_DIR", "SLURM_SUBMIT_DIR"}, job.spec->submit_directory);
   out.set({"ROTA_SUBMIT_HOST", "SLURM_SUBMIT_HOST"}, job.spec->submit_host);
   out.set({"ROTA_RESTART_COUNT"}, number(job.attempt));
@@ -179,13 +194,11 @@ Environment script_variables(const JobSite& site) {
   out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(whole.tasks));
   out.set({"SLURM_NODE_ALIASES"}, "(null)");
   out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
-  // Several of Open MPI's daemons on one host would share their files, and crash.
   if (site.one_machine && whole.tasks.size() > 1) {
-    out.set({"OMPI_MCA_ras", "PRTE_MCA_ras"}, "^slurm");
-    out.set({"OMPI_MCA_orte_set_default_slots", "PRTE_MCA_prte_set_default_slots"},
-            whole.task_count());
-    // The nodes may have more CPUs than the machine.
-    out.set({"PRTE_MCA_hwloc_default_binding_policy"}, "none:if-supported");
+    for (const std::string_view entry : kOneHostVariables) {
+      out.add(entry.ends_with('=') ? compose("{}{}", entry, whole.task_count())
+                                   : std::string{entry});
+    }
   }
   return out.take();
 }

@@ -12,11 +12,16 @@ JobSite site() {
   JobSpec spec{.name = "name",
                .shape = {.tasks = 5, .tasks_per_node = 2, .cpus_per_task = 1, .memory_per_cpu = 9},
                .array = ArraySpec{*IndexSet::parse("1-5:2")}};
+  spec.project = "p1";
+  spec.reservation = "course";
+  spec.checkpoint = Checkpoint{};
   Job job{.id = JobId{18}, .spec = std::make_shared<const JobSpec>(std::move(spec))};
   job.attempt = Attempt{1};
+  job.checkpoints = 2;
   job.task = ArrayTask{JobId{16}, 3};
   job.nodes = {{.tasks = 2}, {.tasks = 2}, {.tasks = 1, .gpu_indices = {0, 2}}};
-  return {.launch = {.job = job, .node_names = {"n1", "n2", "n3"}, .node_index = 2}};
+  return {.launch = {.job = job, .node_names = {"n1", "n2", "n3"}, .node_index = 2},
+          .one_machine = true};
 }
 
 bool has(const Environment& environment, std::string_view entry) {
@@ -31,6 +36,20 @@ TEST_CASE("a step's variables count only the step's nodes") {
         "ROTA_STEP_ID=7", "SLURM_ARRAY_TASK_STEP=2", "CUDA_VISIBLE_DEVICES=0,2"}) {
     CAPTURE(entry);
     CHECK(has(found, entry));
+  }
+}
+
+TEST_CASE("a job hears of its project, reservation and checkpoints only if it has them") {
+  JobSite plain = site();
+  plain.launch.job.spec = std::make_shared<const JobSpec>();
+  for (const std::string_view entry :
+       {"ROTA_JOB_PROJECT=p1", "SLURM_JOB_ACCOUNT=p1", "ROTA_JOB_RESERVATION=course",
+        "SLURM_JOB_RESERVATION=course", "ROTA_CHECKPOINTS=2"}) {
+    CAPTURE(entry);
+    CHECK(has(script_variables(site()), entry));
+    for (const std::string& other : script_variables(plain)) {
+      CHECK(!other.starts_with(entry.substr(0, entry.find('=') + 1)));
+    }
   }
 }
 
