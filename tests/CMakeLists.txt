@@ -1,3 +1,8 @@
+# Gives a store a past, for the tests and the benchmark of reports.
+add_executable(seed-history programs/seed_history.cpp)
+target_link_libraries(seed-history PRIVATE rota_store)
+set_target_properties(seed-history PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # One doctest program per source folder. The tests of whole clusters, in system/, use pytest.
 find_package(doctest QUIET)
 find_library(ROTA_RAPIDCHECK rapidcheck)

@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dispatch, mpi, scale
+from . import dispatch, history, mpi, scale
 from .commands import BUILD, PROJECT, BenchmarkError, positive
 from .machine import describe_machine
 
 MODES = {
     "dispatch": (dispatch, "jobs on 4 nodes of 8 CPUs, beside a tuned Slurm (the default mode)"),
+    "history": (history, "reports on a month in which a million jobs ran"),
     "mpi": (mpi, "starting an MPI program, beside its MPI's own mpirun"),
     "scale": (scale, "a controller under simulated nodes, at full size and at a tenth"),
 }
@@ -46,6 +47,8 @@ def build_and_isolate(options: argparse.Namespace) -> int:
     privilege = ["--root"] if options.mode.needs_root(options) else []
     if not options.no_build and "ROTA_BUILD" not in os.environ:
         if status := subprocess.call([PROJECT / "scripts/build"], stdout=sys.stderr):
+            return status
+        if options.mode is history and (status := history.build_seeder()):
             return status
     if not (BUILD / "bin/rota").exists():
         raise BenchmarkError(f"{BUILD}/bin/rota is missing; run scripts/build, or set ROTA_BUILD")

@@ -22,8 +22,8 @@ bool names_run(const JobRef& ref, const RunRecord& run) {
 
 Duration share_of(Duration amount, Duration part, Duration whole) {
   if (part == whole) return amount;
-  return Duration{std::llround(static_cast<double>(amount.count()) *
-                               (static_cast<double>(part.count()) / whole.count()))};
+  const double share = static_cast<double>(part.count()) / static_cast<double>(whole.count());
+  return Duration{std::llround(static_cast<double>(amount.count()) * share)};
 }
 
 }  // namespace

@@ -215,6 +215,7 @@ def test_every_command_tells_of_a_job_that_ran_out_of_memory(testbed):
     assert re.match(r"Job 1 ran out of memory at \S+ \S+ on n1: its peak", record["why"])
     assert re.search(r"Peak memory +[\d.]+M of 32M", ann.rota("show", 1).stdout)
     assert re.search(r"out_of_memory .* [\d.]+M/32M", ann.rota("history", "-t", "oom").stdout)
+    assert ann.json("history")[0]["peak_memory_bytes"] >> 20 in range(30, 34)  # The kernel's own.
     listed = ann.run("squeue", "-h", "-j", 1, "-t", "OOM", "-o", "%t %T %r").stdout
     assert listed == "OOM OUT_OF_MEMORY OutOfMemory\n"
 

@@ -28,6 +28,11 @@ def test_every_workload_gives_a_figure(shell):
     assert all(figure["median"] > 0 for row in found.values() for figure in row["figures"].values())
 
 
+def test_every_report_gives_a_figure(shell):
+    found = results(shell, "history", "--rounds", "1", "--jobs", "500")
+    assert len(found) == 7 and all(row["figures"]["Rota"]["median"] > 0 for row in found.values())
+
+
 @pytest.mark.root
 @pytest.mark.skipif(not shutil.which("slurmctld"), reason="needs slurmctld")
 def test_a_ratio_is_of_one_rounds_figures(shell):

@@ -215,11 +215,13 @@ def test_a_standby_from_an_empty_disk_has_everything(heads, bed):
     invitation = active.json("node", "add", "n3")[0]["join"]
     active.rota("node", "remove", "n2")
     before = [ann.show(planned), ann.json("history"), active.json("history", "--admin")]
+    runs = [line for line in ann.rota("history", "--swf").stdout.splitlines() if line[0] != ";"]
 
     standby.rota("failover", "join", *etcd.access())
     heads.stop(active)
     after = [ann.show(planned), ann.json("history"), standby.json("history", "--admin")[:-1]]
     assert after == before and before[0]["promised"]
+    assert runs and ann.rota("history", "--swf").stdout.splitlines()[-len(runs):] == runs
     assert standby.read(CONFIG_FILE) == config
     bed["n3"].run(*shlex.split(invitation))
     refusals = bed["n2"].log().count("revoked")
