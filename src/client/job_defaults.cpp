@@ -102,7 +102,7 @@ void DefaultOptions::rename(DefaultsFile& file) const {
   }
 }
 
-Result<void> DefaultOptions::try_line(const DefaultsLine& line) {
+Result<void> DefaultOptions::try_line(const DefaultsLine& line) const {
   const Result<const Option*> found = find(line.name);
   if (!found) return pass_on(found);
   const Option& option = **found;

@@ -35,7 +35,7 @@ class DefaultOptions {
   Result<void> check(const DefaultsFile& file);
 
  private:
-  Result<void> try_line(const DefaultsLine& line);
+  Result<void> try_line(const DefaultsLine& line) const;  // The table writes to `request_`.
 
   JobRequest request_;
   Command command_;

@@ -110,7 +110,7 @@ Result<void> check_host(const InitWishes& wishes) {
 
 Result<std::uint16_t> settle_port(const InitWishes& wishes) {
   const Result<std::uint16_t> port = wishes.port ? *wishes.port : choose_controller_port();
-  return port.and_then(check_controller_port).and_then([&port] { return port; });
+  return port.and_then(check_controller_port).map([&port] { return *port; });
 }
 
 Result<Settings> configure(const std::string& name) {
