@@ -84,8 +84,9 @@ class Contradictions {
     }
   }
 
+  // An entry that names the cluster beats one that names none.
   static bool share_a_cluster(const Right& one, const Right& other) {
-    return one.clusters.empty() || other.clusters.empty() ||
+    return (one.clusters.empty() && other.clusters.empty()) ||
            std::ranges::find_first_of(one.clusters, other.clusters) != one.clusters.end();
   }
 

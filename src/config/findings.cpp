@@ -32,6 +32,23 @@ bool is_slip_of(const std::string& typed, const std::string& meant) {
          (one.size() == 2 && other == std::string{one[1], one[0]});
 }
 
+void review_points(Reviewer& reviewer, const NameSet& groups) {
+  const Settings& settings = reviewer.settings;
+  for (const Points& entry : settings.priority.users) {
+    if (!entry.name.starts_with('@') && !groups.contains(entry.name)) continue;
+    reviewer.warn("priority.users." + entry.name,
+                  compose("{} is a group; move it to [priority.groups]", entry.name));
+  }
+  for (const Points& entry : settings.priority.groups) {
+    if (entry.name.starts_with('@') || groups.contains(entry.name)) continue;
+    const auto nearest = nearest_word(entry.name, {groups.begin(), groups.end()});
+    reviewer.warn("priority.groups." + entry.name,
+                  compose("there is no group {}; {}", entry.name,
+                          nearest ? compose("did you mean {}?", *nearest)
+                                  : R"(add it to [groups], or write "@NAME" for a Unix group)"));
+  }
+}
+
 void review_people(Reviewer& reviewer) {
   const Settings& settings = reviewer.settings;
   NameSet groups;
@@ -61,20 +78,8 @@ void review_people(Reviewer& reviewer) {
     const std::string path = compose("projects.{}.members", project.name);
     for (const std::string& name : project.members) look_at(path, name);
   }
-  for (const Points& entry : settings.priority.users) {
-    if (!entry.name.starts_with('@') && !groups.contains(entry.name)) continue;
-    reviewer.warn("priority.users." + entry.name,
-                  compose("{} is a group; move it to [priority.groups]", entry.name));
-  }
-  for (const Points& entry : settings.priority.groups) {
-    used.insert(entry.name);
-    if (entry.name.starts_with('@') || groups.contains(entry.name)) continue;
-    const auto nearest = nearest_word(entry.name, {groups.begin(), groups.end()});
-    reviewer.warn("priority.groups." + entry.name,
-                  compose("there is no group {}; {}", entry.name,
-                          nearest ? compose("did you mean {}?", *nearest)
-                                  : R"(add it to [groups], or write "@NAME" for a Unix group)"));
-  }
+  for (const Points& entry : settings.priority.groups) used.insert(entry.name);
+  review_points(reviewer, groups);
   for (const UserGroup& group : settings.groups) {
     const std::string path = "groups." + group.name;
     if (group.members.empty()) {

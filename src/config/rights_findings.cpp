@@ -33,11 +33,7 @@ class RightsReview {
   explicit RightsReview(Reviewer& reviewer) : reviewer_(reviewer), settings_(reviewer.settings) {
     for (const UserGroup& group : settings_.groups) groups_[group.name] = &group;
     for (std::size_t index = 0; index < settings_.rights.size(); ++index) enter(index);
-    for (auto& [who, holder] : holders_) {
-      for (Entry& entry : holder.entries) {
-        if (entry.right->during.empty()) entry.in_force = inverted(holder.in_periods);
-      }
-    }
+    for (auto& [who, holder] : holders_) rank(holder);
   }
 
   void run() {
@@ -67,7 +63,6 @@ class RightsReview {
   // The entries of one `who`.
   struct Holder {
     std::vector<Entry> entries;
-    WeekHours in_periods;
     WeekHours covered;
   };
 
@@ -82,11 +77,20 @@ class RightsReview {
                              join(right.clusters, ", "), here));
       return;
     }
+    names_this_cluster_ = names_this_cluster_ || !right.clusters.empty();
     if (!holders_.contains(right.who) && is_group(right.who)) group_order_.push_back(right.who);
-    Holder& holder = holders_[right.who];
-    holder.entries.push_back({&right, path, hours_less(right.hours, holder.in_periods)});
-    holder.in_periods = united(holder.in_periods, right.hours);
-    holder.covered = united(holder.covered, right.during.empty() ? whole_week() : right.hours);
+    holders_[right.who].entries.push_back({&right, path});
+  }
+
+  static void rank(Holder& holder) {
+    std::ranges::stable_sort(holder.entries, {}, [](const Entry& entry) {
+      return std::pair{entry.right->during.empty(), entry.right->clusters.empty()};
+    });
+    for (Entry& entry : holder.entries) {
+      const WeekHours hours = entry.right->during.empty() ? whole_week() : entry.right->hours;
+      entry.in_force = hours_less(hours, holder.covered);
+      holder.covered = united(holder.covered, hours);
+    }
   }
 
   bool is_group(const std::string& who) const {
@@ -133,6 +137,8 @@ class RightsReview {
     const Right& right = *entry.right;
     if (!hours_less(entry.in_force, overruled).empty()) return false;
     if (right.max_running || right.max_queued || right.max_reservations) return true;
+    // What another cluster would make of it is not known.
+    if (right.clusters.size() != 1 && names_this_cluster_) return true;
     const char* why = "each member has rights of their own, or of a group further up";
     if (entry.in_force.empty()) {
       why = right.during.empty() ? "the entries with `during` fill the whole week"
@@ -199,6 +205,7 @@ class RightsReview {
   std::map<std::string, const UserGroup*> groups_;
   std::map<std::string, Holder> holders_;
   std::vector<std::string> group_order_;  // By their first entries.
+  bool names_this_cluster_ = false;       // Whether any entry does.
 };
 
 }  // namespace

@@ -154,7 +154,8 @@ TEST_CASE("a wrong rule gets its line and its cure") {
 TEST_CASE("rules that contradict each other are refused") {
   const std::string ann = "[[rights]]\nwho = 'ann'\n";
   CHECK_REFUSED(parse_rules(ann + ann), "3: these rights of ann contradict those on line 1");
-  CHECK_REFUSED(parse_rules(ann + "cluster = 'a'\n" + ann), "contradict");
+  CHECK_REFUSED(parse_rules(ann + "cluster = 'a'\n" + ann + "cluster = ['a', 'b']"), "contradict");
+  CHECK(findings_in(ann + ann + "cluster = 'rota'").empty());
   CHECK(parse_rules(ann + "cluster = 'a'\n" + ann + "cluster = 'b'"));
   CHECK_REFUSED(
       parse_rules(ann + "during = 'Fri-Sat'\nmax_nodes = 1\n" + ann + "during = 'Sat-Sun'"),
@@ -204,7 +205,7 @@ TEST_CASE("other rules that can never match are found") {
   CHECK_FINDS("[projects.p]", "nobody can use the project p");
   const std::string group = "groups.students = ['lisa']\n[[rights]]\n";
   for (const std::string slip : {"student", "studnets", "Students", "studants"}) {
-    CHECK_FINDS(group + "who = '" + slip + "'", "did you mean students?");
+    CHECK_FINDS(compose("{}who = '{}'", group, slip), "did you mean students?");
   }
   CHECK(findings_in(group + "who = 'student1'").find("warning") == std::string::npos);
   CHECK_FINDS("planner.policy = 'easy'\n[priority]\nage = 1", "f:2: warning: the policy easy");
