@@ -1,4 +1,5 @@
-// CSV: a header names submit, runtime and nodes, and perhaps id, user, limit and mode.
+// CSV: a header names submit, runtime and nodes, and perhaps id, user, limit, mode, queue,
+// project, application and group.
 #include <algorithm>
 
 #include "model/text.h"
@@ -24,8 +25,13 @@ struct Columns {
         id(header.find({"id", "jobid"})),
         user(header.find({"user", "username", "userid"})),
         limit(header.find_time({"limit", "timelimit"})),
-        mode(header.find({"mode"})) {}
+        mode(header.find({"mode"})),
+        queue(header.find({"queue", "partition"})),
+        project(header.find({"project", "account"})),
+        application(header.find({"application", "app"})),
+        group(header.find({"group"})) {}
 
+  // Of those that tell this format from others.
   std::vector<std::size_t> positions() const {
     std::vector<std::size_t> found;
     for (const std::optional<Column>& column : {submit, runtime, nodes, id, user, limit, mode}) {
@@ -41,6 +47,10 @@ struct Columns {
   std::optional<Column> user;
   std::optional<Column> limit;
   std::optional<Column> mode;
+  std::optional<Column> queue;
+  std::optional<Column> project;
+  std::optional<Column> application;
+  std::optional<Column> group;
 };
 
 class CsvReader {
@@ -69,7 +79,11 @@ class CsvReader {
 
 Result<void> CsvReader::check_header() {
   const std::vector<std::string>& headings = table_.header().headings();
-  const std::vector<std::size_t> used = columns_.positions();
+  std::vector<std::size_t> used = columns_.positions();
+  for (const std::optional<Column>& label :
+       {columns_.queue, columns_.project, columns_.application, columns_.group}) {
+    if (label) used.push_back(label->position);
+  }
   std::vector<std::string> ignored;
   for (std::size_t position = 0; position < headings.size(); ++position) {
     const std::string& heading = headings[position];
@@ -97,7 +111,7 @@ Result<void> CsvReader::check_header() {
   if (!ignored.empty()) {
     trace_.remark(
         compose("ignoring {}; the columns that count are submit, runtime, nodes, id, "
-                "user, limit and mode",
+                "user, limit, mode, queue, project, application and group",
                 join(ignored, ", ")));
   }
   return {};
@@ -156,7 +170,11 @@ Result<void> CsvReader::read_row() {
                      .runtime = *runtime,
                      .limit = *limit,
                      .nodes = *nodes,
-                     .time_shared = *time_shared});
+                     .time_shared = *time_shared,
+                     .queue = table_.cell(columns_.queue),
+                     .project = table_.cell(columns_.project),
+                     .application = table_.cell(columns_.application),
+                     .group = table_.cell(columns_.group)});
 }
 
 void CsvReader::finish() {

@@ -11,6 +11,8 @@ namespace rota::sim {
 using Seconds = std::chrono::duration<double>;
 
 struct Metrics {
+  std::size_t jobs = 0;  // Those that ran. The other figures are of these alone.
+  std::size_t cut_short = 0;
   Seconds mean_wait{};
   Seconds max_wait{};
   // Of max(1, (wait + run time) / max(run time, 10 s)).
@@ -25,6 +27,14 @@ struct Metrics {
 
 // `jobs` is not empty, and `replayed` is what replay() made of it.
 Metrics measure(const std::vector<TraceJob>& jobs, const std::vector<ReplayedJob>& replayed,
-                const Machine& machine);
+                std::int64_t capacity);
+
+// Jobs that did not run, for one reason.
+struct RefusalCount {
+  std::size_t jobs = 0;
+  std::size_t first = 0;  // Its place in the trace.
+};
+// The commonest first.
+std::vector<RefusalCount> count_refusals(const Replayed& replayed);
 
 }  // namespace rota::sim

@@ -2,40 +2,32 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/settings.h"
+#include "sim/scenario.h"
 
 namespace rota::sim {
 
-struct TraceJob {
-  std::string id;
-  std::uint32_t user = 0;
-  Time submit{};
-  Duration runtime{};  // Positive, and at most `limit`.
-  Duration limit{};
-  std::uint32_t nodes = 1;  // At most Machine::nodes.
-  bool time_shared = false;
-};
-
-// Equal nodes of one CPU.
-struct Machine {
-  std::uint32_t nodes = 1;
-  std::int32_t share = 1;
-};
-
+// Its times are on the trace's clock.
 struct ReplayedJob {
-  Time start{};
+  Time start = kNever;           // kNever if it did not run.
   std::optional<Time> promised;  // The first promise that it got.
   std::optional<Time> promised_at;
+  Duration cut{};  // So much of its run time was lost to a quota.
+
+  bool ran() const { return start < kNever; }
 };
 
-// `jobs` are in the order of submission, and so is the result. `on_progress` is told now and then
-// how many jobs have started.
-std::vector<ReplayedJob> replay(const std::vector<TraceJob>& jobs, const Machine& machine,
-                                const PlannerSettings& planner,
-                                const std::function<void(std::size_t)>& on_progress);
+struct Replayed {
+  std::vector<ReplayedJob> jobs;                // In the order of the trace's.
+  std::map<std::size_t, std::string> refusals;  // Why, for each place of a job that did not run.
+};
+
+// `on_progress` is told now and then how many jobs have started.
+Replayed replay(const Trace& trace, const Scenario& scenario,
+                const std::function<void(std::size_t)>& on_progress);
 
 }  // namespace rota::sim

@@ -34,7 +34,10 @@ struct SacctColumns {
         nodes(header.find({"nnodes", "allocnodes", "reqnodes"})),
         cpus(header.find({"ncpus", "alloccpus", "reqcpus"})),
         state(header.find({"state"})),
-        name(header.find({"jobname"})) {}
+        name(header.find({"jobname"})),
+        queue(header.find({"partition"})),
+        project(header.find({"account"})),
+        group(header.find({"group"})) {}
 
   std::optional<Column> id;
   std::optional<Column> user;
@@ -47,6 +50,9 @@ struct SacctColumns {
   std::optional<Column> cpus;
   std::optional<Column> state;
   std::optional<Column> name;
+  std::optional<Column> queue;
+  std::optional<Column> project;
+  std::optional<Column> group;
 };
 
 // A date, or seconds since 1970 as SLURM_TIME_FORMAT=%s gives.
@@ -106,6 +112,7 @@ Result<void> SacctReader::check_header() {
   if (columns_.name && !table_.header().allows_quotes()) table_.allow_separators_in(*columns_.name);
   if (!columns_.user) trace_.remark("there is no User column, so each job has a user of its own");
   if (!columns_.nodes) trace_.remark("there is no NNodes column, so each CPU counts as a node");
+  if (!columns_.nodes) trace_.count_cpus();
   trace_.start_clock_at_first_job();
   return {};
 }
@@ -179,7 +186,11 @@ Result<void> SacctReader::read_row() {
                      .submit = submit->time,
                      .runtime = runtime,
                      .limit = *limit,
-                     .nodes = *nodes});
+                     .nodes = *nodes,
+                     .queue = table_.cell(columns_.queue),
+                     .project = table_.cell(columns_.project),
+                     .application = table_.cell(columns_.name),
+                     .group = table_.cell(columns_.group)});
 }
 
 void SacctReader::finish() {
@@ -194,10 +205,7 @@ void SacctReader::finish() {
     in_use += step;
     peak = std::clamp<std::int64_t>(in_use, peak, kMaxTraceNodes);
   }
-  if (peak == 0) return;
-  trace_.set_machine(static_cast<std::uint32_t>(peak));
-  trace_.remark(compose("assuming {}, the most in use at once; give the machine's with --nodes N",
-                        counted(peak, "node")));
+  if (peak > 0) trace_.guess_machine(static_cast<std::uint32_t>(peak), "the most in use at once");
 }
 
 }  // namespace

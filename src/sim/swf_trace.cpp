@@ -1,6 +1,7 @@
 // The Standard Workload Format: a job is a line of 18 numbers, with -1 for what is not known.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "model/limits.h"
 #include "model/text.h"
@@ -25,7 +26,29 @@ constexpr Field kRuntime{4, "run time", kLongest};
 constexpr Field kAllocated{5, "allocated processors", kMaxCount};
 constexpr Field kRequested{8, "requested processors", kMaxCount};
 constexpr Field kLimit{9, "requested time", kLongest};
-constexpr std::size_t kUserField = 12;
+
+// A field whose numbers stand for names. `rota history --swf` gives them: "; RotaUser: 3 ann".
+struct NamedField {
+  std::size_t number;
+  std::string_view key;
+  std::map<std::string, std::string, std::less<>> names;
+
+  std::string_view in(const Words& words) const {
+    const std::string_view word = words[number - 1];
+    const auto found = names.find(word);
+    if (found != names.end()) return found->second;
+    return word == "-1" ? "" : word;
+  }
+};
+
+// What the lines so far have told.
+struct SwfState {
+  std::size_t width = 0;  // How many fields the rows had, or 0 before the first.
+  NamedField user{12, "rotauser"};
+  NamedField project{13, "rotaproject"};
+  NamedField application{14, "rotaapplication"};
+  NamedField queue{15, "rotaqueue"};
+};
 
 // The words before any comment.
 Words split_words(std::string_view line) {
@@ -62,6 +85,22 @@ Result<void> read_machine_size(std::string_view line, TraceBuilder& trace) {
   return {};
 }
 
+Result<void> read_comment(std::string_view line, SwfState& state, TraceBuilder& trace) {
+  for (NamedField* field : {&state.user, &state.project, &state.application, &state.queue}) {
+    const std::string_view number = header_value(line, field->key).value_or("");
+    if (number.empty()) continue;
+    const auto name_starts = static_cast<std::size_t>(number.end() - line.begin());
+    field->names[std::string{number}] = trim(line.substr(name_starts));
+  }
+  if (state.width > 0) return {};
+  // Some logs have -1 or a date here, and replay as well without it.
+  const auto start = parse_unsigned(header_value(line, "unixstarttime").value_or(""));
+  if (start && *start <= static_cast<std::uint64_t>(kLatestSubmit.count())) {
+    trace.set_origin(Time{std::chrono::seconds{*start}});
+  }
+  return read_machine_size(line, trace);
+}
+
 Result<double> read_field(const Words& words, const Field& field) {
   const std::string_view text = words[field.number - 1];
   const std::optional<double> number = parse_plain_number(text);
@@ -72,7 +111,7 @@ Result<double> read_field(const Words& words, const Field& field) {
 
 Duration in_seconds(double number) { return Duration{std::llround(number * 1000)}; }
 
-Result<RecordedJob> read_job(const Words& words) {
+Result<RecordedJob> read_job(const Words& words, const SwfState& state) {
   const Result<double> submit = read_field(words, kSubmit);
   const Result<double> runtime = read_field(words, kRuntime);
   const Result<double> allocated = read_field(words, kAllocated);
@@ -82,19 +121,22 @@ Result<RecordedJob> read_job(const Words& words) {
     if (!*field) return pass_on(*field);
   }
   if (*submit < 0) return fail("the submit time is negative; correct it or remove the row");
-  const std::string_view user = words[kUserField - 1];
   return RecordedJob{.id = words.front(),
-                     .user = user == "-1" ? "" : user,
+                     .user = state.user.in(words),
                      .submit = Time{in_seconds(*submit)},
                      .runtime = in_seconds(*runtime),
                      .limit = in_seconds(*limit),
-                     .nodes = std::llround(*requested > 0 ? *requested : *allocated)};
+                     .nodes = std::llround(*requested > 0 ? *requested : *allocated),
+                     .queue = state.queue.in(words),
+                     .project = state.project.in(words),
+                     .application = state.application.in(words),
+                     .group = state.project.names.empty() ? state.project.in(words) : ""};
 }
 
-// `width` is how many fields the rows before had, or 0 before the first.
-Result<void> read_line(const LineReader& lines, std::size_t& width, TraceBuilder& trace) {
+Result<void> read_line(const LineReader& lines, SwfState& state, TraceBuilder& trace) {
   const Words words = split_words(lines.line());
-  if (words.empty()) return width == 0 ? read_machine_size(lines.line(), trace) : Result<void>{};
+  if (words.empty()) return read_comment(lines.line(), state, trace);
+  std::size_t& width = state.width;
   if (words.front().starts_with('#') || words.front().starts_with("```")) return {};
   // Some tools add fields of their own, and then to every row.
   if (width == 0) width = std::max(words.size(), kFieldCount);
@@ -102,7 +144,7 @@ Result<void> read_line(const LineReader& lines, std::size_t& width, TraceBuilder
     return fail("the row has {} where {} are expected; correct it, or make it a comment with ';'",
                 counted(static_cast<std::int64_t>(words.size()), "field"), width);
   }
-  Result<RecordedJob> job = read_job(words);
+  Result<RecordedJob> job = read_job(words, state);
   if (!job) return pass_on(job);
   job->line = lines.line_number();
   return trace.add(*job);
@@ -121,9 +163,10 @@ bool is_swf_header(std::string_view line) {
 }
 
 Result<void> read_swf(LineReader& lines, TraceBuilder& trace) {
-  std::size_t width = 0;
+  SwfState state;
+  trace.count_cpus();
   return lines.for_each_line([&]() -> Result<void> {
-    const Result<void> read = read_line(lines, width, trace);
+    const Result<void> read = read_line(lines, state, trace);
     if (!read) return lines.fail_at(lines.line_number(), read.error().message);
     return {};
   });

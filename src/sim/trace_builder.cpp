@@ -35,10 +35,28 @@ std::optional<SkipReason> TraceBuilder::reason_to_skip(const RecordedJob& job) c
 }
 
 std::uint32_t TraceBuilder::user_number(std::string_view name) {
-  if (name.empty()) return ++last_user_;
-  std::uint32_t& number = users_[lower_case(name)];  // Spreadsheets capitalise what is typed.
-  if (number == 0) number = ++last_user_;
+  const auto next = static_cast<std::uint32_t>(trace_.users.size());
+  // Spreadsheets capitalise what is typed.
+  const std::string lower = lower_case(name);
+  const std::uint32_t number = name.empty() ? next : users_.try_emplace(lower, next).first->second;
+  if (number == next) trace_.users.emplace_back(name);
+  if (name == lower) trace_.users[number] = lower;
   return number;
+}
+
+Label TraceBuilder::label_of(std::string_view text) {
+  if (text.empty()) return 0;
+  const auto [entry, is_new] =
+      labels_.try_emplace(std::string{text}, static_cast<Label>(trace_.labels.size()));
+  if (is_new) trace_.labels.emplace_back(text);
+  return entry->second;
+}
+
+void TraceBuilder::guess_machine(std::uint32_t nodes, std::string_view why) {
+  nodes_ = nodes;
+  trace_.guess =
+      compose("assuming {}, {}; give the machine's with --nodes N", counted(nodes, "node"), why);
+  remark(trace_.guess);
 }
 
 Result<void> TraceBuilder::add(const RecordedJob& job) {
@@ -57,7 +75,11 @@ Result<void> TraceBuilder::add(const RecordedJob& job) {
                          .runtime = std::min(job.runtime, job.limit),
                          .limit = job.limit,
                          .nodes = static_cast<std::uint32_t>(job.nodes),
-                         .time_shared = job.time_shared});
+                         .time_shared = job.time_shared,
+                         .queue = label_of(job.queue),
+                         .project = label_of(job.project),
+                         .application = label_of(job.application),
+                         .group = label_of(job.group)});
   return {};
 }
 
@@ -92,18 +114,15 @@ Result<Trace> TraceBuilder::finish() && {
   });
   if (dated_) {
     const Time origin = jobs.front().submit;
+    set_origin(origin);
     for (TraceJob& job : jobs) job.submit -= origin.time_since_epoch();
     remark(
         compose("times count from the first submission, {}; dates with no zone are read as local",
                 format_rfc3339(origin)));
   }
   for (const TraceJob& job : jobs) trace_.nodes = std::max(trace_.nodes, job.nodes);
-  if (nodes_) {
-    trace_.nodes = *nodes_;
-  } else {
-    remark(compose("assuming {}, the size of the widest job; give the machine's with --nodes N",
-                   counted(trace_.nodes, "node")));
-  }
+  if (!nodes_) guess_machine(trace_.nodes, "the size of the widest job");
+  trace_.nodes = nodes_.value_or(trace_.nodes);
   return std::move(trace_);
 }
 

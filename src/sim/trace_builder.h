@@ -22,6 +22,10 @@ struct RecordedJob {
   Duration limit{};
   std::int64_t nodes = 0;
   bool time_shared = false;
+  std::string_view queue;
+  std::string_view project;
+  std::string_view application;
+  std::string_view group;
 };
 
 enum class SkipReason : std::uint8_t {
@@ -40,6 +44,10 @@ class TraceBuilder {
 
   bool knows_machine() const { return nodes_.has_value(); }
   void set_machine(std::uint32_t nodes) { nodes_ = nodes; }
+  // `why` says what shows that the machine is so large.
+  void guess_machine(std::uint32_t nodes, std::string_view why);
+  void count_cpus() { trace_.counts_cpus = true; }
+  void set_origin(Time origin) { trace_.origin = origin; }
   // Fails only when the trace grows too large to replay.
   Result<void> add(const RecordedJob& job);
   void skip(SkipReason reason, std::size_t line);
@@ -57,6 +65,7 @@ class TraceBuilder {
 
   std::optional<SkipReason> reason_to_skip(const RecordedJob& job) const;
   std::uint32_t user_number(std::string_view name);
+  Label label_of(std::string_view text);
   std::vector<std::string> skip_remarks() const;
 
   Trace trace_;
@@ -64,7 +73,7 @@ class TraceBuilder {
   bool dated_ = false;
   Duration total_limits_{};
   std::unordered_map<std::string, std::uint32_t> users_;
-  std::uint32_t last_user_ = 0;
+  std::unordered_map<std::string, Label> labels_;
   std::array<Skipped, static_cast<std::size_t>(SkipReason::Repeated) + 1> skipped_{};
 };
 

@@ -18,7 +18,7 @@ TEST_CASE("the figures follow their definitions") {
                                   {{Time{100s}, Time{100s}, Time{100s}},
                                    {Time{200s}, Time{260s}, Time{170s}},
                                    {Time{201s}, Time{200s}, Time{190s}}},
-                                  {.nodes = 4});
+                                  4);
   CHECK(metrics.mean_wait.count() == doctest::Approx(61.0 / 3));
   CHECK(metrics.max_wait == 50s);
   CHECK(metrics.mean_bounded_slowdown == doctest::Approx((1 + 51.0 / 10 + 110.0 / 99) / 3));
@@ -29,8 +29,7 @@ TEST_CASE("the figures follow their definitions") {
 }
 
 TEST_CASE("a policy that promises nothing has no mean promised wait") {
-  const Metrics metrics =
-      measure(three_jobs(), {{Time{100s}}, {Time{200s}}, {Time{200s}}}, {.nodes = 4});
+  const Metrics metrics = measure(three_jobs(), {{Time{100s}}, {Time{200s}}, {Time{200s}}}, 4);
   CHECK_FALSE(metrics.mean_promised_wait);
   CHECK(metrics.promised_at_submit == 0);
 }

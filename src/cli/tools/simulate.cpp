@@ -1,9 +1,13 @@
 #include "cli/tools/simulate.h"
 
+#include <cstdlib>
+#include <ctime>
+
 #include "cli/output.h"
 #include "cli/tools/progress_bar.h"
 #include "cli/tools/simulate_report.h"
 #include "config/config.h"
+#include "config/findings.h"
 #include "model/text.h"
 #include "sim/cell_values.h"
 
@@ -48,58 +52,78 @@ client::Command command_for(Request& request) {
            set_parsed(request.nodes, parse_simulated_nodes)},
           {"share", 0, "K", "how many time-shared jobs a node takes (default: 1)",
            set_parsed(request.share, parse_share)},
-          {"policy", 0, "POLICY", "replay only promise, easy or fifo",
+          {"policy", 0, "POLICY", "replay only promise, easy, fifo or priority",
            set_parsed(request.policy, parse_policy)},
           {"slack", 0, "SHARE", "the share of the planned wait added to a promise (default: 0.25)",
            set_parsed(request.slack, parse_slack)},
-          {"config", 0, "FILE", "take the [planner] table of this configuration file",
+          {"config", 0, "FILE", "replay with the rules of this configuration, and without",
            client::set_text(request.config)},
           {"json", 0, "", "print one policy's summary and every job (default policy: promise)",
            client::set_flag(request.json)},
       }};
 }
 
-Result<PlannerSettings> planner_settings(const Request& request) {
-  const Result<Settings> settings =
-      request.config ? config::read_settings(*request.config) : Settings{};
-  if (!settings) return pass_on(settings);
-  PlannerSettings planner = settings->planner;
-  planner.policy = request.policy.value_or(planner.policy);
-  planner.slack = request.slack.value_or(planner.slack);
-  return planner;
+sim::Overrides overrides_of(const Request& request) {
+  return {request.nodes.has_value(), static_cast<std::int32_t>(request.share), request.policy,
+          request.slack};
 }
 
-std::vector<sim::ReplayedJob> replay_with_progress(const sim::Trace& trace,
-                                                   const sim::Machine& machine,
-                                                   const PlannerSettings& planner) {
-  ProgressBar bar{policy_name(planner.policy), trace.jobs.size()};
-  return sim::replay(trace.jobs, machine, planner, [&bar](std::size_t done) { bar.show(done); });
+Trial try_out(const sim::Trace& trace, const sim::Scenario& scenario, std::string_view title) {
+  ProgressBar bar{title, trace.jobs.size()};
+  Trial trial{std::string{title}, scenario.settings.planner.policy, scenario.nodes.size(),
+              sim::replay(trace, scenario, [&bar](std::size_t done) { bar.show(done); })};
+  trial.metrics = sim::measure(trace.jobs, trial.replayed.jobs, scenario.capacity());
+  return trial;
 }
 
-Result<void> run_simulation(const Request& request, const std::string& path) {
-  Result<PlannerSettings> planner = planner_settings(request);
-  if (!planner) return pass_on(planner);
+Result<void> compare_policies(const Request& request, const std::string& path) {
   const Result<sim::Trace> trace = sim::read_trace(path, request.nodes);
   if (!trace) return pass_on(trace);
-  for (const std::string& text : trace->remarks) remark("rota: " + text);
-  const sim::Machine machine{.nodes = trace->nodes,
-                             .share = static_cast<std::int32_t>(request.share)};
-
+  report_notes({}, trace->remarks);
+  sim::Scenario scenario = sim::plain_scenario(*trace, overrides_of(request));
+  Policy& policy = scenario.settings.planner.policy;
   if (request.json) {
-    const std::vector<sim::ReplayedJob> replayed = replay_with_progress(*trace, machine, *planner);
-    print_replay_json(*trace, {planner->policy, sim::measure(trace->jobs, replayed, machine)},
-                      replayed);
+    print_replay_json(*trace, try_out(*trace, scenario, policy_name(policy)), nullptr);
     return {};
   }
-  std::vector<PolicyResult> results;
-  for (const Policy policy : {Policy::Fifo, Policy::Easy, Policy::Promise}) {
-    if (request.policy.value_or(policy) != policy) continue;
-    planner->policy = policy;
-    results.push_back(
-        {policy,
-         sim::measure(trace->jobs, replay_with_progress(*trace, machine, *planner), machine)});
+  std::vector<Trial> trials;
+  for (const Policy each : request.policy
+                               ? std::vector{policy}
+                               : std::vector{Policy::Fifo, Policy::Easy, Policy::Promise}) {
+    policy = each;
+    trials.push_back(try_out(*trace, scenario, policy_name(policy)));
+    trials.back().replayed = {};
   }
-  print_comparison(*trace, results);
+  print_comparison(*trace, trials);
+  return {};
+}
+
+Result<void> try_proposal(const Request& request, const std::string& file,
+                          const std::string& path) {
+  Result<Settings> settings = config::read_settings(file);
+  if (!settings) return pass_on(settings);
+  for (const config::Finding& finding : config::review(*settings)) {
+    if (!finding.is_note) remark("rota: " + config::format_finding(file, finding));
+  }
+  if (!settings->timezone.empty()) {  // Dates with no zone are the cluster's.
+    ::setenv("TZ", settings->timezone.c_str(), 1);
+    ::tzset();
+  }
+  Result<sim::Trace> trace = sim::read_trace(path, request.nodes);
+  if (!trace) return pass_on(trace);
+  if (!settings->nodes.empty()) std::erase(trace->remarks, trace->guess);
+  const sim::Overrides overrides = overrides_of(request);
+  const sim::Scenario proposed = sim::proposed_scenario(*trace, std::move(*settings), overrides);
+  report_notes({}, trace->remarks);
+  report_notes({}, proposed.remarks);
+  std::vector<Trial> trials;
+  trials.push_back(try_out(*trace, sim::scenario_without(proposed, *trace, overrides), "without"));
+  trials.push_back(try_out(*trace, proposed, "proposal"));
+  if (request.json) {
+    print_replay_json(*trace, trials.back(), &trials.front());
+  } else {
+    print_proposal(*trace, trials);
+  }
   return {};
 }
 
@@ -115,7 +139,9 @@ int simulate(const std::vector<std::string>& arguments) {
                    "rota simulate jobs.csv --nodes 64"},
                   kBadUsage);
   }
-  const Result<void> done = run_simulation(request, line->operands.front());
+  const std::string& path = line->operands.front();
+  const Result<void> done = request.config ? try_proposal(request, *request.config, path)
+                                           : compare_policies(request, path);
   return done ? 0 : report(done.error());
 }
 

@@ -8,16 +8,20 @@
 
 namespace rota::cli {
 
-struct PolicyResult {
+// One replay, and a column of the table.
+struct Trial {
+  std::string title;
   Policy policy{};
+  std::size_t nodes = 0;
+  sim::Replayed replayed;
   sim::Metrics metrics;
 };
 
-// A column for each policy.
-void print_comparison(const sim::Trace& trace, const std::vector<PolicyResult>& results);
+void print_comparison(const sim::Trace& trace, const std::vector<Trial>& trials);
+// The last of `trials` is the proposal.
+void print_proposal(const sim::Trace& trace, const std::vector<Trial>& trials);
 
-// Job by job, so that no more than a line of it is ever in memory.
-void print_replay_json(const sim::Trace& trace, const PolicyResult& result,
-                       const std::vector<sim::ReplayedJob>& replayed);
+// Job by job, so that no more than a line of it is ever in memory. `without` is for a proposal.
+void print_replay_json(const sim::Trace& trace, const Trial& trial, const Trial* without);
 
 }  // namespace rota::cli
