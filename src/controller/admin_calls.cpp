@@ -106,7 +106,7 @@ Answer handle_call(State& state, const Origin& origin, const wire::NodeRequest& 
 
 Answer handle_call(State& state, const Origin& origin, const wire::ReloadRequest& /*request*/) {
   return policy::require_admin(origin.caller, "reload the configuration")
-      .and_then([&] { return load_settings(state.config_file, state.only_user.has_value()); })
+      .and_then([&] { return reload_settings(state); })
       .and_then([&](Settings settings) {
         const auto apply = [&] {
           return core::on_reconfigure(state.cluster, std::move(settings), state.now());

@@ -63,7 +63,7 @@ struct Papers {
 };
 
 Result<Papers> read_papers(const Options& options) {
-  Result<Settings> settings = load_settings(options.config_file, options.only_user.has_value());
+  Result<Settings> settings = load_settings(options);
   if (!settings) return pass_on(settings);
   return wire::Credentials::load(options.directory + "/tls").map([&](wire::Credentials own) {
     return Papers{std::move(*settings), std::move(own)};

@@ -7,6 +7,7 @@
 
 #include "model/ids.h"
 #include "model/result.h"
+#include "model/settings.h"
 
 namespace rota::controller {
 
@@ -18,6 +19,8 @@ struct Options {
   // A personal cluster's nodes; empty is any. A stored node that is not among them is gone for
   // good: it is not listed or planned on, and what ran there was stopped by `rota down`.
   std::vector<std::string> only_nodes;
+  bool test_mode = false;  // Whatever the file says.
+  NodeSettings test_size;  // Of made-up nodes, instead of what [[nodes]] or this host has.
 };
 
 // Serves until SIGTERM or SIGINT. Once it listens, DIRECTORY/address holds the real address.

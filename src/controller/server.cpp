@@ -8,6 +8,7 @@
 #include "controller/allocation_calls.h"
 #include "controller/dispatch.h"
 #include "controller/failover/duty.h"
+#include "controller/test_channel.h"
 #include "core/control.h"
 #include "core/nodes.h"
 #include "core/reconfigure.h"
@@ -47,7 +48,7 @@ Server::Server(const Setting& setting, Settings settings, Epoch epoch,
              setting.enrolment,
              epoch,
              setting.options.only_user,
-             setting.options.config_file,
+             setting.options,
              setting.duty} {}
 
 Result<void> Server::start() {
@@ -59,9 +60,11 @@ Result<void> Server::start() {
   core::recover(cluster_, std::move(*stored), state_.now());
   Allocator::give_back();
   note_restore();
-  const std::vector<std::string>& only_nodes = setting_.options.only_nodes;
+  if (Result<void> begun = made_up_nodes_.start(state_.now()); !begun) return begun;
+  const std::set<std::string_view> only_nodes{setting_.options.only_nodes.begin(),
+                                              setting_.options.only_nodes.end()};
   for (const auto& [name, id] : cluster_.node_ids) {
-    if (only_nodes.empty() || std::ranges::find(only_nodes, name) != only_nodes.end()) continue;
+    if (only_nodes.empty() || only_nodes.contains(name)) continue;
     core::on_node_removed(cluster_, id, EndCause::Stopped, state_.now());
   }
   state_.configuration_changed = true;
@@ -73,6 +76,11 @@ Result<void> Server::start() {
   }
   prune_payloads();
   return {};
+}
+
+void Server::accept(wire::SecureChannel connection) {
+  if (settings().test_mode) connection.channel = in_test_mode(std::move(connection.channel));
+  agents_.accept(std::move(connection));
 }
 
 // `rota backup --restore` leaves a marker, which stays until its consequences are stored.
@@ -105,6 +113,7 @@ void Server::turn() {
       state_.enrolment->set_cluster_name(cluster_.settings.cluster_name);
     }
     agents_.spread_configuration();
+    made_up_nodes_.follow_configuration(state_.now());
   }
   // The end of the commit brings the next turn. A pass now could not start anything sooner.
   if (journal_.busy()) return;
@@ -124,6 +133,7 @@ void Server::turn() {
 
 void Server::tick() {
   const Time now = state_.now();
+  made_up_nodes_.end_runs(std::max(now, cluster_.now));
   if (core::next_deadline(cluster_) <= std::max(now, cluster_.now)) {
     core::on_tick(cluster_, now);
   } else if (core::has_idle_work(cluster_) && quiet_time() >= kQuietTime) {
@@ -136,6 +146,7 @@ void Server::tick() {
 void Server::commit() {
   Records changes = cluster_.take_changes();
   calls_.before_commit(changes);
+  made_up_nodes_.follow(changes);
   journal_.commit(std::move(changes));
 }
 
@@ -156,7 +167,8 @@ Duration Server::quiet_time() const {
 
 void Server::set_timer() {
   const Time now = state_.now();
-  Duration delay = std::clamp(core::next_deadline(cluster_), now, now + kLongestSleep) - now;
+  const Time due = std::min(core::next_deadline(cluster_), made_up_nodes_.next_end());
+  Duration delay = std::clamp(due, now, now + kLongestSleep) - now;
   if (core::has_idle_work(cluster_)) {
     delay = std::min(delay, std::max(kIdlePause, kQuietTime - quiet_time()));
   }

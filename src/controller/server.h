@@ -7,6 +7,7 @@
 #include "controller/allocator.h"
 #include "controller/controller.h"
 #include "controller/failover/pulse.h"
+#include "controller/made_up_nodes.h"
 #include "controller/read_ahead.h"
 
 namespace rota::controller {
@@ -29,7 +30,7 @@ class Server {
          std::function<void(Epoch)> on_mended);
 
   Result<void> start();
-  void accept(wire::SecureChannel connection) { agents_.accept(std::move(connection)); }
+  void accept(wire::SecureChannel connection);
   const Settings& settings() const { return cluster_.settings; }
 
  private:
@@ -50,7 +51,9 @@ class Server {
   State state_;
   Operations operations_{setting_.loop, state_};
   Listings listings_{setting_.loop, state_, [this] { schedule_turn(); }};
-  Calls calls_{state_, operations_, listings_};
+  AccountCalls accounts_{setting_.loop, state_, [this] { schedule_turn(); }};
+  Calls calls_{state_, operations_, listings_, accounts_};
+  MadeUpNodes made_up_nodes_{cluster_, setting_.options};
   Allocator allocator_{setting_.loop};
   ReadAhead read_ahead_{setting_.loop, setting_.reader.path()};
   Agents agents_{state_, calls_, operations_, [this] { on_event(); }};

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "controller/controller.h"
 #include "controller/enrolment.h"
 #include "controller/journal.h"
 #include "controller/notifier.h"
@@ -25,7 +26,7 @@ struct State {
   Enrolment* enrolment = nullptr;  // A personal cluster has none.
   Epoch epoch{};
   std::optional<UserId> only_user;
-  std::string config_file;
+  const Options& options;
   failover::Duty* duty = nullptr;                     // Only on etcd, like the next.
   std::vector<std::string> controllers;               // The heads' addresses.
   std::unordered_map<std::string, SessionRef> hosts;  // Those that are connected and have greeted.
@@ -50,6 +51,8 @@ using Answer = Result<std::optional<wire::Response>>;
 
 // Reads the file, or with no name takes the defaults, and fills in what depends on the kind of
 // cluster.
-Result<Settings> load_settings(const std::string& file, bool personal);
+Result<Settings> load_settings(const Options& options);
+// Likewise, but it refuses what only a restart can change.
+Result<Settings> reload_settings(const State& state);
 
 }  // namespace rota::controller

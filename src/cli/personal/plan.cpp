@@ -36,10 +36,21 @@ void add(DaemonPlan& daemon, const char* option, std::string value) {
   daemon.arguments.push_back(std::move(value));
 }
 
+void add_size(DaemonPlan& daemon, const NodeSize& size) {
+  if (size.cpus) add(daemon, "--cpus", std::to_string(*size.cpus));
+  if (size.gpus) add(daemon, "--gpus", std::to_string(*size.gpus));
+  if (size.memory) add(daemon, "--memory", format_memory(*size.memory));
+}
+
 DaemonPlan plan_controller(const Plan& plan) {
   DaemonPlan daemon = plan_daemon(plan, {.name = std::string{kController}, .controller = true});
   add(daemon, "--config", plan.folder.config_file());
-  if (!plan.slurm) add(daemon, "--only-nodes", format_host_list(plan.nodes));
+  if (!plan.slurm && !plan.nodes_from_file)
+    add(daemon, "--only-nodes", format_host_list(plan.nodes));
+  if (plan.test_mode) {
+    daemon.arguments.emplace_back("--test");
+    add_size(daemon, plan.size);
+  }
   return daemon;
 }
 
@@ -49,10 +60,7 @@ DaemonPlan plan_agent(const Plan& plan, const std::string& node) {
   add(daemon, "--controller", plan.folder.address_file());
   add(daemon, "--socket",
       node == plan.nodes.front() ? plan.folder.socket() : plan.folder.home_of(node) + "/socket");
-  const NodeSize size = size_of(plan, node);
-  if (size.cpus) add(daemon, "--cpus", std::to_string(*size.cpus));
-  if (size.gpus) add(daemon, "--gpus", std::to_string(*size.gpus));
-  if (size.memory) add(daemon, "--memory", format_memory(*size.memory));
+  add_size(daemon, size_of(plan, node));
   return daemon;
 }
 
@@ -74,6 +82,7 @@ DaemonPlan plan_broker(const Plan& plan) {
 
 std::vector<DaemonPlan> plan_daemons(const Plan& plan) {
   if (plan.slurm) return {plan_controller(plan), plan_gateway(plan), plan_broker(plan)};
+  if (plan.test_mode) return {plan_controller(plan), plan_gateway(plan)};
   std::vector<DaemonPlan> daemons{plan_controller(plan)};
   for (const std::string& node : plan.nodes) daemons.push_back(plan_agent(plan, node));
   return daemons;

@@ -28,6 +28,8 @@ struct Plan {
   std::string link;        // Leads to the folder while the cluster is up. May be empty.
   std::vector<std::string> nodes;
   NodeSize size;
+  bool test_mode = false;        // The controller makes up the nodes.
+  bool nodes_from_file = false;  // In test mode: `nodes` follow [[nodes]], through reloads too.
   std::optional<slurm::Order> slurm;  // Instead of `nodes`.
   std::string config_text;
   Settings settings;

@@ -52,14 +52,15 @@ std::size_t nodes_awaited(const Plan& plan) {
 }
 
 bool is_awaited(const Plan& plan, const NodeView& node) {
+  if (plan.test_mode) return true;  // It has no others.
   if (!plan.slurm) return std::ranges::find(plan.nodes, node.name) != plan.nodes.end();
   return node.allocation && node.allocation->id == plan.slurm->ticket.allocation.id;
 }
 
 // The awaited nodes that are up.
 Result<std::vector<NodeView>> nodes_up(const Plan& plan) {
-  constexpr Duration kAnswerTime{250};
-  auto list = ask_controller<wire::NodeList>(plan.folder, wire::NodesRequest{}, kAnswerTime);
+  const Duration answer_time{250 + std::ssize(plan.nodes) / 4};
+  auto list = ask_controller<wire::NodeList>(plan.folder, wire::NodesRequest{}, answer_time);
   if (!list) return pass_on(list);
   std::erase_if(list->nodes, [&plan](const NodeView& node) {
     return node.state == NodeState::Unresponsive || node.state == NodeState::Down ||
