@@ -86,9 +86,9 @@ void recover(Cluster& cluster, Records stored, Time now) {
   cluster.jobs.reserve_ids_through(stored.last_job);
   // The clock may have been set back, and a running job cannot lie in the future.
   for (const Job& job : stored.jobs) cluster.advance(job.start.value_or(now));
-  cluster.reservations.restore(std::move(stored.reservations));
-  cluster.balances.restore(std::move(stored.balances));
-  cluster.messages.restore(std::move(stored.messages));
+  cluster.reservations.restore(stored.reservations);
+  cluster.balances.restore(stored.balances);
+  cluster.messages.restore(stored.messages);
   set_counters(cluster);
   for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
   if (awaits_nodes(cluster)) await_nodes(cluster, now);

@@ -13,7 +13,7 @@ namespace rota::core {
 enum class Measure : std::uint8_t { Jobs, Nodes, Devices };
 
 struct LimitCounter {
-  std::string name;  // "%", and then how `rota why` names the limit. No licence has such a name.
+  std::string name;  // "%", and then how `rota why` names the limit: "%max_running of ...".
   std::int32_t capacity = 0;
   Measure measure = Measure::Jobs;
   WaitReason reason{};

@@ -11,6 +11,14 @@
 namespace rota::core {
 
 template <typename Record>
+void apply_kept(std::map<std::int64_t, Record>& records, const std::vector<Kept<Record>>& changes) {
+  for (const Kept<Record>& kept : changes) {
+    records.erase(kept.id);
+    if (kept.record) records[kept.id] = *kept.record;
+  }
+}
+
+template <typename Record>
 class Register {
  public:
   using Id = std::int64_t;
@@ -30,11 +38,7 @@ class Register {
     records_.erase(id);
   }
 
-  void restore(std::vector<Kept<Record>> stored) {
-    for (Kept<Record>& kept : stored) {
-      if (kept.record) records_[kept.id] = std::move(*kept.record);
-    }
-  }
+  void restore(const std::vector<Kept<Record>>& stored) { apply_kept(records_, stored); }
   std::vector<Kept<Record>> take_changes() {
     std::vector<Kept<Record>> changes;
     for (const Id id : std::exchange(unsaved_, {})) {

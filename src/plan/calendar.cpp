@@ -163,8 +163,9 @@ void Calendar::count(const Demand& demand, Interval slot, std::int32_t sign) {
 }
 
 std::optional<Time> Calendar::conflict(const Demand& demand, const std::vector<Piece>& pieces,
-                                       Interval slot) const {
+                                       Interval slot, bool heed_limits) const {
   for (const Counted& use : demand.counters) {
+    if (!heed_limits && is_site_limit(use.name)) continue;
     const Counter& pool = counter(use.name);
     const auto step = pool.used.first_above(slot, pool.capacity - use.count);
     if (step) return step->begin;

@@ -59,7 +59,7 @@ class Calendar {
   // If `pieces` do not fit throughout `slot`: the beginning of a stretch of time that overlaps the
   // slot and in which they do not. The pieces' classes must exist.
   std::optional<Time> conflict(const Demand& demand, const std::vector<Piece>& pieces,
-                               Interval slot) const;
+                               Interval slot, bool heed_limits = true) const;
 
   // Plainest first, so that jobs leave the rarer nodes to those that need them.
   const std::vector<NodeClass>& classes() const { return classes_; }

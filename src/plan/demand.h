@@ -48,6 +48,10 @@ struct Demand {
 // The feature of the nodes on a network. No configured feature can have such a name.
 inline std::string network_feature(const std::string& network) { return '%' + network; }
 
+// A counter that stands for a rule rather than for something real. New places heed it, but a job
+// that has a place keeps that when the rule tightens.
+inline bool is_site_limit(const std::string& counter) { return counter.starts_with("%max_"); }
+
 // Fills in what `shape` leaves open, as Slurm would. The time fields are left to the caller.
 Demand make_demand(const Shape& shape, Mebibytes default_memory_per_cpu);
 

@@ -260,6 +260,7 @@ class Planner {
   NodePool pool_;
   // Set while the calendar awaits a rebuild. Bookings are then only hints, and are not lifted.
   std::optional<PromiseCause> stale_;
+  bool heeds_limits_ = false;  // In that rebuild, places that the site's limits forbid are lost.
 
   std::unordered_map<JobId, Entry> entries_;
   std::map<AccountKey, Account> accounts_;

@@ -26,11 +26,12 @@ std::vector<JobId> Planner::make_room(JobId job, std::vector<Victim> victims, Ti
       planned ? entry.booking : earliest_place(calendar_, entry.claim, {now, kNever});
   std::vector<Entry*> yielding = movable_window();
   std::erase(yielding, &entry);
-  push_back(yielding);
   if (planned) calendar_.lift(demand, entry.booking);
+  push_back(yielding);
 
   std::optional<Booking> place =
       choose_victims(entry.claim, victims, {now, unaided ? unaided->slot.begin : kNever});
+  const bool found = place.has_value();
   std::vector<JobId> chosen;
   for (const Victim& victim : victims) {
     Entry& runner = entries_.at(victim.job);
@@ -48,11 +49,17 @@ std::vector<JobId> Planner::make_room(JobId job, std::vector<Victim> victims, Ti
       notices_.promises.push_back({.job = job, .promise = promise});
     }
     plan(entry, std::move(*place), now);
-  } else if (planned) {
-    calendar_.book(demand, entry.booking);
+    pull_forward(yielding, now);
+  } else {
+    // The index still has the starts that they had.
+    for (const Entry* other : yielding) calendar_.lift(other->claim.demand, other->booking);
+    for (Entry* other : yielding) {
+      other->booking.slot = {other->sort_time, other->sort_time + other->claim.demand.length};
+      calendar_.book(other->claim.demand, other->booking);
+    }
+    if (planned) calendar_.book(demand, entry.booking);
   }
-  pull_forward(yielding, now);
-  if (place) note_freed_room();
+  if (found) note_freed_room();
   return chosen;
 }
 

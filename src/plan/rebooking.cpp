@@ -42,7 +42,8 @@ Rebooking::Rebooking(Calendar& calendar, const std::vector<const PlanNode*>& nod
   }
 }
 
-std::optional<Booking> Rebooking::carry_over(const Claim& claim, const Booking& old, Time now) {
+std::optional<Booking> Rebooking::carry_over(const Claim& claim, const Booking& old, Time now,
+                                             bool heed_limits) {
   // A job that is just due is planned a moment ago, and the past does not count.
   const Interval rest{std::max(old.slot.begin, now), old.slot.end};
   Booking booking{.slot = old.slot};
@@ -54,7 +55,7 @@ std::optional<Booking> Rebooking::carry_over(const Claim& claim, const Booking& 
   const auto is_allowed = [&claim](const Piece& piece) { return allowed(claim, piece); };
   if (placed && old.slot.end - old.slot.begin == claim.demand.length &&
       std::ranges::all_of(booking.pieces, is_allowed) &&
-      !calendar_.conflict(claim.demand, booking.pieces, rest)) {
+      !calendar_.conflict(claim.demand, booking.pieces, rest, heed_limits)) {
     return booking;
   }
   return std::nullopt;

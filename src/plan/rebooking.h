@@ -20,7 +20,8 @@ class Rebooking {
             const NodeNames& newly_apart, const Calendar& before);
 
   // A place in the same slot as `old`, if there is one. The caller books it before the next call.
-  std::optional<Booking> carry_over(const Claim& claim, const Booking& old, Time now);
+  std::optional<Booking> carry_over(const Claim& claim, const Booking& old, Time now,
+                                    bool heed_limits);
 
  private:
   struct LaneHome {

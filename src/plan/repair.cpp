@@ -195,6 +195,7 @@ void Planner::rebuild(Time now, NodeNames apart) {
     enter(*entry, Stage::Unplanned);
     may_grant(*entry->account);
   }
+  heeds_limits_ = false;
   forecasts_stale_ = true;
   note_freed_room();
 }
@@ -215,7 +216,8 @@ std::vector<Entry*> Planner::rebook_planned(const std::vector<const PlanNode*>& 
   std::vector<Entry*> displaced;
   for (Entry* entry : first_planned(planned_.size())) {
     std::optional<Booking> place;
-    if (!missed(*entry, now)) place = rebooking.carry_over(entry->claim, entry->booking, now);
+    if (!missed(*entry, now))
+      place = rebooking.carry_over(entry->claim, entry->booking, now, heeds_limits_);
     if (place != entry->booking) mark_unsaved(*entry);
     if (place) {
       entry->booking = std::move(*place);

@@ -95,10 +95,11 @@ Verdict Planner::close(const Closure& closure, Cast cast, Consent consent, Time 
 void Planner::restore_closure(const Closure& closure, std::vector<NodeId> nodes) {
   closures_[closure.id] = {closure, std::move(nodes)};
   for (auto& [id, node] : nodes_) apply_closures(node);
-  invalidate(PromiseCause::AdminChange);
+  invalidate(PromiseCause::ControllerOutage);
 }
 
 void Planner::remove_closure(ClosureId id, Time now) {
+  catch_up(now);
   closures_.erase(id);
   for (auto& entry : nodes_) apply_closures(entry.second);
   // The id may be used again.
@@ -139,6 +140,7 @@ Verdict Planner::resize(JobId job, Time end, bool force, Time now) {
   longer.booking.slot.end = end;
   trial.enter(longer, Stage::Running);
   trial.mark_unsaved(longer);
+  trial.heeds_limits_ = true;
   return judge(std::move(trial), force ? Consent::Always : Consent::IfHarmless, now);
 }
 

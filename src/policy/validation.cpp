@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/limits.h"
+#include "model/mail_address.h"
 #include "model/text.h"
 
 namespace rota::policy {
@@ -132,6 +133,10 @@ Result<void> validate_site_options(const JobSpec& spec) {
     if (name->size() > kLongestLabel)
       return fail("a project, reservation, application or mail address may have {} bytes",
                   kLongestLabel);
+  }
+  if (const std::string& address = spec.notices.address; !address.empty()) {
+    if (const auto valid = check_mail_address(address); !valid)
+      return fail("--mail-user: {}", valid.error().message);
   }
   if (spec.notices.occasions.size() > kMaxListItems)
     return fail("the job asks for too many notices");

@@ -3,11 +3,13 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <random>
 
+#include "core/random_rules.h"
+#include "core/reservations.h"
 #include "core/test_cluster.h"
 #include "core/tick.h"
 #include "core/update.h"
+#include "model/time_text.h"
 #include "seeds.h"
 
 namespace rota::core {
@@ -15,33 +17,18 @@ namespace {
 
 constexpr std::int32_t kLicenses = 3;
 
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_(seed) {}
-  std::uint32_t roll(std::uint32_t least, std::uint32_t most) {
-    return least + random_() % (most - least + 1);
-  }
-  bool one_in(std::uint32_t odds) { return roll(1, odds) == 1; }
-  std::chrono::seconds seconds(std::uint32_t most) { return std::chrono::seconds{roll(1, most)}; }
-  template <typename T>
-  T pick(const std::vector<T>& items) {
-    return items.at(random_() % items.size());
-  }
-
- private:
-  std::mt19937 random_;
-};
-
 struct Site {
   std::vector<Resources> nodes;
   Settings settings;
+  bool ruled = false;
 };
 
 Site random_site(Dice& dice) {
   Site site;
   PlannerSettings& planner = site.settings.planner;
-  planner.policy =
-      dice.one_in(6) ? dice.pick<Policy>({Policy::Fifo, Policy::Easy}) : Policy::Promise;
+  planner.policy = dice.one_in(6)
+                       ? dice.pick<Policy>({Policy::Fifo, Policy::Easy, Policy::Priority})
+                       : Policy::Promise;
   planner.slack = dice.pick<double>({0, 0.25, 1});
   planner.window = dice.pick<std::uint32_t>({2, 32});
   planner.budget = dice.pick<Duration>({10min, 24h});
@@ -53,6 +40,8 @@ Site random_site(Dice& dice) {
     site.settings.nodes.push_back({.names = {compose("n{}", node)}, .share = 2});
     if (dice.one_in(4)) site.settings.nodes.back().features = {"fast"};
   }
+  site.ruled = !dice.one_in(3);
+  if (site.ruled) add_random_rules(dice, site.settings);
   return site;
 }
 
@@ -99,12 +88,22 @@ class Trial {
       observe();
       if (dice_.one_in(2)) advance(dice_.seconds(120));
     }
+    while (!cluster_.reservations.empty()) cancel_reservation();
     for (const auto& [id, job] : std::map{cluster_.jobs}) {
-      if (job.hold != Hold::None) cluster_.control(Action::Release, label(id), user(0, true));
+      if (job.hold != Hold::None) order(Action::Release, id);
+      // The rules may hold a job whose reservation is gone.
+      if (cluster_.job(id).hold != Hold::None) order(Action::Cancel, id);
     }
-    observe();
     advance(std::chrono::days{30});
-    for (const auto& [id, job] : cluster_.jobs) REQUIRE(has_ended(job.state));
+    for (const auto& [id, job] : std::map{cluster_.jobs}) {
+      if (job.hold != Hold::None && !job.spec->reservation.empty()) order(Action::Cancel, id);
+    }
+    advance(std::chrono::days{30});
+    for (const auto& [id, job] : cluster_.jobs) {
+      INFO(story_of(job));
+      REQUIRE(has_ended(job.state));
+    }
+    check_accounts();
     REQUIRE(cluster_.bookings.empty());
     REQUIRE(cluster_.core->jobs.ids().empty());
   }
@@ -113,6 +112,8 @@ class Trial {
   struct Run {
     Job job;
     Time end;
+    Time signalled = kNever;  // When it gets its checkpoint signal.
+    bool by_limit = false;
   };
 
   static std::string label(JobId id) { return std::to_string(number(id)); }
@@ -123,7 +124,9 @@ class Trial {
   }
 
   void act() {
-    const std::uint32_t roll = dice_.roll(1, 20);
+    const std::uint32_t roll = dice_.roll(1, site_.ruled ? 24 : 20);
+    if (roll == 21) return cancel_reservation();
+    if (roll > 21) return reserve();
     if (roll <= 11) return submit();
     if (roll <= 16) return meddle();
     if (roll == 17) return update();
@@ -143,6 +146,7 @@ class Trial {
           dice_.pick<std::string>({"after", "afterok", "afternotok", "afterany", "aftercorr"});
       spec = dependent(dice_.one_in(8) ? "singleton" : kind + ':' + label(any_job()), spec);
     }
+    if (site_.ruled) add_random_wishes(dice_, cluster_, spec);
     // Many of these can never run, and are refused.
     (void)cluster_.try_submit({.caller = user(dice_.roll(1, 3)),
                                .spec = spec,
@@ -150,21 +154,83 @@ class Trial {
                                .advise = dice_.one_in(10)});
   }
 
+  // Only what `event` does may withdraw promises, and only those of the jobs that `spoils` picks.
+  void with_leave(const std::function<bool(const Job&)>& spoils,
+                  const std::function<void()>& event) {
+    std::set<JobId> allowed;
+    for (const auto& [id, job] : cluster_.jobs) {
+      if (spoils(job)) allowed.insert({id, job.payload_id()});
+    }
+    event();
+    for (const JobId id : allowed) withdrawals_[id] = cluster_.job(id).withdrawn_promises.size();
+    observe();
+  }
+  static auto family_of(JobId id) {
+    return [id](const Job& job) { return job.id == id || job.payload_id() == id; };
+  }
+
+  void order(Action action, JobId id, const std::string& tasks = {}) {
+    with_leave(family_of(id), [&] { cluster_.control(action, label(id) + tasks, user(0, true)); });
+  }
+
   void meddle() {
     const JobId id = any_job();
-    const auto action =
-        dice_.pick<Action>({Action::Cancel, Action::Hold, Action::Release, Action::Requeue});
-    cluster_.control(action, label(id) + (dice_.one_in(8) ? "_2" : ""), user(0, true));
+    order(dice_.pick<Action>(
+              {Action::Cancel, Action::Hold, Action::Release, Action::Requeue, Action::Preempt}),
+          id, dice_.one_in(8) ? "_2" : "");
   }
 
   void update() {
     const Job* job = cluster_.core->jobs.find(any_job());
-    if (job == nullptr || (job->state != JobState::Pending && !job->array)) return;
-    JobSpec spec = *job->spec;
-    spec.limit = dice_.seconds(900);
-    if (dice_.one_in(2)) spec.shape = random_shape(dice_, node_count());
-    (void)on_update(*cluster_.core, user(0, true), {job->id}, spec, cluster_.now);
-    cluster_.commit();
+    if (job == nullptr) return;
+    const JobId id = job->id;
+    const bool runs = job->state != JobState::Pending && !job->array;
+    const bool force = runs && dice_.one_in(4);
+    const auto edit = [&](JobSpec& spec) {
+      spec.limit = dice_.seconds(runs ? 1800 : 900);
+      if (!runs && dice_.one_in(2)) spec.shape = random_shape(dice_, node_count());
+    };
+    with_leave([&](const Job& other) { return force || (!runs && family_of(id)(other)); },
+               [&] { (void)cluster_.update(id, edit, user(0, true), force); });
+  }
+
+  void reserve() {
+    const ReservationOrder wanted = random_order(dice_, cluster_.now, node_count());
+    const policy::Caller caller = dice_.one_in(3) ? user(dice_.roll(1, 3)) : user(0, true);
+    const std::map<JobId, Booking> before = cluster_.bookings;
+    with_leave(
+        [&wanted](const Job& /*job*/) { return wanted.force; },
+        [&] {
+          const Result<Reserved> made = on_reserve(*cluster_.core, caller, wanted, cluster_.now);
+          const bool is_booking = wanted.hours.empty() && !wanted.maintenance && !wanted.force;
+          // A booking takes only free room, and a refusal changes nothing.
+          for (const auto& [id, booking] : made && !is_booking ? decltype(before){} : before) {
+            REQUIRE(cluster_.core->planner.standing(id)->expected == booking.slot.begin);
+          }
+          if (!made && is_booking) take_offer(wanted, caller, made.error().message);
+          cluster_.commit();
+        });
+  }
+
+  void take_offer(ReservationOrder wanted, const policy::Caller& caller,
+                  const std::string& refusal) {
+    const std::size_t offer = refusal.find("--begin 2");
+    if (offer == std::string::npos) return;
+    wanted.begin = parse_time(refusal.substr(offer + 8), cluster_.now).value();
+    const Result<Reserved> made = cluster_.reserve(wanted, caller);
+    INFO(refusal, "; then: ", made ? "" : made.error().message);
+    REQUIRE(made);
+  }
+
+  void cancel_reservation() {
+    if (cluster_.reservations.empty()) return;
+    const std::string name = cluster_.reservations.begin()->second.name;
+    with_leave(
+        [&name](const Job& job) { return job.spec->reservation == name; },
+        [&] {
+          REQUIRE(on_cancel_reservations(*cluster_.core, user(0, true), {name}, cluster_.now));
+          cluster_.commit();
+        });
   }
 
   void restart() {
@@ -177,14 +243,48 @@ class Trial {
     std::vector<RunReport> ended;
     for (const auto& [key, run] : runs_[node]) {
       if (run.end > cluster_.now) running.push_back(key);
-      if (run.end <= cluster_.now) ended.push_back({key, {.exit = exit_of(key), .at = run.end}});
+      if (run.end <= cluster_.now) ended.push_back({key, outcome_of(node, run)});
     }
     for (const RunReport& report : ended) runs_[node].erase(report.run);
     cluster_.connect(node, running, ended);
     observe();
   }
 
-  static ExitStatus exit_of(RunKey run) { return {number(run.job) % 5 == 0 ? 1 : 0}; }
+  // Also counts the time for which the job's nodes were busy.
+  RunOutcome outcome_of(std::size_t node, const Run& run) {
+    const Job& job = run.job;
+    if (node == number(job.nodes.front().node) + 1) {
+      const int sharers = job.spec->shape.sharing == Sharing::TimeShared ? 2 : 1;
+      for (const NodeShare& share : job.nodes)
+        busy_ += (run.end - *job.start) * share.resources.cpus / sharers;
+    }
+    return {.cause = run.by_limit ? EndCause::TimeLimit : EndCause::Exited,
+            .exit = ExitStatus{number(job.id) % 5 == 0 ? 1 : 0},
+            .at = run.end,
+            .checkpointed = run.signalled <= run.end};
+  }
+
+  void set_limit(Run& run, Duration time_left, bool checkpoint) {
+    const Time limit = cluster_.now + time_left;
+    if (checkpoint || run.job.spec->quantum)
+      run.signalled = limit - *run.job.spec->checkpoint->grace;
+    const Time latest = limit + run.job.kill_grace;
+    if (run.end > latest) run.by_limit = true;
+    run.end = std::min(run.end, latest);
+  }
+
+  void check_accounts() const {
+    Duration of_jobs{};
+    Duration of_runs{};
+    for (const auto& [id, job] : cluster_.jobs) of_jobs += job.array ? Duration{} : job.charged;
+    std::set<RunKey> seen;
+    for (const RunRecord& run : cluster_.runs) {
+      REQUIRE(seen.insert(run.run).second);
+      of_runs += charge_for(millicpus_of(run.nodes), run.held, kAllTime);
+    }
+    REQUIRE(of_jobs == of_runs);
+    REQUIRE(of_runs == busy_);
+  }
 
   void advance(Duration time) {
     const Time goal = cluster_.now + time;
@@ -205,7 +305,8 @@ class Trial {
       for (const auto& [key, run] : std::map{runs}) {
         if (run.end > cluster_.now) continue;
         runs.erase(key);
-        cluster_.report(node, key, EndCause::Exited, exit_of(key));
+        const RunOutcome outcome = outcome_of(node, run);
+        cluster_.report(node, key, outcome.cause, outcome.exit, outcome.checkpointed);
         observe();
       }
     }
@@ -215,6 +316,11 @@ class Trial {
   void observe() {
     for (const Effect& effect : std::exchange(cluster_.effects, {})) {
       if (const auto* launch = std::get_if<LaunchRun>(&effect)) start(*launch);
+      if (const auto* limit = std::get_if<LimitRun>(&effect)) {
+        auto& runs = runs_[number(limit->node) + 1];
+        if (runs.contains(limit->run))
+          set_limit(runs.at(limit->run), limit->time_left, limit->checkpoint);
+      }
       const auto* stop = std::get_if<StopRun>(&effect);
       if (stop == nullptr) continue;
       const auto run = runs_[number(stop->node) + 1].find(stop->run);
@@ -229,6 +335,7 @@ class Trial {
     const Job& job = cluster_.job(launch.run.job);
     if (job.run() != launch.run || job.nodes.empty()) return;
     check_request_is_met(job);
+    if (site_.ruled) check_rules_at_start(cluster_, job);
     // Most jobs end early. Some use their limit and then their grace.
     const Time end = cluster_.now + (dice_.one_in(4) ? launch.time_left + dice_.seconds(10)
                                                      : launch.time_left * dice_.roll(0, 99) / 100);
@@ -236,7 +343,7 @@ class Trial {
       const std::size_t node = number(share.node) + 1;
       if (launch.only_node.value_or(share.node) != share.node) continue;
       REQUIRE(launched_.insert({launch.run, node}).second);
-      runs_[node][launch.run] = {job, end};
+      set_limit(runs_[node][launch.run] = {job, end}, launch.time_left, false);
       check_node(node);
     }
     check_counted_resources();
@@ -292,17 +399,20 @@ class Trial {
 
   void check_counted_resources() {
     std::set<JobId> seen;
+    std::vector<const Job*> running;
     std::int32_t licenses = 0;
     std::map<JobId, std::uint32_t> tasks;
     for (const auto& [node, runs] : runs_) {
       for (const auto& [key, run] : runs) {
         if (!seen.insert(key.job).second) continue;
+        running.push_back(&run.job);
         for (const Counted& license : run.job.spec->shape.licenses) licenses += license.count;
         const std::uint32_t most = run.job.task ? run.job.spec->array->max_running : 0;
         if (most > 0) REQUIRE(++tasks[run.job.task->array] <= most);
       }
     }
     REQUIRE(licenses <= kLicenses);
+    if (site_.ruled) check_running_limits(running);
   }
 
   // A promise holds until the record names what withdrew it.
@@ -310,10 +420,18 @@ class Trial {
     INFO(story_of(job));
     if (job.promised) REQUIRE(job.start.value_or(cluster_.now) <= *job.promised);
     auto& [promise, withdrawals] = promises_[job.run()];
-    if (promise && job.withdrawn_promises.size() == withdrawals) REQUIRE(job.promised == promise);
+    REQUIRE(job.withdrawn_promises.size() == withdrawals_[job.id]);
+    if (promise && job.withdrawn_promises.size() == withdrawals) {
+      // Preemption brings an urgent job's promise forward.
+      REQUIRE((job.promised == promise ||
+               (job.spec->queue == "urgent" && job.promised && job.promised < promise)));
+    }
     promise = job.promised;
     withdrawals = job.withdrawn_promises.size();
-    if (job.start && site_.settings.planner.policy == Policy::Promise) REQUIRE(job.promised);
+    const bool may_lack_one = job.spec->queue == "spare" || job.spec->project == "small";
+    if (job.start && site_.settings.planner.policy == Policy::Promise && !may_lack_one)
+      REQUIRE(job.promised);
+    if (job.cut && job.cut->checkpoint) REQUIRE(job.spec->checkpoint);
     for (const WithdrawnPromise& withdrawn : job.withdrawn_promises) {
       REQUIRE(withdrawn.cause == PromiseCause::AdminChange);
     }
@@ -324,6 +442,8 @@ class Trial {
   TestCluster cluster_;
   std::map<std::size_t, std::map<RunKey, Run>> runs_;
   std::set<std::pair<RunKey, std::size_t>> launched_;
+  std::map<JobId, std::size_t> withdrawals_;  // Those that had leave.
+  Duration busy_{};
   std::map<RunKey, std::pair<std::optional<Time>, std::size_t>> promises_;
 };
 

@@ -5,6 +5,7 @@
 #include "core/job_views.h"
 #include "core/nodes.h"
 #include "core/tick.h"
+#include "core/update.h"
 #include "model/job_filter.h"
 
 namespace rota::core {
@@ -56,6 +57,21 @@ std::string TestCluster::control(Action action, const std::string& ref,
   return result.error ? result.error->message : "";
 }
 
+Result<Reserved> TestCluster::reserve(const ReservationOrder& order, const policy::Caller& caller) {
+  Result<Reserved> reserved = on_reserve(*core, caller, order, now);
+  commit();
+  return reserved;
+}
+
+Result<Receipt> TestCluster::update(JobId id, const std::function<void(JobSpec&)>& edit,
+                                    const policy::Caller& caller, bool force) {
+  JobSpec spec = *job(id).spec;
+  edit(spec);
+  Result<Receipt> receipt = on_update(*core, caller, {id}, spec, now, force);
+  commit();
+  return receipt;
+}
+
 void TestCluster::end(JobId id, std::int32_t exit_code) {
   const Job running = job(id);
   for (const NodeShare& share : running.nodes) {
@@ -66,8 +82,10 @@ void TestCluster::end(JobId id, std::int32_t exit_code) {
 }
 
 void TestCluster::report(std::size_t node, RunKey run, EndCause cause,
-                         std::optional<ExitStatus> exit) {
-  on_node_report(*core, id_of(node), {run, {cause, exit, now}}, now);
+                         std::optional<ExitStatus> exit, bool checkpointed) {
+  on_node_report(*core, id_of(node),
+                 {run, {.cause = cause, .exit = exit, .at = now, .checkpointed = checkpointed}},
+                 now);
   commit();
 }
 
@@ -100,6 +118,8 @@ void TestCluster::restart(Duration outage) {
   }
   for (const auto& [id, booking] : bookings) stored.bookings.push_back({id, booking});
   for (const auto& [id, record] : nodes_) stored.nodes.push_back(record);
+  for (const auto& [id, record] : reservations) stored.reservations.push_back({id, record});
+  for (const auto& [id, record] : balances_) stored.balances.push_back({id, record});
   core = std::make_unique<Cluster>(core->settings);
   recover(*core, std::move(stored), now);
 }
@@ -113,6 +133,9 @@ void TestCluster::commit() {
     bookings.erase(record.job);
     if (record.booking) bookings[record.job] = *record.booking;
   }
+  apply_kept(reservations, changes.reservations);
+  apply_kept(balances_, changes.balances);
+  std::ranges::move(changes.runs, std::back_inserter(runs));
   for (const JobId id : core->jobs.ids()) core->jobs.forget(id);
   std::ranges::move(core->take_effects(), std::back_inserter(effects));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/control.h"
+#include "core/reserving.h"
 #include "core/submit.h"
 
 namespace rota::core {
@@ -35,9 +36,15 @@ class TestCluster {
     return control(action, std::to_string(number(id)));
   }
 
+  Result<Reserved> reserve(const ReservationOrder& order,
+                           const policy::Caller& caller = user(0, true));
+  // The job's spec as `edit` leaves it.
+  Result<Receipt> update(JobId id, const std::function<void(JobSpec&)>& edit,
+                         const policy::Caller& caller = user(1), bool force = false);
   // Every node that still owes a report sends this one.
   void end(JobId id, std::int32_t exit_code = 0);
-  void report(std::size_t node, RunKey run, EndCause cause, std::optional<ExitStatus> exit = {});
+  void report(std::size_t node, RunKey run, EndCause cause, std::optional<ExitStatus> exit = {},
+              bool checkpointed = false);
   void connect(std::size_t node, std::vector<RunKey> running = {},
                std::vector<RunReport> ended = {}, const std::string& incarnation = "first");
   void disconnect(std::size_t node) const;
@@ -71,11 +78,14 @@ class TestCluster {
   std::unique_ptr<Cluster> core;
   std::map<JobId, Job> jobs;
   std::map<JobId, Booking> bookings;
+  std::map<std::int64_t, Reservation> reservations;
+  std::vector<RunRecord> runs;
   Effects effects;
 
  private:
   std::vector<Resources> resources_;
   std::map<NodeId, Node> nodes_;
+  std::map<std::int64_t, Balance> balances_;
 };
 
 }  // namespace rota::core

@@ -84,7 +84,8 @@ TEST_CASE("a begin time earns no slack, and a window holds the whole slot") {
   later.demand.not_before = Time{8h};
   CHECK(cluster.promise(cluster.submit(later)) == 8h);
   Request nightly = request_for(whole_nodes(1), 2h);
-  nightly.demand.windows = {{Time{1h}, Time{2h}}, {Time{7h}, Time{12h}}};
+  nightly.demand.windows = {std::make_shared<const Timetable>(
+      kAllTime, parse_week_hours("1-2,7-12").value(), std::make_shared<const Zone>())};
   CHECK(cluster.expected(cluster.submit(nightly)) == 9h);
 }
 

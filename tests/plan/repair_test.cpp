@@ -57,9 +57,9 @@ TEST_CASE("after an outage a missed job starts at once where those behind it hav
 TEST_CASE("a running job gets more time only where that displaces nobody") {
   TestPlanner cluster{equal_nodes(1, 1)};
   const JobId running = cluster.submit(whole_nodes(1), 1h);
-  CHECK(cluster.planner.try_resize(running, Time{2h}, Time{}));
+  CHECK(cluster.planner.resize(running, Time{2h}, false, Time{}).done);
   CHECK(cluster.expected(cluster.submit(whole_nodes(1), 1h)) == 2h);
-  CHECK_FALSE(cluster.planner.try_resize(running, Time{3h}, Time{}));
+  CHECK_FALSE(cluster.planner.resize(running, Time{3h}, false, Time{}).done);
 }
 
 }  // namespace rota::plan

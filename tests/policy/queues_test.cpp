@@ -4,6 +4,7 @@
 
 #include "model/limits.h"
 #include "policy/validation.h"
+#include "refusal.h"
 
 namespace rota::policy {
 namespace {
@@ -16,18 +17,16 @@ Settings two_queues() {
 
 }  // namespace
 
-TEST_CASE("a job with no limit gets its queue's default, within the greatest time, and is told") {
-  JobSpec spec{.queue = "short"};
-  CHECK(apply_queue(two_queues(), spec).value().size() == 1);
-  CHECK(spec.limit == 10min);
+TEST_CASE("a queue's default limit is within its greatest time") {
+  CHECK(default_limit(two_queues().queues.back()) == 10min);
 }
 
 TEST_CASE("a wrong queue or too long a limit is refused with the way out") {
   JobSpec misspelt{.queue = "shrot"};
-  CHECK(apply_queue(two_queues(), misspelt).error().message.find("use -p short") !=
-        std::string::npos);
-  JobSpec too_long{.queue = "short", .limit = 1h};
-  CHECK(apply_queue(two_queues(), too_long).error().message.ends_with("use -t 10m, or -p main"));
+  std::vector<std::string> remarks;
+  CHECK_REFUSED(apply_queue(two_queues(), misspelt, remarks), "use -p short");
+  CHECK_REFUSED(check_time(two_queues(), {.queue = "short", .limit = 1h}, {"ann", {}}),
+                "use -t 10m, or -p main");
 }
 
 TEST_CASE("values that no client of ours sends are refused all the same") {

@@ -4,6 +4,7 @@
 
 #include "core/control.h"
 #include "core/marks.h"
+#include "core/reserving.h"
 #include "core/submit.h"
 #include "sim/faults/simulated_controller.h"
 #include "sim/faults/simulated_node.h"
@@ -16,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr Duration kStorm = 30min;
 constexpr std::uint32_t kSubmissions = 30;
 constexpr std::uint32_t kOrders = 10;
+constexpr std::uint32_t kReservations = 3;
 constexpr std::uint32_t kFaults = 16;
 
 Settings settings_for(std::uint32_t node_count) {
@@ -23,10 +25,27 @@ Settings settings_for(std::uint32_t node_count) {
   for (std::uint32_t i = 1; i <= node_count; ++i)
     settings.nodes.front().names.push_back(compose("n{}", i));
   settings.site.health.suspect_time = 1min;
+  settings.queues = {{.name = "main"},
+                     {.name = "few", .max_running = 2, .max_running_per_user = 1},
+                     {.name = "urgent", .urgent = true},
+                     {.name = "spare", .preemptible = true}};
+  Right open{.who = "user1", .during = "open"};
+  for (std::int32_t hour = 0; hour < kWeekSeconds; hour += 3600)
+    open.hours.push_back({hour, hour + static_cast<std::int32_t>(kOpenPart / 1s)});
+  settings.rights = {{.who = "user1", .jobs = {.max_nodes = 1}}, open};
+  settings.projects = {{.name = "small",
+                        .members = {"user2"},
+                        .per = GrantPeriod::Day,
+                        .grant = 1h,
+                        .soft_quota = 2h,
+                        .hard_quota = 3h}};
+  settings.priority.fair_share = 10;
   return settings;
 }
 
-policy::Caller user(std::uint32_t uid) { return {.user = {.uid = UserId{uid}}, .admin = uid == 0}; }
+policy::Caller user(std::uint32_t uid) {
+  return {.user = {.uid = UserId{uid}, .name = compose("user{}", uid)}, .admin = uid == 0};
+}
 
 class Scenario {
  public:
@@ -46,6 +65,8 @@ class Scenario {
       world_.at(some_time(), [=, this] { submit(i); });
     for (std::uint32_t i = 0; i < kOrders; ++i)
       world_.at(some_time(), [=, this] { give_order(i); });
+    for (std::uint32_t i = 0; i < kReservations; ++i)
+      world_.at(some_time(), [=, this] { reserve(i); });
     for (std::uint32_t i = 0; i < kFaults; ++i) world_.at(some_time(), [this] { strike(); });
     world_.at(World::kBeginning + kStorm, [this] { world_.stormy = false; });
     world_.at(World::kBeginning + kStorm + 1h, [this] { heal(); });
@@ -96,6 +117,12 @@ class Scenario {
     if (world_.one_in(6)) {
       spec.dependency.conditions = {{static_cast<DependencyKind>(world_.roll(0, 4)), some_job()}};
     }
+    if (world_.one_in(3)) spec.queue = std::array{"few", "urgent", "spare"}.at(world_.roll(0, 2));
+    if (spec.requeue && world_.one_in(2)) spec.checkpoint = Checkpoint{10, 1s + world_.up_to(20s)};
+    if (spec.checkpoint && world_.one_in(4)) spec.quantum = 1min + world_.up_to(3min);
+    const auto& reservations = controller_.stored_reservations();
+    if (!reservations.empty() && world_.one_in(5))
+      spec.reservation = reservations.rbegin()->second.name;
     return spec;
   }
 
@@ -117,16 +144,35 @@ class Scenario {
   }
 
   void give_order(std::uint32_t serial) {
-    const Control control{compose("order {}", serial),
-                          static_cast<Action>(world_.roll(0, 3)),
-                          {.refs = {{some_job()}}}};
+    const Control control{
+        compose("order {}", serial),
+        world_.one_in(5) ? Action::Preempt : static_cast<Action>(world_.roll(0, 3)),
+        {.refs = {{some_job()}}}};
     call([=, this](core::Cluster& cluster, Time now) {
       const JobId id = control.filter.refs.front().id;
+      if (control.action != Action::Preempt) {
+        referee_.on_meddled(id);
+        if (const Job* job = cluster.jobs.find(id)) referee_.on_meddled(job->payload_id());
+      }
       if (control.action == Action::Requeue) {
         referee_.on_requeue_ordered(id);
         for (const JobId task : cluster.jobs.tasks_of(id)) referee_.on_requeue_ordered(task);
       }
       ROTA_ASSERT(core::on_control(cluster, user(0), control, now));
+    });
+  }
+
+  void reserve(std::uint32_t serial) {
+    const ReservationOrder order{.key = std::to_string(serial),
+                                 .name = compose("r{}", serial),
+                                 .begin = world_.now() + world_.up_to(15min),
+                                 .length = 1min + world_.up_to(10min),
+                                 .node_count = world_.roll(1, 2),
+                                 .users = {"*"},
+                                 .force = world_.one_in(10)};
+    call([=, this](core::Cluster& cluster, Time now) {
+      if (order.force) referee_.on_forced();
+      (void)core::on_reserve(cluster, user(0), order, now);  // Many clash.
     });
   }
 

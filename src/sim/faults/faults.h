@@ -29,7 +29,9 @@ struct FaultTally {
 };
 
 // Fails at the first of these: an acknowledged job that is lost, doubled or never ends; a job that
-// runs twice at once; a node that is oversubscribed; a promise broken with no recorded cause.
+// runs twice at once; a node that is oversubscribed; a promise broken with no recorded cause, or by
+// a rule that no admin forced; a job outside its hours or in another's reservation; a run that is
+// not charged exactly once.
 Result<FaultTally> simulate_faults(std::uint32_t seed, PlantedFault planted = PlantedFault::None);
 
 }  // namespace rota::sim

@@ -40,12 +40,53 @@ void Referee::check_room(NodeId node, const Resources& capacity) {
   }
 }
 
+void Referee::on_launch(const Job& job, const std::map<std::int64_t, Reservation>& reservations) {
+  // A start may be a second later than its place.
+  const Interval run{*job.start, *job.start + run_limit(job) - std::chrono::seconds{1}};
+  const Duration into_hour = run.begin.time_since_epoch() % std::chrono::hours{1};
+  if (job.owner.uid == kRestrictedUser && job.nodes.size() > 1 && job.spec->reservation.empty() &&
+      into_hour + (run.end - run.begin) > kOpenPart) {
+    world_.violate(compose("job {} runs outside its owner's rights", job_label(job)));
+  }
+  for (const auto& [id, reservation] : reservations) {
+    const auto is_held = [&nodes = reservation.nodes](const NodeShare& share) {
+      return std::ranges::count(nodes, share.node) > 0;
+    };
+    const Interval span = reservation.span;
+    if (reservation.name == job.spec->reservation) {
+      if (std::ranges::all_of(job.nodes, is_held) && run.begin >= span.begin && run.end <= span.end)
+        continue;
+      world_.violate(compose("job {} runs outside its reservation", job_label(job)));
+    } else if (std::ranges::any_of(job.nodes, is_held) && run.begin < span.end &&
+               run.end > span.begin) {
+      world_.violate(
+          compose("job {} runs into the reservation {}", job_label(job), reservation.name));
+    }
+  }
+}
+
+void Referee::on_stored(const RunRecord& run) {
+  if (charges_.try_emplace(run.run, charge_for(millicpus_of(run.nodes), run.held, kAllTime)).second)
+    return;
+  world_.violate(compose("a run of job {} is charged twice", number(run.run.job)));
+}
+
 void Referee::on_stored(const Job& job) {
   Promise& known =
       promises_.try_emplace(job.run(), Promise{{}, job.withdrawn_promises.size()}).first->second;
   const bool explained = job.withdrawn_promises.size() > known.withdrawals;
   if (explained) ++world_.tally.withdrawn_promises;
-  if (known.time && job.promised != known.time && !explained) {
+  const bool by_admin =
+      explained && job.withdrawn_promises.back().cause == PromiseCause::AdminChange;
+  if (by_admin && !forced_ && !meddled_.contains(job.id) && !meddled_.contains(job.payload_id())) {
+    world_.violate(compose("a rule broke the promise of job {}", job_label(job)));
+  }
+  if (job.cut && job.cut->checkpoint && !job.spec->checkpoint) {
+    world_.violate(compose("job {} was preempted with no checkpoint signal", job_label(job)));
+  }
+  // Preemption brings an urgent job's promise forward.
+  const bool hastened = job.spec->queue == "urgent" && job.promised && job.promised < known.time;
+  if (known.time && job.promised != known.time && !explained && !hastened) {
     world_.violate(compose("the promise of job {} moved with no cause", job_label(job)));
   }
   known = {job.promised, job.withdrawn_promises.size()};
@@ -66,10 +107,20 @@ void Referee::check_end(const std::map<JobId, Job>& stored) {
     if (!job.task && !names.insert(job.spec->name).second) {
       world_.violate(compose("submission {} made two jobs", job.spec->name));
     }
+    Duration charged{};
+    for (auto run = charges_.lower_bound({id}); run != charges_.end() && run->first.job == id;
+         ++run)
+      charged += run->second;
+    if (!job.array && charged != job.charged)
+      world_.violate(compose("the runs of job {} do not add up to its charge", job_label(job)));
     const bool claims_a_run = job.state == JobState::Completed && !job.array;
     if (claims_a_run && !started_.contains({job.run(), job.nodes.front().node})) {
       world_.violate(compose("job {} completed without running", job_label(job)));
     }
+  }
+  for (const auto& [run, node] : started_) {
+    if (!charges_.contains(run))
+      world_.violate(compose("a run of job {} is not charged", number(run.job)));
   }
   for (const auto& [submission, id] : acknowledged_) {
     const auto job = stored.find(id);

@@ -35,6 +35,9 @@ void SimulatedController::start() {
   }
   for (const auto& [id, booking] : bookings_) stored.bookings.push_back({id, booking});
   for (const auto& [id, node] : nodes_) stored.nodes.push_back(node);
+  for (const auto& [id, reservation] : reservations_)
+    stored.reservations.push_back({id, reservation});
+  for (const auto& [id, balance] : balances_) stored.balances.push_back({id, balance});
   cluster_ = std::make_unique<core::Cluster>(settings_);
   cluster_->jobs.pack_above = 8;
   core::recover(*cluster_, std::move(stored), now());
@@ -100,6 +103,7 @@ void SimulatedController::dispatch(const core::Effect& effect) {
       [this](const core::LaunchRun& launch) {
         const Job& job = cluster_->jobs.at(launch.run.job);
         if (job.run() != launch.run) return;
+        if (!launch.only_node) referee_.on_launch(job, cluster_->reservations.all());
         for (const NodeShare& share : job.nodes) {
           if (launch.only_node.value_or(share.node) != share.node) continue;
           send(share.node, [=](SimulatedNode& node) { node.launch(job, share, launch.time_left); });
@@ -111,7 +115,9 @@ void SimulatedController::dispatch(const core::Effect& effect) {
         send(stop.node, [=](SimulatedNode& node) { node.stop(stop.run); });
       },
       [this](const core::LimitRun& limit) {
-        send(limit.node, [=](SimulatedNode& node) { node.set_limit(limit.run, limit.time_left); });
+        send(limit.node, [=](SimulatedNode& node) {
+          node.set_limit(limit.run, limit.time_left, limit.checkpoint);
+        });
       },
       [this](const core::ForgetRun& forget) {
         send(forget.node, [=](SimulatedNode& node) { node.forget(forget.run); });
@@ -161,6 +167,9 @@ void SimulatedController::turn() {
 }
 
 void SimulatedController::store(const Batch& batch) {
+  core::apply_kept(reservations_, batch.records.reservations);
+  core::apply_kept(balances_, batch.records.balances);
+  for (const RunRecord& run : batch.records.runs) referee_.on_stored(run);
   for (const Job& job : batch.records.jobs) {
     referee_.on_stored(job);
     jobs_[job.id] = job;

@@ -37,6 +37,7 @@ class SimulatedController {
   void on_call(const Event& event, std::function<void()> answer);
 
   const std::map<JobId, Job>& stored_jobs() const { return jobs_; }
+  const std::map<std::int64_t, Reservation>& stored_reservations() const { return reservations_; }
 
  private:
   struct Session {
@@ -72,6 +73,8 @@ class SimulatedController {
   std::map<JobId, Job> jobs_;
   std::map<JobId, Booking> bookings_;
   std::map<NodeId, Node> nodes_;
+  std::map<std::int64_t, Reservation> reservations_;
+  std::map<std::int64_t, Balance> balances_;
   JobId last_job_{};
 };
 

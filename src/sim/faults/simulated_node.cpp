@@ -81,21 +81,29 @@ void SimulatedNode::send_findings() {
 
 void SimulatedNode::launch(const Job& job, const NodeShare& share, Duration time_left) {
   const RunKey key = job.run();
-  if (!spool_.try_emplace(key, Run{.node = share.node, .grace = job.kill_grace}).second) return;
+  const Run run{share.node, job.kill_grace, job.spec->checkpoint,
+                share.node == job.nodes.front().node};
+  if (!spool_.try_emplace(key, run).second) return;
   referee_.on_started(job, share, resources_);
-  set_limit(key, time_left);
+  set_limit(key, time_left, job.spec->quantum || (job.cut && job.cut->checkpoint));
   if (world_.stormy && world_.one_in(100)) {
     end_by(key, world_.now() + 1s, {.cause = EndCause::HookFailed, .node_fault = "a hook failed"});
-  } else if (share.node == job.nodes.front().node && !world_.one_in(5)) {
+  } else if (run.has_script && !world_.one_in(5)) {
     end_by(key, world_.now() + world_.up_to(time_left),
            {.exit = ExitStatus{world_.one_in(5) ? 1 : 0}});
   }
 }
 
-void SimulatedNode::set_limit(RunKey key, Duration time_left) {
+void SimulatedNode::set_limit(RunKey key, Duration time_left, bool checkpoint) {
   const auto run = spool_.find(key);
   if (run == spool_.end()) return;
   run->second.limit = world_.now() + time_left;
+  if (checkpoint) {
+    const Duration grace = std::min(time_left, *run->second.checkpoint->grace);
+    run->second.signal_at = std::min(run->second.signal_at, run->second.limit - grace);
+    if (run->second.has_script && !world_.one_in(4))
+      end_by(key, run->second.limit - world_.up_to(grace), {.exit = ExitStatus{}});
+  }
   world_.at(run->second.limit, [this, key] {
     const auto due = spool_.find(key);
     if (due == spool_.end() || due->second.limit != world_.now()) return;
@@ -127,6 +135,7 @@ void SimulatedNode::end_by(RunKey key, Time time, RunOutcome outcome) {
     const auto due = spool_.find(key);
     if (due == spool_.end() || due->second.gone || due->second.gone_at != world_.now()) return;
     due->second.gone = true;
+    due->second.outcome.checkpointed = due->second.signal_at <= world_.now();
     referee_.on_gone(key, due->second.node);
     report({key, due->second.outcome});
   });

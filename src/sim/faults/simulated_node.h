@@ -20,7 +20,7 @@ class SimulatedNode {
   // Orders from the controller.
   void launch(const Job& job, const NodeShare& share, Duration time_left);
   void stop(RunKey key);
-  void set_limit(RunKey key, Duration time_left);
+  void set_limit(RunKey key, Duration time_left, bool checkpoint);
   void forget(RunKey key);
 
   // Faults. To the controller, a dead agent and a cut cable differ only in how soon it notices.
@@ -36,6 +36,9 @@ class SimulatedNode {
   struct Run {
     NodeId node{};
     Duration grace{};
+    std::optional<Checkpoint> checkpoint;
+    bool has_script = false;
+    Time signal_at = kNever;  // Of the checkpoint signal.
     Time limit = kNever;
     Time gone_at = kNever;
     RunOutcome outcome;
