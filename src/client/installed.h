@@ -13,7 +13,6 @@
 
 namespace rota::client {
 
-inline constexpr const char* kConfigFile = "/etc/rota/rota.toml";  // The first cluster's.
 inline constexpr std::uint16_t kControllerPort = 7620;
 inline constexpr std::uint16_t kAgentPort = 7621;
 

@@ -114,12 +114,8 @@ int report_as(std::string_view program, std::string_view text, int status) {
 }
 
 std::vector<client::Option> with_common_options(std::vector<client::Option> own) {
-  const auto clusters = [](std::string_view names) -> Result<void> {
-    if (names == "all") return {};
-    return fail("Rota does not support this option; set ROTA_SOCKET to reach another cluster");
-  };
   own.push_back({"version", 'V', "", "print the release", client::no_effect()});
-  own.push_back({"clusters", 'M', "NAMES", "", clusters});
+
   return own;
 }
 

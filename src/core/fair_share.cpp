@@ -12,6 +12,7 @@ namespace {
 // Between reviews: at least this, and so much more for each job, since a review may reorder all.
 constexpr Duration kShareRest = std::chrono::seconds{1};
 constexpr Duration kShareRestPerJob{1};
+// While jobs merely go on running: at least this, and a thousandth of the half-life.
 constexpr Duration kShareRestWhileRunning = std::chrono::minutes{1};
 // Usage that has decayed to less than this no longer makes its user one of those who share.
 constexpr double kForgottenUsage = 1;
@@ -78,7 +79,9 @@ void review_fair_shares(Cluster& cluster) {
   books.shares_made = cluster.now;
   // With nothing running all usage decays alike, which leaves the shares as they are.
   const bool moving = shares_fairly(cluster.settings) && !books.open.empty();
-  books.shares_due = moving ? cluster.now + kShareRestWhileRunning : kNever;
+  const Duration rest =
+      std::max(kShareRestWhileRunning, cluster.settings.priority.half_life / 1000);
+  books.shares_due = moving ? cluster.now + rest : kNever;
 }
 
 }  // namespace rota::core

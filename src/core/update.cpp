@@ -62,8 +62,9 @@ Result<Lines> resize_run(Cluster& cluster, const Job& job, const Job& wanted,
     return fail(ErrorKind::Denied, "{} would take it past the end of its {}; {}", what,
                 job.spec->reservation.empty() ? "hours" : "reservation", cure);
   }
-  const plan::Verdict verdict =
-      cluster.planner.resize(job.id, run.end + job.overhead, force, cluster.now);
+  // A limit that has passed already stops the job now, and its cleanup takes as long as ever.
+  const Time end = std::max(run.end, std::min(cluster.now, run_deadline(job))) + job.overhead;
+  const plan::Verdict verdict = cluster.planner.resize(job.id, end, force, cluster.now);
   if (verdict.done) return describe_breaches(cluster, verdict.breaches);
   if (caller.admin && !verdict.breaches.empty())
     return refuse_breaches(cluster, what, verdict.breaches);

@@ -125,6 +125,16 @@ TEST_CASE("a standing reservation comes back every week, and refuses what never 
                 "the reservation tests has n2");
 }
 
+TEST_CASE("a limit that is cut to less than has passed leaves the job time to be cleaned up") {
+  TestCluster cluster = of_nodes(1);
+  const JobId running = cluster.submit(taking(1, 4h));
+  cluster.pass(1h);
+  REQUIRE(cluster.update(running, [](JobSpec& spec) { spec.limit = 1min; }));
+  const JobId next = cluster.submit(taking(1, 1h));
+  cluster.pass(10s);
+  CHECK(cluster.job(next).withdrawn_promises.empty());
+}
+
 TEST_CASE("a running job gets more time out of others' slack, and beyond that only by force") {
   TestCluster cluster = of_nodes(1);
   const JobId running = cluster.submit(taking(1, 4h));

@@ -188,6 +188,7 @@ def test_logins_follow_the_cluster_that_a_host_computes_for(bed):
 
 def test_admins_reach_the_chosen_cluster_and_a_backup_finds_its_own(bed):
     root = bed.head.root
+    assert SECOND in root.rota("config", "-M", "pantanal", "check", check=False).stdout
     bed.ada.rota("config", "-M", "pantanal", "reload")
     root.rota("backup", "-M", "pantanal", "/root/saved")
     assert root.json("history", "-M", "pantanal", "--admin")[-1]["action"] == "backup /root/saved"

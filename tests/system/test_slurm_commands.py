@@ -23,7 +23,7 @@ def test_the_version_is_the_line_that_programs_parse(shell, command):
 
 def test_sbatch_prints_only_the_id_line_unless_a_person_reads(cluster):
     rota = cluster()
-    rota.write("job.sh", "#!/bin/sh\n#SBATCH --mail-type=END\necho hello; exit 3\n")
+    rota.write("job.sh", "#!/bin/sh\n#SBATCH --wckey=lab\necho hello; exit 3\n")
     waited = rota.run("sbatch", "-W", "job.sh", check=False)
     assert (waited.stdout, waited.stderr, waited.returncode) == ("Submitted batch job 1\n", "", 3)
     assert rota.read("slurm-1.out") == "hello\n"
@@ -34,7 +34,7 @@ def test_sbatch_prints_only_the_id_line_unless_a_person_reads(cluster):
     screen, terminal = pty.openpty()
     with rota.start("sbatch", "-H", "job.sh", stderr=terminal) as person:
         assert person.stdout.read() == "Submitted batch job 4\n"
-    assert b"--mail-type has no effect" in os.read(screen, 4096)
+    assert b"--wckey has no effect" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
 

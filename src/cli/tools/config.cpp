@@ -8,8 +8,8 @@
 #include "cli/output.h"
 #include "cli/personal/folder.h"
 #include "cli/tools/settings_json.h"
+#include "client/clusters.h"
 #include "client/connection.h"
-#include "client/installed.h"
 #include "config/config.h"
 #include "model/text.h"
 
@@ -17,7 +17,10 @@ namespace rota::cli {
 namespace {
 
 int check(const std::optional<std::string>& named, bool json) {
-  const std::string file = named.value_or(std::string{client::kConfigFile});
+  const Result<client::Installation> cluster =
+      named ? client::Installation{} : client::chosen_installation();
+  if (!cluster) return report(cluster.error());
+  const std::string file = named.value_or(cluster->config_file());
   Result<Settings> settings = config::read_settings(file == "-" ? "/dev/stdin" : file);
   if (!settings && !named && ::access(file.c_str(), F_OK) != 0) {
     settings.error().message +=
