@@ -68,7 +68,7 @@ std::vector<std::string> quota_sentences(const wire::ProjectList& list,
       project.last_day.empty() ? "" : compose(" through {}", project.last_day);
   std::vector<std::string> sentences;
   if (project.exhausted) {
-    sentences.push_back(compose("{} has used its hard quota, and starts no job{}.", name, until));
+    sentences.push_back(compose("{} has used its hard quota, and can run no job{}.", name, until));
   } else if (project.overdrawn) {
     sentences.push_back(compose("{} is overdrawn, and runs only in gaps{}.", name, until));
   }

@@ -25,7 +25,7 @@ std::string version_text();
 // Writes "PROGRAM: error: TEXT" and returns `status`.
 int report_as(std::string_view program, std::string_view text, int status = 1);
 
-// --version, and --clusters for the one cluster that there is.
+// Adds --version.
 std::vector<client::Option> with_common_options(std::vector<client::Option> own);
 
 // As cli::read_command_line, with Slurm's words for a mistake and `bad_usage` as its status.

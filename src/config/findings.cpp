@@ -140,6 +140,16 @@ void review_queue(Reviewer& reviewer, const QueueSettings& queue, const NameSet&
                   compose("no job of {} can run, since max_running_nodes is {}; lower max_nodes",
                           counted(*queue.max_nodes, "node"), *queue.max_running_nodes));
   }
+  const std::vector<NodeSettings>& groups = reviewer.settings.nodes;
+  const auto too_large = [&queue](const NodeSettings& group) {
+    return group.cpus > queue.max_cpus;
+  };
+  if (queue.whole_nodes && queue.max_cpus && !groups.empty() &&
+      std::ranges::all_of(groups, too_large)) {
+    reviewer.warn(path + "max_cpus",
+                  compose("{} gives whole nodes, and each has more than {}; raise max_cpus",
+                          queue.name, counted(*queue.max_cpus, "CPU")));
+  }
   const auto yields = [](const QueueSettings& other) {
     return !other.urgent && other.preemptible.value_or(true);
   };

@@ -112,7 +112,8 @@ void dispatch_effects(State& state) {
         send(state, effect.node, wire::Signal{effect.run, effect.signal, effect.scope});
       },
       [&](const core::LimitRun& effect) {
-        send(state, effect.node, wire::SetLimit{effect.run, effect.time_left, effect.checkpoint});
+        send(state, effect.node,
+             wire::SetLimit{effect.run, effect.time_left, effect.checkpoint, effect.reason});
       },
       [&](const core::ForgetRun& effect) {
         send(state, effect.node, wire::ReportStored{effect.run});

@@ -37,9 +37,9 @@ class Acceptance {
 
   Result<Remarks> run() {
     for (const auto step :
-         {&Acceptance::settle_shape, &Acceptance::check_access, &Acceptance::settle_limit,
-          &Acceptance::settle_files, &Acceptance::adopt, &Acceptance::check_size,
-          &Acceptance::settle_terms, &Acceptance::check_room}) {
+         {&Acceptance::settle_shape, &Acceptance::check_access, &Acceptance::settle_memory,
+          &Acceptance::settle_limit, &Acceptance::settle_files, &Acceptance::adopt,
+          &Acceptance::check_size, &Acceptance::settle_terms, &Acceptance::check_room}) {
       if (const Result<void> passed = (this->*step)(); !passed) return pass_on(passed);
     }
     if (!policy::asks_for_devices(spec_.shape) && spec_.reservation.empty()) {
@@ -51,6 +51,9 @@ class Acceptance {
  private:
   const QueueSettings& queue() const { return *policy::find_queue(settings_, spec_.queue); }
   policy::Person owner() const { return policy::owner_of(job_); }
+  bool runs() const {
+    return job_.state != JobState::Pending && !has_ended(job_.state) && !job_.array;
+  }
   bool is_bound_by_rights() const { return !settings_.rights.empty() && spec_.reservation.empty(); }
   template <typename... Members>
   bool changes(Members... members) const {
@@ -69,7 +72,9 @@ class Acceptance {
     return policy::validate(spec_, cluster_.now)
         .and_then([&] { return policy::choose_build_queue(settings_, spec_); })
         .and_then([&] {
-          const bool settled = !changes(&JobSpec::queue, &JobSpec::shape);
+          // A queue can be gone, if the file was changed while the controller was down.
+          const bool settled = !changes(&JobSpec::queue, &JobSpec::shape) &&
+                               policy::find_queue(settings_, spec_.queue) != nullptr;
           return settled ? Result<void>{} : policy::apply_queue(settings_, spec_, remarks_);
         })
         .and_then([&] {
@@ -80,17 +85,42 @@ class Acceptance {
   }
 
   Result<void> check_access() {
-    Result<void> allowed;
-    if (must_check(&JobSpec::queue)) allowed = policy::check_access(settings_, queue(), owner());
-    if (allowed && must_check(&JobSpec::project)) {
-      allowed = policy::choose_project(settings_, owner(), spec_).and_then([&] {
-        return check_credit(cluster_, spec_.project, remarks_);
-      });
+    if (scrutiny_ != Scrutiny::Forced && (changes_size() || changes(&JobSpec::project))) {
+      // A running job's project is settled, even if that is none.
+      JobSpec charged{.project = spec_.project};
+      Result<void> allowed =
+          policy::check_access(settings_, queue(), owner())
+              .and_then([&] {
+                return policy::choose_project(settings_, owner(), runs() ? charged : spec_);
+              })
+              .and_then([&] { return check_credit(cluster_, spec_.project, remarks_); });
+      if (!allowed) return allowed;
     }
-    if (!allowed || spec_.reservation.empty() || !changes(&JobSpec::reservation)) return allowed;
-    const Result<std::int64_t> id = find_reservation(cluster_, spec_.reservation);
+    if (spec_.reservation.empty() || runs()) return {};
+    Result<std::int64_t> id = find_reservation(cluster_, spec_.reservation);
+    if (!id && !changes(&JobSpec::reservation)) {
+      return fail("the reservation {} is over; add --reservation= to make this an ordinary job",
+                  spec_.reservation);
+    }
     if (!id) return pass_on(id);
     return check_may_use(cluster_, cluster_.reservations.at(*id), job_.owner, job_.owner_groups);
+  }
+
+  // A job that names no memory is not refused for the site's default.
+  Result<void> settle_memory() {
+    Shape& shape = spec_.shape;
+    const std::optional<Mebibytes> most = queue().max_memory;
+    if (!most || shape.memory_per_node || shape.memory_per_cpu ||
+        !changes(&JobSpec::shape, &JobSpec::queue))
+      return {};
+    const plan::Demand demand = plan::make_demand(shape, job_.default_memory_per_cpu);
+    if (demand.on_node((demand.tasks + demand.min_nodes - 1) / demand.min_nodes).memory <= *most)
+      return {};
+    shape.memory_per_node = most;
+    remarks_.push_back(
+        compose("no memory was given, so it has {} on a node, the most that the queue allows",
+                format_memory(*most)));
+    return {};
   }
 
   // The fewest nodes that will do.
@@ -110,6 +140,19 @@ class Acceptance {
     // If none will, a later check says why.
     return nodes_needed_.emplace(too_few < most ? static_cast<std::int32_t>(too_few + 1)
                                                 : demand.min_nodes);
+  }
+
+  policy::NodeOptions node_options() {
+    const Shape& shape = spec_.shape;
+    const std::int64_t nodes = nodes_needed();
+    return {shape.min_nodes.has_value(), (shape.tasks.value_or(0) + nodes - 1) / nodes};
+  }
+
+  Result<Terms> terms_for(Duration slice) {
+    const policy::Wish wish{runs() ? std::ssize(job_.nodes) : nodes_needed(), slice, node_options(),
+                            spec_.quantum ? "--quantum" : "-t"};
+    return policy::terms_for_job(settings_, owner(), wish,
+                                 queue().hours.empty() ? whole_week() : queue().hours);
   }
 
   // The queue's, unless the job could then not run in all the hours that it otherwise may.
@@ -150,7 +193,11 @@ class Acceptance {
                   format_duration(job_.spent));
     }
     if (!must_check(&JobSpec::limit, &JobSpec::quantum, &JobSpec::queue)) return {};
-    return policy::check_time(settings_, spec_, owner());
+    // The tighter rule speaks, so that its advice works.
+    if (is_bound_by_rights() && policy::slice_of(spec_) > policy::longest_in(queue()) &&
+        !terms_for(policy::longest_in(queue())))
+      return {};
+    return policy::check_time(settings_, spec_, owner(), !runs());
   }
 
   Result<void> settle_files() {
@@ -164,49 +211,79 @@ class Acceptance {
           "{}, so the input file must travel with the job; add --no-shared-files",
           spec_.sealed ? "the queue is sealed" : "the nodes of this cluster share no files");
     }
-    return policy::settle_checkpoint(settings_, spec_, remarks_);
+    return policy::settle_checkpoint(settings_, spec_, remarks_).and_then([&] {
+      return spec_.checkpoint ? policy::validate(spec_, cluster_.now) : Result<void>{};
+    });
   }
 
   Result<void> adopt() {
     if (changes_size()) job_.terms = {};
+    if (changes_size() && scrutiny_ != Scrutiny::Forced)
+      job_.terms = {queue().hours, queue().max_nodes.value_or(0), queue().max_memory.value_or(0)};
     job_.kill_grace = settings_.kill_grace;
     job_.spec = std::make_shared<const JobSpec>(spec_);
     job_.overhead = overhead_of(settings_, job_);
     return check_devices(cluster_, job_);
   }
 
+  void limit_nodes(std::int64_t most) {
+    std::int32_t& limit = job_.terms.max_nodes;
+    if (most > 0 && (limit == 0 || most < limit)) limit = static_cast<std::int32_t>(most);
+  }
+
+  // The least that one of the nodes which could run it has.
+  Resources least_node(const plan::Demand& demand) const {
+    const plan::Calendar idle = yardstick(cluster_).idle_calendar(demand);
+    std::optional<Resources> least;
+    for (const plan::Host& host : idle.claim(demand).hosts) {
+      const Resources& has = host.node_class->sample.resources;
+      least = Resources{.cpus = std::min(has.cpus, least.value_or(has).cpus),
+                        .memory = std::min(has.memory, least.value_or(has).memory)};
+    }
+    return least.value_or(Resources{.cpus = 1});
+  }
+
   Result<void> check_size() {
     const QueueSettings& limits = queue();
     const bool limited = limits.max_nodes || limits.max_running_nodes || limits.max_tasks ||
                          limits.max_cpus || limits.max_memory;
-    if (!limited || !must_check(&JobSpec::shape, &JobSpec::queue)) return {};
+    if (!limited || scrutiny_ == Scrutiny::Forced || !changes_size()) return {};
     const plan::Demand demand = plan_request(cluster_, job_).demand;
     const std::int32_t fullest = (demand.tasks + demand.max_nodes - 1) / demand.max_nodes;
+    const Mebibytes most = limits.max_memory.value_or(0);
     policy::JobSize size{
-        nodes_needed(), demand.tasks, std::int64_t{demand.tasks} * demand.per_task.cpus,
-        spec_.shape.memory_per_node == 0 ? kMaxMemoryMib : demand.on_node(fullest).memory};
-    if (limits.max_cpus && demand.sharing != Sharing::PartNode) {
-      size.cpus =
-          std::max(size.cpus, yardstick(cluster_).idle_calendar(demand).claim(demand).least_cpus);
+        nodes_needed(),
+        demand.tasks,
+        std::int64_t{demand.tasks} * demand.per_task.cpus,
+        spec_.shape.memory_per_node == 0 ? kMaxMemoryMib : demand.on_node(fullest).memory,
+        node_options(),
+        spec_.shape.memory_per_cpu
+            ? "use --mem-per-cpu " + format_memory(most / fullest / demand.per_task.cpus)
+            : "use --mem " + format_memory(most)};
+    if (demand.sharing != Sharing::PartNode && (limits.max_cpus || limits.max_memory)) {
+      const Resources node = least_node(demand);
+      size.cpus = std::max(size.cpus, size.nodes * node.cpus);
+      limit_nodes(limits.max_cpus.value_or(0) / node.cpus);
+      if (spec_.shape.sharing == Sharing::Exclusive && !limits.whole_nodes && node.memory > most) {
+        size.memory_per_node = std::max(size.memory_per_node, node.memory);
+        size.less_memory = "leave out --exclusive, which takes all of it";
+      }
     }
-    return policy::check_size(settings_, limits, size);
+    // Such a limit counts the nodes that a job may take, so the job must not leave that open.
+    if (limits.max_running_nodes) limit_nodes(size.nodes);
+    return changes(&JobSpec::shape, &JobSpec::queue) ? policy::check_size(settings_, limits, size)
+                                                     : Result<void>{};
   }
 
   Result<void> settle_terms() {
     if (scrutiny_ == Scrutiny::Forced || !changes_size()) return {};
-    job_.terms.hours = queue().hours;
     if (is_bound_by_rights()) {
-      const bool runs = job_.start && !job_.array && !has_ended(job_.state);
-      const policy::Wish wish{runs ? std::ssize(job_.nodes) : nodes_needed(),
-                              policy::slice_of(spec_)};
-      const Result<Terms> terms = policy::terms_for_job(
-          settings_, owner(), wish, queue().hours.empty() ? whole_week() : queue().hours);
+      const Result<Terms> terms = terms_for(policy::slice_of(spec_));
       if (!terms) return pass_on(terms);
-      job_.terms = *terms;
+      job_.terms.hours = terms->hours;
+      limit_nodes(terms->max_nodes);
     }
-    // Such a limit counts the nodes that a job may take, so the job must not leave that open.
-    if (queue().max_running_nodes) job_.terms.max_nodes = nodes_needed();
-    if (!job_.terms.hours.empty()) {
+    if (!job_.terms.hours.empty() && !runs()) {
       remarks_.push_back(compose("{}, so it is planned for then", describe_hours(settings_, job_)));
     }
     return {};
@@ -254,15 +331,14 @@ class Acceptance {
 
   // What the rules leave of the cluster and of the week.
   Result<void> check_room() {
-    const bool runs = job_.state != JobState::Pending && !has_ended(job_.state) && !job_.array;
-    if (runs || cluster_.borrowing || !(changes_size() || changes(&JobSpec::begin))) return {};
-    const QueueSettings& limits = queue();
+    if (runs() || cluster_.borrowing || !(changes_size() || changes(&JobSpec::begin))) return {};
     const bool narrowed =
-        !limits.nodes.empty() || limits.max_nodes || limits.max_memory || job_.terms.max_nodes != 0;
+        !queue().nodes.empty() || job_.terms.max_nodes != 0 || job_.terms.max_memory != 0;
     if (!narrowed && cluster_.reservations.all().empty()) return {};
     plan::Demand demand = plan_request(cluster_, job_).demand;
     if (!could_run(demand, std::nullopt)) return refuse_size();
     demand.not_before = spec_.begin.value_or(cluster_.now);
+    demand.spill = job_.overhead;
     if (cluster_.reservations.all().empty() || could_run(demand, cluster_.now)) return {};
     return refuse_length(std::move(demand));
   }
@@ -281,6 +357,15 @@ class Acceptance {
 
 Result<Remarks> accept_spec(const Cluster& cluster, JobSpec spec, Job& job, Scrutiny scrutiny) {
   return Acceptance{cluster, std::move(spec), job, scrutiny}.run();
+}
+
+Result<void> check_standing(const Cluster& cluster, const Job& job) {
+  JobSpec spec = *job.spec;
+  const QueueSettings* queue = policy::find_queue(cluster.settings, spec.queue);
+  return policy::choose_project(cluster.settings, policy::owner_of(job), spec).and_then([&] {
+    return queue == nullptr ? Result<void>{}
+                            : policy::check_access(cluster.settings, *queue, policy::owner_of(job));
+  });
 }
 
 }  // namespace rota::core

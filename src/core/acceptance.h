@@ -10,7 +10,7 @@ namespace rota::core {
 
 enum class Scrutiny : std::uint8_t {
   Whole,    // A new job, or one that is to run anew.
-  Changes,  // An update: a rule is not held against what the job had already.
+  Changes,  // An update: if the job's claim stays as it is, no rule is held against it.
   Forced,   // An admin's update, which only the nodes limit.
 };
 
@@ -18,5 +18,8 @@ enum class Scrutiny : std::uint8_t {
 // of `job`, which is in no table and has all of its owner's groups. Returns remarks for the user.
 Result<std::vector<std::string>> accept_spec(const Cluster& cluster, JobSpec spec, Job& job,
                                              Scrutiny scrutiny);
+
+// Whether its owner may still use the job's queue and project.
+Result<void> check_standing(const Cluster& cluster, const Job& job);
 
 }  // namespace rota::core

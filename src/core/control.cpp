@@ -192,7 +192,11 @@ class Order {
                   job_label(job));
     }
     if (job.state == JobState::Pending) return wrong_state(job, "it is in the queue already");
+    Job trial = job;
+    if (policy::acts_as_owner(caller_, job)) trial.owner_groups = caller_.groups;
     if (!has_ended(job.state)) {
+      if (Result<void> allowed = check_standing(cluster_, trial); !allowed && !caller_.admin)
+        return allowed;
       order_stop(cluster_, job, JobState::Pending, by_whom("requeued"));
       return {};
     }
@@ -202,7 +206,6 @@ class Order {
                   job_label(job), kPayloadLifetime.count());
     }
     // Its queue, licences or nodes may have gone since.
-    Job trial = job;
     trial.spent = {};
     JobSpec spec = *job.spec;
     if (!spec.reservation.empty() && !find_reservation(cluster_, spec.reservation))
@@ -212,6 +215,12 @@ class Order {
       return pass_on(possible);
     if (Result<void> room = check_waiting(cluster_, trial, 1); !room) return room;
     job.terms = trial.terms;
+    job.owner_groups = trial.owner_groups;
+    if (trial.spec->project != job.spec->project) {
+      JobSpec charged = *job.spec;
+      charged.project = trial.spec->project;
+      job.spec = std::make_shared<const JobSpec>(std::move(charged));
+    }
     requeue(cluster_, job, by_whom("requeued"));
     return {};
   }

@@ -33,6 +33,7 @@ struct LimitRun {
   RunKey run;
   Duration time_left{};
   bool checkpoint = false;
+  std::string reason;
 };
 
 // The node's report is stored.

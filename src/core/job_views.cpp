@@ -118,6 +118,9 @@ std::string explain_gaps(const Cluster& cluster, const JobView& view) {
 }
 
 std::string explain_resources(const Cluster& cluster, const JobView& view) {
+  if (const auto reservation = reservation_before(cluster, view.job, view.expected)) {
+    return compose("for {}, after {}", describe_need(view), *reservation);
+  }
   const std::string holders = describe_holders(cluster, view.job.spec->shape);
   const std::int64_t idle = cluster.planner.idle_cpus();
   const bool promises = cluster.settings.planner.policy == Policy::Promise;
@@ -183,6 +186,13 @@ void describe_wait(const Cluster& cluster, JobView& view, bool with_explanation)
   }
   if (!with_explanation) return;
   view.explanation = explain(cluster, view);
+  if (const ProjectBook* book = find_book(cluster, job.spec->project);
+      book != nullptr && book->credit == Credit::Exhausted &&
+      job.promised.value_or(kNever) < book->period.end) {
+    view.explanation += compose(
+        " (unless it is held, it is then stopped, as the project {} has used its hard quota)",
+        job.spec->project);
+  }
   view.priority = priority_terms(cluster, job);
 }
 

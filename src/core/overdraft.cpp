@@ -51,14 +51,15 @@ void end_for_hard_quota(Cluster& cluster, const std::vector<JobId>& jobs) {
   const AccountingSettings& rules = cluster.settings.accounting;
   for (const JobId id : jobs) {
     Job& job = cluster.jobs.at(id);
-    if (job.state != JobState::Running || job.cut) continue;
+    const Time latest = cluster.now + rules.hard_interval;
+    if (job.state != JobState::Running || (job.cut && job.cut->at <= latest)) continue;
     const std::string note = compose("the project {} reached its hard quota", job.spec->project);
     if (const std::optional<Checkpoint>& checkpoint = job.spec->checkpoint) {
       cut_run(cluster, job,
               {cluster.now + std::min(*checkpoint->grace, rules.hard_interval), true, note});
     } else {
       signal_for_quota(cluster, job, rules.hard_signal);
-      cut_run(cluster, job, {cluster.now + rules.hard_interval, false, note});
+      cut_run(cluster, job, {latest, false, note});
     }
     notify_owner(
         cluster, job, Occasion::Quota,

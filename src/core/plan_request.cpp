@@ -16,15 +16,12 @@ namespace rota::core {
 namespace {
 
 // A job whose number of nodes is open must keep to its limits however it is placed.
-void limit_size(const QueueSettings& queue, const Terms& terms, plan::Demand& demand) {
-  const auto limit_nodes = [&demand](std::int32_t most) {
-    demand.max_nodes = std::clamp(most, demand.min_nodes, demand.max_nodes);
-  };
-  if (queue.max_nodes) limit_nodes(*queue.max_nodes);
-  if (terms.max_nodes != 0) limit_nodes(terms.max_nodes);
-  if (queue.max_memory && demand.per_task.memory > 0) {
+void limit_size(const Terms& terms, plan::Demand& demand) {
+  if (terms.max_nodes != 0)
+    demand.max_nodes = std::clamp(terms.max_nodes, demand.min_nodes, demand.max_nodes);
+  if (terms.max_memory != 0 && demand.per_task.memory > 0) {
     demand.max_tasks_per_node = static_cast<std::int32_t>(std::clamp<std::int64_t>(
-        *queue.max_memory / demand.per_task.memory, 1, demand.max_tasks_per_node));
+        terms.max_memory / demand.per_task.memory, 1, demand.max_tasks_per_node));
   }
 }
 
@@ -79,8 +76,8 @@ plan::Request plan_request(const Cluster& cluster, const Job& job) {
                         .demand = demand_for_nodes(cluster, spec, job.default_memory_per_cpu)};
   plan::Demand& demand = request.demand;
   demand_times(cluster, job, demand);
+  limit_size(job.terms, demand);
   if (const QueueSettings* queue = policy::find_queue(cluster.settings, spec.queue)) {
-    limit_size(*queue, job.terms, demand);
     request.urgent = queue->urgent;
     request.gaps_only = queue->preemptible.value_or(false);
   }
@@ -96,6 +93,10 @@ plan::Request plan_request(const Cluster& cluster, const Job& job) {
     if (book->credit == Credit::Exhausted && !job.promised)
       demand.not_before = std::max(demand.not_before, book->period.end);
   }
+  // A job with no place is started by a timer, which fires a moment into the window. One that
+  // fills its window would otherwise miss it every time.
+  if (request.gaps_only || cluster.settings.planner.policy != Policy::Promise)
+    demand.spill += cluster.settings.planner.launch_margin;
   // All jobs age alike, so when each became eligible settles their order for good.
   request.priority = -age_units(cluster.settings, request.eligible.time_since_epoch());
   for (const PriorityTerm& term :
@@ -123,7 +124,8 @@ std::vector<PriorityTerm> priority_terms(const Cluster& cluster, const Job& job)
 
 std::string describe_hours(const Settings& settings, const Job& job) {
   const QueueSettings* queue = policy::find_queue(settings, job.spec->queue);
-  const std::string hours = format_week_hours(job.terms.hours);
+  const std::string hours = format_week_hours(job.terms.hours) +
+                            (settings.timezone.empty() ? "" : compose(" ({})", settings.timezone));
   if (queue != nullptr && queue->hours == job.terms.hours) {
     return compose("the queue {} runs jobs only on {}", queue->name, hours);
   }

@@ -24,29 +24,6 @@ Time end_of_grace(const Cluster& cluster, const Job& job) {
   return std::min(cluster.now + *job.spec->checkpoint->grace, run_deadline(job));
 }
 
-// Those of preemptible queues first, and then those with the lowest priority and the latest start.
-std::vector<plan::Victim> list_victims(const Cluster& cluster) {
-  std::vector<std::tuple<bool, std::int64_t, Duration, JobId>> ranked;
-  for (const auto& entry : cluster.run_clocks) {
-    const Job& job = cluster.jobs.at(entry.first);
-    if (job.state != JobState::Running || !job.spec->checkpoint || job.cut ||
-        !answers(cluster, job))
-      continue;
-    const QueueSettings& queue = *policy::find_queue(cluster.settings, job.spec->queue);
-    if (queue.urgent || !queue.preemptible.value_or(true)) continue;
-    ranked.emplace_back(!queue.preemptible, std::int64_t{queue.priority} + job.spec->priority,
-                        cluster.now - *job.start, job.id);
-  }
-  std::ranges::sort(ranked);
-  std::vector<plan::Victim> victims;
-  victims.reserve(ranked.size());
-  for (const auto& rank : ranked) {
-    const Job& job = cluster.jobs.at(std::get<JobId>(rank));
-    victims.push_back({job.id, end_of_grace(cluster, job) + job.overhead});
-  }
-  return victims;
-}
-
 // The part of the limit that a run has taken. A slice that ran to its signal counts in full.
 Duration taken_by(const Job& job, Time end) {
   const Duration slice = run_limit(job);
@@ -75,9 +52,35 @@ Result<void> preempt(Cluster& cluster, Job& job, std::string note) {
   return {};
 }
 
+std::vector<plan::Victim> list_victims(const Cluster& cluster) {
+  std::vector<std::tuple<bool, std::int64_t, Duration, JobId>> ranked;
+  for (const auto& entry : cluster.run_clocks) {
+    const Job& job = cluster.jobs.at(entry.first);
+    if (job.state != JobState::Running || !job.spec->checkpoint || job.cut ||
+        !answers(cluster, job))
+      continue;
+    const QueueSettings* queue = policy::find_queue(cluster.settings, job.spec->queue);
+    if (queue == nullptr || queue->urgent || !queue->preemptible.value_or(true)) continue;
+    ranked.emplace_back(!queue->preemptible, std::int64_t{queue->priority} + job.spec->priority,
+                        cluster.now - *job.start, job.id);
+  }
+  std::ranges::sort(ranked);
+  std::vector<plan::Victim> victims;
+  victims.reserve(ranked.size());
+  for (const auto& rank : ranked) {
+    const Job& job = cluster.jobs.at(std::get<JobId>(rank));
+    victims.push_back({job.id, end_of_grace(cluster, job) + job.overhead});
+  }
+  return victims;
+}
+
+bool is_urgent(const Settings& settings, const Job& job) {
+  const QueueSettings* queue = policy::find_queue(settings, job.spec->queue);
+  return queue != nullptr && queue->urgent;
+}
+
 void note_urgency(Cluster& cluster, const Job& job) {
-  const QueueSettings* queue = policy::find_queue(cluster.settings, job.spec->queue);
-  if (queue == nullptr || !queue->urgent || !is_in_line(job)) return;
+  if (!is_in_line(job) || !is_urgent(cluster.settings, job)) return;
   cluster.urgent_jobs.insert(job.id);
   cluster.preemption_due = cluster.now;
 }
@@ -95,8 +98,7 @@ void serve_urgent_jobs(Cluster& cluster) {
        next != cluster.urgent_jobs.end() && tried < kUrgentJobsPerEvent;) {
     const JobId id = *next++;
     const Job* job = cluster.jobs.find(id);
-    if (job == nullptr || !is_in_line(*job) ||
-        !policy::find_queue(cluster.settings, job->spec->queue)->urgent) {
+    if (job == nullptr || !is_in_line(*job) || !is_urgent(cluster.settings, *job)) {
       cluster.urgent_jobs.erase(id);
       continue;
     }

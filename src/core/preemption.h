@@ -15,6 +15,9 @@ namespace rota::core {
 void cut_run(Cluster& cluster, Job& job, Cut cut);
 // `note` is such as "preempted by ann".
 Result<void> preempt(Cluster& cluster, Job& job, std::string note);
+bool is_urgent(const Settings& settings, const Job& job);
+// Those of preemptible queues first, and then those with the lowest priority and the latest start.
+std::vector<plan::Victim> list_victims(const Cluster& cluster);
 // For a job that has been given to the planner, or changed there.
 void note_urgency(Cluster& cluster, const Job& job);
 // A run has begun or ended.

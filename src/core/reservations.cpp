@@ -92,6 +92,19 @@ ReservationView view_of_reservation(const Cluster& cluster, const policy::Caller
   return view;
 }
 
+std::optional<std::string> reservation_before(const Cluster& cluster, const Job& job,
+                                              std::optional<Time> expected) {
+  if (!expected || *expected <= cluster.now) return std::nullopt;
+  for (const auto& [id, other] : cluster.reservations.all()) {
+    if (other.name == job.spec->reservation ||
+        cluster.reserved_times.at(id)->window_after(*expected - Duration{1}).end != *expected)
+      continue;
+    return compose("the {} {}{}", other.maintenance ? "maintenance" : "reservation", other.name,
+                   other.reason.empty() ? "" : compose(" ({})", printable(other.reason)));
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> reservations_on(const Cluster& cluster, NodeId node) {
   std::vector<std::string> names;
   for (const auto& [id, reservation] : cluster.reservations.all()) {

@@ -18,6 +18,9 @@ Duration longest_run_in(const Cluster& cluster, const std::string& name, Duratio
 std::vector<std::string> names_of(const Cluster& cluster, const std::vector<NodeId>& nodes);
 ReservationView view_of_reservation(const Cluster& cluster, const policy::Caller& caller,
                                     std::int64_t id);
+// "the maintenance m (new switches)", if a job that is expected then waits for that one's end.
+std::optional<std::string> reservation_before(const Cluster& cluster, const Job& job,
+                                              std::optional<Time> expected);
 // The names of those that hold the node now.
 std::vector<std::string> reservations_on(const Cluster& cluster, NodeId node);
 

@@ -301,6 +301,15 @@ class Reserving {
     draft_.nodes = verdict_.nodes;
     cluster_.reserved_times[id_] = closure().times;
     cluster_.reservations.edit(id_) = draft_;
+    std::vector<std::string> groups;
+    for (const UserGroup& group : cluster_.settings.groups) groups.push_back(group.name);
+    for (const std::string& who : draft_.users) {
+      const std::optional<std::string> near =
+          who.size() < 4 ? std::nullopt : nearest_word(who, groups);
+      if (near && *near != who)
+        remarks_.push_back(
+            compose("{} is taken for a user; the group is {}", in_quotes(who), *near));
+    }
     if (caller_.admin) {
       cluster_.audit(
           caller_,

@@ -174,10 +174,11 @@ void relaunch(Cluster& cluster, Job& job, NodeId node) {
 }
 
 void send_limit(Cluster& cluster, const Job& job) {
+  const Cut cut = job.cut.value_or(Cut{});
   wind_clock(cluster, job, time_left(cluster, job));
   for (const NodeId node : job.unreported) {
     cluster.effects.emplace_back(
-        LimitRun{node, job.run(), time_left(cluster, job), job.cut && job.cut->checkpoint});
+        LimitRun{node, job.run(), time_left(cluster, job), cut.checkpoint, cut.note});
   }
 }
 

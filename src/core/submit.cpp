@@ -10,6 +10,7 @@
 #include "core/nodes.h"
 #include "core/plan_request.h"
 #include "core/preemption.h"
+#include "core/reservations.h"
 #include "model/limits.h"
 
 namespace rota::core {
@@ -55,9 +56,19 @@ WaitReason reason_for(const Cluster& cluster, const Job& draft, const plan::Stan
                                                             : WaitReason::QueueOrder;
 }
 
+void tell_of_reservation(const Cluster& cluster, const Job& job, std::optional<Time> expected,
+                         std::vector<std::string>& remarks) {
+  if (const std::optional<std::string> other = reservation_before(cluster, job, expected)) {
+    remarks.push_back(compose("it cannot end before {}, so it is planned for afterwards", *other));
+  }
+}
+
 Quote quote(Cluster& cluster, const Job& draft) {
   if (is_blocked(cluster, draft)) return {.reason = WaitReason::Dependency};
-  const plan::Standing standing = cluster.planner.quote(plan_request(cluster, draft), cluster.now);
+  std::vector<plan::Victim> victims;
+  if (is_urgent(cluster.settings, draft)) victims = list_victims(cluster);
+  const plan::Standing standing =
+      cluster.planner.quote(plan_request(cluster, draft), cluster.now, std::move(victims));
   Quote result{.promised = standing.promise,
                .expected = standing.expected,
                .starts_now = standing.expected && *standing.expected <= cluster.now,
@@ -104,6 +115,8 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   if (!cluster.recovering_until) serve_urgent_jobs(cluster);
   if (cluster.settings.planner.policy == Policy::Priority)
     cluster.planner.refresh_forecasts(cluster.now);
+  if (const std::optional<plan::Standing> standing = cluster.planner.standing(job.id))
+    tell_of_reservation(cluster, job, standing->expected, receipt.remarks);
   return receipt;
 }
 
@@ -115,6 +128,7 @@ Result<Quote> on_quote(Cluster& cluster, const User& owner, JobSpec spec, Time n
   if (!draft) return pass_on(draft);
   Quote result = quote(cluster, draft->job);
   result.remarks = std::move(draft->remarks);
+  tell_of_reservation(cluster, draft->job, result.expected, result.remarks);
   result.cluster = cluster.settings.cluster_name;
   result.staged = draft->job.spec->no_shared_files;
   settle(cluster);

@@ -41,6 +41,19 @@ Result<Job*> find_target(Cluster& cluster, const policy::Caller& caller, const J
 
 using Lines = std::vector<std::string>;
 
+// Until when its hours and its reservation let a running job go on.
+Time end_of_window(const Cluster& cluster, const Job& job) {
+  const plan::Demand demand = plan_request(cluster, job).demand;
+  const Time start = *job.start;
+  Time end =
+      job.spec->reservation.empty() || demand.reservation != plan::kNoClosure ? kNever : start;
+  for (const auto& times : demand.windows) {
+    const Interval window = times->window_after(start);
+    end = std::min(end, window.begin <= start ? window.end : start);
+  }
+  return end;
+}
+
 // Gives a running job's slot the length that `wanted` needs. Returns the promises that broke.
 Result<Lines> resize_run(Cluster& cluster, const Job& job, const Job& wanted,
                          const policy::Caller& caller, bool force) {
@@ -51,16 +64,17 @@ Result<Lines> resize_run(Cluster& cluster, const Job& job, const Job& wanted,
   const std::string what =
       compose("giving job {} {}", job_label(job), format_duration(*wanted.spec->limit));
   const Interval run{*job.start, run_deadline(wanted)};
-  const char* cure =
-      caller.admin ? "ask for less, or add --force" : "ask for less, or ask an admin";
-  const plan::Demand demand = plan_request(cluster, wanted).demand;
-  const bool inside = (job.spec->reservation.empty() || demand.reservation != plan::kNoClosure) &&
-                      std::ranges::all_of(demand.windows, [&run](const auto& window) {
-                        return window->holds(run);
-                      });
-  if (!inside && !force && run.end > run_deadline(job)) {
-    return fail(ErrorKind::Denied, "{} would take it past the end of its {}; {}", what,
-                job.spec->reservation.empty() ? "hours" : "reservation", cure);
+  const char* otherwise = caller.admin ? "add --force" : "ask an admin";
+  if (const Time last = end_of_window(cluster, wanted);
+      !force && run.end > std::max(last, run_deadline(job))) {
+    const Duration most =
+        std::chrono::floor<std::chrono::seconds>(std::max(last, run_deadline(job)) - run.begin);
+    const std::string rule =
+        job.spec->reservation.empty()
+            ? compose("its hours, as {}", describe_hours(cluster.settings, wanted))
+            : "the reservation " + job.spec->reservation;
+    return fail(ErrorKind::Denied, "{} would take it past the end of {}; use -t {} at most, or {}",
+                what, rule, format_duration(job.spent + most), otherwise);
   }
   // A limit that has passed already stops the job now, and its cleanup takes as long as ever.
   const Time end = std::max(run.end, std::min(cluster.now, run_deadline(job))) + job.overhead;
@@ -68,9 +82,10 @@ Result<Lines> resize_run(Cluster& cluster, const Job& job, const Job& wanted,
   if (verdict.done) return describe_breaches(cluster, verdict.breaches);
   if (caller.admin && !verdict.breaches.empty())
     return refuse_breaches(cluster, what, verdict.breaches);
-  return fail(ErrorKind::WrongState, "job {} cannot have {}: its nodes are {} by then; {}",
+  return fail(ErrorKind::WrongState,
+              "job {} cannot have {}: its nodes are {} by then; ask for less, or {}",
               job_label(job), format_duration(*wanted.spec->limit),
-              verdict.breaches.empty() ? "reserved or gone" : "promised to other jobs", cure);
+              verdict.breaches.empty() ? "reserved or gone" : "promised to other jobs", otherwise);
 }
 
 Result<Lines> update_running(Cluster& cluster, Job& job, const Job& wanted,
@@ -132,7 +147,11 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
   const bool moves = claims(*spec) != claims(*old) || regrouped || job.overhead != old_overhead;
   if (job.eligible && moves) {
     job.eligible = std::max(std::min(*job.eligible, cluster.now), job.not_before.value_or(Time{}));
-    if (!job.array) replan_job(cluster, job, cause);
+    // A promise that was given on other terms does not go with the job into the gaps.
+    if (cause == PromiseCause::OwnerChange && job.promised && !job.array &&
+        plan_request(cluster, job).gaps_only)
+      make_ineligible(cluster, job, cause);
+    if (is_in_line(job)) replan_job(cluster, job, cause);
   }
   cluster.to_review.push_back(job.id);
 }

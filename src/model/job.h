@@ -148,9 +148,10 @@ struct ArrayTask {
 struct Terms {
   WeekHours hours;             // Its whole run lies within them. Empty is any time.
   std::int32_t max_nodes = 0;  // 0 is any number.
+  Mebibytes max_memory = 0;    // On a node. 0 is any amount.
 
   bool operator==(const Terms&) const = default;
-  ROTA_FIELDS(hours, max_nodes)
+  ROTA_FIELDS(hours, max_nodes, max_memory)
 };
 
 // A run that has been told to end before its limit.

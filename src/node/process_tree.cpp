@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstdlib>
 
 #include "launch/step_messages.h"
 #include "node/job_entry.h"
@@ -39,6 +41,26 @@ void send(const std::vector<pid_t>& processes, int signal) {
       ::sigqueue(process, signal, {.sival_int = launch::kFromSupervisor});
     }
   }
+}
+
+bool reads_pipe(pid_t process) {
+  // The link is not followed, since it may lead to a file system that hangs.
+  std::array<char, 8> target{};
+  const ssize_t size =
+      ::readlink(compose("/proc/{}/fd/0", process).c_str(), target.data(), target.size());
+  return size > 0 && std::string_view{target.data(), target.size()}.starts_with("pipe:");
+}
+
+// Whether it catches the signal, or blocks it so as to wait for it. True if that cannot be learned.
+bool heeds(pid_t process, int signal) {
+  const std::string status = os::read_file(compose("/proc/{}/status", process)).value_or("");
+  return std::ranges::any_of(std::array{"\nSigCgt:", "\nSigBlk:"}, [&](std::string_view key) {
+    const std::size_t at = status.find(key);
+    if (at == std::string::npos) return true;
+    return ((std::strtoull(&status[at + key.size()], nullptr, 16) >>
+             static_cast<unsigned>(signal - 1)) &
+            1U) != 0;
+  });
 }
 
 // Moving a process into a cgroup afterwards takes a lock that costs milliseconds.
@@ -91,6 +113,14 @@ void ProcessTree::signal_groups(const std::vector<pid_t>& leaders, int signal) {
 }
 
 void ProcessTree::signal_all(int signal) { send(family(), signal); }
+
+void ProcessTree::signal_all_but_filters(int signal, pid_t script) {
+  std::vector<pid_t> processes = family();
+  std::erase_if(processes, [=](pid_t process) {
+    return process != script && reads_pipe(process) && !heeds(process, signal);
+  });
+  send(processes, signal);
+}
 
 void ProcessTree::terminate(const std::vector<pid_t>& processes) {
   std::vector<pid_t> fresh;

@@ -30,6 +30,9 @@ class ProcessTree {
   // See launch::Containment.
   static void signal_groups(const std::vector<pid_t>& leaders, int signal);
   static void signal_all(int signal);
+  // Spares those, but for `script`, that read a pipe and would die of the signal. A program that
+  // saves its state may still write to its `tee`, which ends when the pipe does.
+  static void signal_all_but_filters(int signal, pid_t script);
   // TERM and CONT, once for each process.
   void terminate(const std::vector<pid_t>& processes);
   // A child that was being forked during terminate() has missed it, and would sit out the

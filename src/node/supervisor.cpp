@@ -232,9 +232,10 @@ class Supervisor {
     if (outcome_.cause == EndCause::Exited && script_) {
       if (const std::optional<Error> failure = script_->start_failure())
         check_user(Failure{*failure});
-    } else if (outcome_.cause == EndCause::TimeLimit && outcome_.checkpointed) {
-      tell_user(compose("job {} is stopped on {}, as the grace after its checkpoint signal is over",
-                        job_label(site_.job()), site_.node_name()));
+    } else if (outcome_.cause == EndCause::TimeLimit &&
+               (outcome_.checkpointed || !loop_.cut_reason().empty())) {
+      tell_user(compose("job {} is stopped on {}: {}", job_label(site_.job()), site_.node_name(),
+                        first_of(loop_.cut_reason(), "its quantum ended")));
     } else if (outcome_.cause == EndCause::TimeLimit) {
       const auto now = std::chrono::floor<std::chrono::seconds>(wall_clock());
       tell_user(compose("job {} reached its time limit on {} at {}", job_label(site_.job()),

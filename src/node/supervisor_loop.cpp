@@ -77,6 +77,7 @@ void SupervisorLoop::obey(const ToSupervisor& order) {
                         },
                         [this](const wire::SetLimit& limit) {
                           checkpoint_wanted_ = checkpoint_wanted_ || limit.checkpoint;
+                          cut_reason_ = limit.reason;
                           set_limit(limit.time_left);
                         },
                         [](const auto&) {}},
@@ -173,11 +174,15 @@ void SupervisorLoop::send_due_signals() {
   if (const std::optional<os::Instant> when = checkpoint_time();
       spec.checkpoint && when && passed(*when)) {
     checkpointed_ = true;
-    signal(spec.checkpoint->signal, spec.checkpoint->scope);
+    if (spec.checkpoint->scope == SignalScope::Everything) {
+      ProcessTree::signal_all_but_filters(spec.checkpoint->signal, followed_);
+    } else {
+      signal(spec.checkpoint->signal, spec.checkpoint->scope);
+    }
   }
 }
 
-// A shell with no trap dies of the checkpoint signal at once, while its programs save their state.
+// A shell may end on the checkpoint signal at once, while its programs save their state.
 void SupervisorLoop::await_savers() {
   while (!stop_wanted_ && !passed(limit_) && reap() != Remaining::None) {
     serve_until(limit_, [this, before = reaped_] { return stop_wanted_ || reaped_ != before; });
@@ -194,7 +199,7 @@ EndCause SupervisorLoop::await_end() {
       return out_of_memory_ || exit_ || stop_wanted_ || steps_.abandoned() || wake != next_wake();
     });
     if (out_of_memory_) return EndCause::OutOfMemory;
-    if (exit_ && checkpointed_ && exit_->signal != 0) await_savers();
+    if (exit_ && checkpointed_) await_savers();
     if (exit_) return EndCause::Exited;
     send_due_signals();
     if (stop_wanted_) return EndCause::Stopped;

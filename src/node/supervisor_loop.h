@@ -50,6 +50,8 @@ class SupervisorLoop {
   void check_memory();
   bool out_of_memory() const { return out_of_memory_; }
   bool checkpointed() const { return checkpointed_; }
+  // Why the limit was brought forward. Empty if it was not.
+  const std::string& cut_reason() const { return cut_reason_; }
   bool stop_wanted() const { return stop_wanted_; }
   // Whether the supervisor itself got TERM or INT.
   bool terminated() const { return terminated_; }
@@ -89,6 +91,7 @@ class SupervisorLoop {
   bool warned_ = false;
   bool checkpoint_wanted_ = false;
   bool checkpointed_ = false;
+  std::string cut_reason_;
   bool out_of_memory_ = false;
 };
 

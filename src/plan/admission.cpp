@@ -146,13 +146,23 @@ void Planner::refresh_forecasts(const Backlog& backlog, Time now, int& searches_
   for (const auto& [demand, place] : booked) calendar_.lift(*demand, place);
 }
 
-Standing Planner::quote(const Request& request, Time now) {
+Standing Planner::quote(const Request& request, Time now, std::vector<Victim> victims) {
   set_apart(request.demand, now);
   const Claim claim = calendar_.claim(request.demand);
   const std::optional<Booking> place = earliest_place(calendar_, claim, {now, kNever});
   if (!place)
     return {.stage = fits_when_idle(calendar_, claim, now) ? Stage::Unplanned : Stage::Parked};
   const Time start = place->slot.begin;
+  if (!victims.empty() && !request.gaps_only) {
+    if (const auto sooner = start_after_victims(claim, std::move(victims), {now, start})) {
+      if (settings_.policy != Policy::Promise)
+        return {.stage = Stage::Unplanned, .expected = sooner};
+      return {
+          .stage = Stage::Planned,
+          .expected = sooner,
+          .promise = std::chrono::ceil<std::chrono::seconds>(*sooner + settings_.launch_margin)};
+    }
+  }
   Account& owner = account_for(request, false);
   const bool fits_now = starts_at_once(owner, start, now);
   if (fits_now && request.gaps_only) return {.stage = Stage::Unplanned, .expected = now};

@@ -151,8 +151,8 @@ class Planner {
   // When replan() next has work; Time::min() if it has some now.
   Time next_deadline() const;
 
-  // What add() would give. The job's id is not used.
-  Standing quote(const Request& request, Time now);
+  // What add() and then make_room() would give, at the least. The job's id is not used.
+  Standing quote(const Request& request, Time now, std::vector<Victim> victims = {});
   // Whether the nodes could run it if all were up and idle.
   // With a time, its windows and the reservations count from then on.
   bool could_ever_run(const Demand& demand, std::optional<Time> from = {}) const;
@@ -226,6 +226,9 @@ class Planner {
   void set_end(Entry& entry, Time end);
 
   // preemption.cpp.
+  void drop_ending(std::vector<Victim>& victims) const;
+  std::optional<Time> start_after_victims(const Claim& claim, std::vector<Victim> victims,
+                                          Interval starts);
   std::optional<Booking> choose_victims(const Claim& claim, std::vector<Victim>& victims,
                                         Interval starts);
 

@@ -17,10 +17,10 @@ std::vector<JobId> Planner::make_room(JobId job, std::vector<Victim> victims, Ti
   catch_up(now);
   Entry& entry = entries_.at(job);
   const Demand& demand = entry.claim.demand;
-  std::erase_if(victims, [this](const Victim& victim) {
-    return victim.end >= entries_.at(victim.job).booking.slot.end;
-  });
-  if (victims.empty() || entry.stage == Stage::Parked || entry.stage == Stage::Running) return {};
+  drop_ending(victims);
+  if (victims.empty() || entry.stage == Stage::Parked || entry.stage == Stage::Running ||
+      entry.waits_for_gap())
+    return {};
   const bool planned = entry.stage == Stage::Planned;
   const std::optional<Booking> unaided =
       planned ? entry.booking : earliest_place(calendar_, entry.claim, {now, kNever});
@@ -40,7 +40,7 @@ std::vector<JobId> Planner::make_room(JobId job, std::vector<Victim> victims, Ti
     mark_unsaved(runner);
     chosen.push_back(victim.job);
   }
-  if (place && settings_.policy == Policy::Promise && !entry.waits_for_gap()) {
+  if (place && settings_.policy == Policy::Promise) {
     // With no slack, or others could take what the victims give up.
     const Time promise =
         std::chrono::ceil<std::chrono::seconds>(place->slot.begin + settings_.launch_margin);
@@ -61,6 +61,22 @@ std::vector<JobId> Planner::make_room(JobId job, std::vector<Victim> victims, Ti
   }
   if (found) note_freed_room();
   return chosen;
+}
+
+void Planner::drop_ending(std::vector<Victim>& victims) const {
+  std::erase_if(victims, [this](const Victim& victim) {
+    return victim.end >= entries_.at(victim.job).booking.slot.end;
+  });
+}
+
+// It changes nothing.
+std::optional<Time> Planner::start_after_victims(const Claim& claim, std::vector<Victim> victims,
+                                                 Interval starts) {
+  drop_ending(victims);
+  const std::optional<Booking> place = choose_victims(claim, victims, starts);
+  for (const Victim& victim : victims)
+    set_end(entries_.at(victim.job), entries_.at(victim.job).sort_time);
+  return place ? std::optional{place->slot.begin} : std::nullopt;
 }
 
 // Leaves in `victims` the fewest from its front that give a place in `starts`, with their slots

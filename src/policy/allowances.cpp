@@ -99,8 +99,9 @@ class Offering {
     if (nearest.nodes == 0) return {};
     nearest.time = std::min(nearest.time, longest_stretch(terms(nearest).hours));
     std::vector<std::string> options;
-    if (nearest.nodes < wish.nodes) options.push_back(compose("-N {}", nearest.nodes));
-    if (nearest.time < wish.time) options.push_back("-t " + format_duration(nearest.time));
+    if (nearest.nodes < wish.nodes) options.push_back(wish.node_options.text(nearest.nodes));
+    if (nearest.time < wish.time)
+      options.push_back(compose("{} {}", wish.time_option, format_duration(nearest.time)));
     return join(options, " ");
   }
 

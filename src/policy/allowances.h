@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "policy/people.h"
+#include "policy/queues.h"
 
 namespace rota::policy {
 
@@ -28,6 +28,9 @@ const Right* right_with(const Settings& settings, const Person& person,
 struct Wish {
   std::int64_t nodes = 0;
   Duration time{};
+  // For the advice in a refusal.
+  NodeOptions node_options;
+  std::string_view time_option = "-t";
 };
 
 // The longest limit with which so many nodes may be had in all the hours that allow them at all.

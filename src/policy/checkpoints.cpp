@@ -13,7 +13,8 @@ constexpr Duration kUsualGrace = std::chrono::minutes{1};
 
 void imply_checkpoint(JobSpec& spec, std::vector<std::string>& remarks) {
   if (const std::optional<WarningSignal> warning = std::exchange(spec.warning_signal, {})) {
-    spec.checkpoint = Checkpoint{warning->signal, warning->before_limit, warning->scope};
+    spec.checkpoint = Checkpoint{warning->signal, std::nullopt, warning->scope};
+    if (warning->before_limit > Duration::zero()) spec.checkpoint->grace = warning->before_limit;
     return;
   }
   spec.checkpoint = Checkpoint{.signal = SIGTERM};

@@ -18,9 +18,10 @@ Failure no_such_queue(const Settings& settings, const std::string& name) {
               join(names, ", "));
 }
 
-Duration longest_in(const QueueSettings& queue) {
-  return std::min<Duration>(queue.max_time.value_or(kMaxDuration),
-                            queue.hours.empty() ? kMaxDuration : longest_stretch(queue.hours));
+// It takes whatever the others do, if the time allows.
+bool is_general(const QueueSettings& queue) {
+  return !queue.max_nodes && !queue.max_tasks && !queue.max_cpus && !queue.max_memory &&
+         queue.nodes.empty() && !queue.urgent && !queue.sealed;
 }
 
 }  // namespace
@@ -76,6 +77,16 @@ Result<void> check_access(const Settings& settings, const QueueSettings& queue,
               open.empty() ? "ask an admin" : "use -p " + join(open, " or -p "));
 }
 
+Duration longest_in(const QueueSettings& queue) {
+  return std::min<Duration>(queue.max_time.value_or(kMaxDuration),
+                            queue.hours.empty() ? kMaxDuration : longest_stretch(queue.hours));
+}
+
+std::string NodeOptions::text(std::int64_t nodes) const {
+  if (tasks_each == 0) return compose("-N {}", nodes);
+  return compose("{}-n {}", counts_nodes ? compose("-N {} ", nodes) : "", nodes * tasks_each);
+}
+
 Duration default_limit(const QueueSettings& queue) {
   return std::min(queue.default_time, longest_in(queue));
 }
@@ -88,7 +99,7 @@ Result<void> check_size(const Settings& settings, const QueueSettings& queue, co
   for (const auto& [key, most] :
        {std::pair{"max_nodes", queue.max_nodes}, {"max_running_nodes", queue.max_running_nodes}}) {
     if (most && size.nodes > *most)
-      return refuse(key, counted(*most, "node"), compose("use -N {}", *most));
+      return refuse(key, counted(*most, "node"), "use " + size.node_options.text(*most));
   }
   if (queue.max_tasks && size.tasks > *queue.max_tasks) {
     return refuse("max_tasks", counted(*queue.max_tasks, "task"),
@@ -100,18 +111,20 @@ Result<void> check_size(const Settings& settings, const QueueSettings& queue, co
   }
   if (queue.max_memory && size.memory_per_node > *queue.max_memory) {
     const std::string most = format_memory(*queue.max_memory);
-    return refuse("max_memory", most + " of memory on a node", "use --mem " + most);
+    return refuse("max_memory", most + " of memory on a node", size.less_memory);
   }
   return {};
 }
 
-Result<void> check_time(const Settings& settings, const JobSpec& spec, const Person& person) {
+Result<void> check_time(const Settings& settings, const JobSpec& spec, const Person& person,
+                        bool may_move) {
   const QueueSettings& queue = *find_queue(settings, spec.queue);
   const Duration slice = slice_of(spec);
   const Duration longest = longest_in(queue);
   if (slice <= longest) return {};
   const auto roomier = std::ranges::find_if(settings.queues, [&](const QueueSettings& other) {
-    return longest_in(other) >= slice && may_use(settings, other, person);
+    return may_move && is_general(other) && longest_in(other) >= slice &&
+           may_use(settings, other, person);
   });
   return fail("{0} {1} is more than {2} allows; use {0} {3}{4}", spec.quantum ? "--quantum" : "-t",
               format_duration(slice),

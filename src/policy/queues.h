@@ -29,14 +29,27 @@ inline Duration slice_of(const JobSpec& spec) {
   return std::min(limit, spec.quantum.value_or(limit));
 }
 
+// How a job's options can be changed so that it takes so many nodes.
+struct NodeOptions {
+  bool counts_nodes = true;     // It has -N.
+  std::int64_t tasks_each = 0;  // It has -n, and so many fit on a node.
+
+  std::string text(std::int64_t nodes) const;
+};
+
 // What a job asks for once its defaults are filled in.
 struct JobSize {
   std::int64_t nodes = 0;
   std::int64_t tasks = 0;
   std::int64_t cpus = 0;
   Mebibytes memory_per_node = 0;  // On its fullest node.
+  NodeOptions node_options;
+  std::string less_memory;  // What would bring it within the queue's max_memory.
 };
 Result<void> check_size(const Settings& settings, const QueueSettings& queue, const JobSize& size);
-Result<void> check_time(const Settings& settings, const JobSpec& spec, const Person& person);
+Duration longest_in(const QueueSettings& queue);
+// With `may_move` a refusal may name another queue.
+Result<void> check_time(const Settings& settings, const JobSpec& spec, const Person& person,
+                        bool may_move = true);
 
 }  // namespace rota::policy

@@ -159,8 +159,13 @@ Result<void> validate_reservation_times(const ReservationOrder& order, Time now)
   if (!well_formed(order.hours)) return fail("the hours are not a valid set");
   if (!order.end && !order.length && order.hours.empty())
     return fail("say how long, with -t or --until");
-  if (order.length && (*order.length < std::chrono::seconds{1} || *order.length > kMaxDuration)) {
-    return fail("a reservation must last between 1s and {}d", kMaxDuration.count());
+  if (order.length && !order.hours.empty())
+    return fail(
+        "--every gives the length of each time; leave -t out, or end the series with --until");
+  if (order.length && (*order.length < std::chrono::seconds{1} || *order.length >= kMaxDuration)) {
+    return fail(
+        "a reservation must last at least 1s and less than {}d; give a length such as -t 2h",
+        kMaxDuration.count());
   }
   if (std::max(order.begin, order.end) > now + kMaxDuration) {
     return fail("a reservation may lie {} days from now at most", kMaxDuration.count());

@@ -126,8 +126,9 @@ struct SetLimit {
   RunKey run;
   Duration time_left{};
   bool checkpoint = false;  // The job gets its checkpoint signal, its grace before that.
+  std::string reason;       // Why it is to end before its limit, if it is.
 
-  ROTA_FIELDS(run, time_left, checkpoint)
+  ROTA_FIELDS(run, time_left, checkpoint, reason)
 };
 
 // The RunReport is on the controller's disk, so the run may leave the spool.

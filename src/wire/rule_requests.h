@@ -12,9 +12,7 @@ namespace rota::wire {
 // Answered, like a ReservationOrder, by a ReservationList.
 struct ReservationsRequest {
   std::vector<std::string> cancel;  // Names. With none, it lists all.
-  std::string key;                  // The same on a retry.
-
-  ROTA_FIELDS(cancel, key)
+  ROTA_FIELDS(cancel)
 };
 
 struct ReservationList {

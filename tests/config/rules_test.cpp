@@ -175,6 +175,8 @@ TEST_CASE("rules that contradict each other are refused") {
 
 TEST_CASE("rights that never hold are found") {
   const std::string ann = "[[rights]]\nwho = 'ann'\n";
+  CHECK_FINDS("[[nodes]]\nnames = 'n1'\ncpus = 8\n[queues.w]\nwhole_nodes = true\nmax_cpus = 2",
+              "f:6: warning: w gives whole nodes");
   CHECK_FINDS(ann + ann + "during = 'Mon-Sun'", "f:1: warning: these rights of ann never hold");
   CHECK_FINDS(ann + "during = 'Sat-Sun'\n" + ann + "during = 'Sat'", "f:4: warning: these rights");
   const std::string staff = "[[rights]]\nwho = 'staff'\n";

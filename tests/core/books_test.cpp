@@ -61,6 +61,24 @@ TEST_CASE("a job in a gap does not push a promised job into its slack") {
   CHECK(cluster.state(cluster.submit(spec_of({}, 3h))) == JobState::Running);
 }
 
+TEST_CASE("a promise does not go with a job to an overdrawn project") {
+  TestCluster cluster{{{1, 0, 8}},
+                      {.projects = {{.name = "good", .members = {"*"}},
+                                    {.name = "spent", .members = {"*"}, .grant = 0h}}}};
+  cluster.submit();
+  const JobId job = cluster.submit();
+  REQUIRE(cluster.update(job, [](JobSpec& spec) { spec.project = "spent"; }));
+  CHECK_FALSE(cluster.job(job).promised);
+}
+
+TEST_CASE("a long grace that its owner began does not carry a job past the hard quota") {
+  TestCluster cluster = with_project({.hard_quota = 1h});
+  const JobId job = cluster.submit({.limit = 20h, .checkpoint = Checkpoint{10, 12h}});
+  cluster.control(Action::Preempt, job);
+  cluster.pass(1h);
+  CHECK(cluster.take<LimitRun>().back().time_left == 5min);
+}
+
 TEST_CASE("usage is split at a period's end, and survives a restart and a change of period") {
   TestCluster cluster = with_project({.grant = 100h}, 2);
   const JobId job = cluster.submit(spec_of({.tasks = 2}, 40h));

@@ -32,7 +32,10 @@ TEST_CASE("an urgent job preempts as few as it needs, from the preemptible queue
   cluster.submit(saving("main"));
   cluster.submit(saving("safe"));
   cluster.submit(spec_of({}, 10h));
+  const Quote quote =
+      on_quote(*cluster.core, user(1).user, {.queue = "urgent", .limit = 1h}, cluster.now).value();
   const JobId urgent = cluster.submit({.queue = "urgent", .limit = 1h});
+  CHECK(quote.promised == cluster.job(urgent).promised);
   const std::vector<LimitRun> orders = cluster.take<LimitRun>();
   REQUIRE(orders.size() == 1);
   CHECK((orders[0].run.job == spare && orders[0].checkpoint && orders[0].time_left == 1min));
@@ -87,6 +90,14 @@ TEST_CASE("quanta take the limit slice by slice, and preemption gives back what 
   CHECK(slices == std::vector<Duration>{4h, 4h, 4h, 1h});
   CHECK(cluster.state(job) == JobState::Timeout);
   CHECK(cluster.job(job).charged == 10h - 3min);
+}
+
+TEST_CASE("a checkpoint that --signal implies is checked like any other") {
+  TestCluster cluster{{{1, 0, 8}}};
+  JobSpec spec{.limit = 10h, .warning_signal = WarningSignal{10, -1h}, .quantum = 1h};
+  CHECK(cluster.job(cluster.submit(spec)).spec->checkpoint->grace == 1min);
+  spec.warning_signal = WarningSignal{9, 1min};
+  CHECK_REFUSED(cluster.try_submit(spec), "KILL");
 }
 
 TEST_CASE("slices do not use up the requeues that a failing node is allowed") {

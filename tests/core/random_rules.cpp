@@ -84,14 +84,16 @@ ReservationOrder random_order(Dice& dice, Time now, std::uint32_t nodes) {
   if (dice.one_in(6)) {
     const auto minute = static_cast<std::int32_t>(dice.roll(1, 45));
     order.hours = of_every_hour(minute, minute + 10);
-    order.length = dice.one_in(2) ? std::nullopt : std::optional{3h};
+    order.length.reset();
+    if (dice.one_in(2)) order.end = now + 3h;
   }
   return order;
 }
 
 void check_rules_at_start(const TestCluster& cluster, const Job& job) {
   const JobSpec& spec = *job.spec;
-  const Interval run{*job.start, *job.start + run_limit(job)};
+  // A job with no promise may start a second late.
+  const Interval run{*job.start, *job.start + run_limit(job) - (job.promised ? 0s : 1s)};
   if (spec.queue == "narrow") {
     REQUIRE(lies_in_minutes(run, 30min, 55min));
     for (const NodeShare& share : job.nodes) REQUIRE(number(share.node) < 2);

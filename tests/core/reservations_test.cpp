@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "core/test_cluster.h"
+#include "model/limits.h"
 #include "refusal.h"
 
 namespace rota::core {
@@ -82,6 +83,18 @@ TEST_CASE("a job that outlasts its reservation is held if the rights do not allo
   CHECK(cluster.state(job) == JobState::Running);
 }
 
+TEST_CASE("the name of a reservation that is over does not free an array's tasks from rights") {
+  TestCluster cluster = of_nodes(2, {.rights = {{.who = "user1", .jobs = {1, 15min}}}});
+  REQUIRE(cluster.reserve(booking(2, 1h, 2h)));
+  JobSpec spec = array_of("0-1");
+  spec.reservation = "r";
+  const JobId array =
+      cluster.try_submit({.caller = user(1), .spec = spec, .hold = true}).value().job;
+  REQUIRE(on_cancel_reservations(*cluster.core, user(0, true), {"r"}, cluster.now));
+  CHECK_REFUSED(cluster.update(array, [](JobSpec& edited) { edited.limit = 9h; }),
+                "the reservation r is over");
+}
+
 TEST_CASE("maintenance lists the promises that it would break, and needs force") {
   TestCluster cluster = of_nodes(1);
   cluster.submit(taking(1, 1h));
@@ -95,6 +108,8 @@ TEST_CASE("maintenance lists the promises that it would break, and needs force")
   CHECK(cluster.reserve(order).value().remarks.size() == 1);
   CHECK(cluster.job(waiting).withdrawn_promises.at(0).cause == PromiseCause::AdminChange);
   CHECK(cluster.view("2").expected == kDawn + 3h);
+  CHECK(cluster.view("2").explanation == "for 1 whole node, after the maintenance maintenance_1");
+  CHECK_REFUSED(cluster.reserve({.length = kMaxDuration}), "give a length");
 }
 
 TEST_CASE("maintenance that the slack can absorb needs no force") {

@@ -95,8 +95,7 @@ TEST_CASE("a running job cannot be stretched out of its hours") {
   cluster.pass(kDawn + 72h + 7h - cluster.now);
   const JobId job = cluster.submit(on_nodes(4, 30min));
   CHECK(cluster.update(job, [](JobSpec& spec) { spec.limit = 1h; }));
-  CHECK_REFUSED(cluster.update(job, [](JobSpec& spec) { spec.limit = 2h; }),
-                "past the end of its hours");
+  CHECK_REFUSED(cluster.update(job, [](JobSpec& spec) { spec.limit = 2h; }), "use -t 1h at most");
   CHECK(cluster.update(
       job, [](JobSpec& spec) { spec.limit = 9h; }, user(0, true), true));
 }
@@ -116,6 +115,81 @@ TEST_CASE("limits on waiting jobs count an array's tasks, and free up as jobs st
   CHECK_REFUSED(cluster.try_submit({user(2), {}, array_of("1-3")}), "max_queued of the queue main");
   cluster.end(running);
   CHECK(cluster.try_submit(array_of("1-2")));
+}
+
+TEST_CASE("the advice in a refusal is in the job's own options, and is then accepted") {
+  Settings settings = student_rights();
+  settings.queues = {{.name = "main", .max_time = 48h},
+                     {.name = "two", .max_nodes = 2, .max_memory = 2}};
+  TestCluster cluster = at_noon(settings, 6);
+  CHECK_REFUSED(cluster.try_submit(on_nodes(2, 72h)), "Use -t 3h, or -t 15m");
+  CHECK_REFUSED(cluster.try_submit(JobSpec{.limit = 10h, .quantum = 4h}), "Use --quantum 3h");
+  CHECK_REFUSED(cluster.try_submit(spec_of({.tasks = 9})), "Use -n 8");
+  CHECK_REFUSED(cluster.try_submit(JobSpec{.queue = "two", .shape = {.tasks = 6}}), "use -n 4");
+  CHECK(cluster.try_submit(JobSpec{.queue = "two", .shape = {.tasks = 4}}));
+  CHECK_REFUSED(cluster.try_submit(
+                    JobSpec{.queue = "two", .shape = {.cpus_per_task = 2, .memory_per_cpu = 2}}),
+                "use --mem-per-cpu 1M");
+  CHECK_REFUSED(cluster.try_submit(on_nodes(1, 1min, "two")), "leave out --exclusive");
+}
+
+TEST_CASE("max_cpus counts all of the whole nodes that a job needs") {
+  TestCluster cluster = at_noon({.queues = {{.name = "main", .max_cpus = 4}}});
+  CHECK_REFUSED(
+      cluster.try_submit(spec_of({.tasks = 3, .tasks_per_node = 1, .sharing = Sharing::Exclusive})),
+      "fewer than the 6");
+  CHECK(cluster.try_submit(
+      spec_of({.tasks = 2, .tasks_per_node = 1, .sharing = Sharing::Exclusive})));
+}
+
+TEST_CASE("a reload that lowers a queue's sizes leaves a waiting job its promise") {
+  TestCluster cluster = at_noon({});
+  cluster.submit(on_nodes(4, 1h));
+  const JobId job = cluster.submit(spec_of({.tasks = 8}));
+  Settings smaller = cluster.core->settings;
+  smaller.queues.front().max_nodes = 2;
+  smaller.queues.front().max_memory = 4;
+  REQUIRE(on_reconfigure(*cluster.core, smaller, cluster.now));
+  cluster.commit();
+  CHECK(cluster.job(job).withdrawn_promises.empty());
+}
+
+TEST_CASE("a job that fills its queue's hours starts although the timer is late") {
+  TestCluster cluster =
+      at_noon({.planner = {.policy = Policy::Easy},
+               .queues = {{.name = "main", .hours = parse_week_hours("20:00-06:00").value()}}});
+  const JobId job = cluster.submit(on_nodes(1, 10h));
+  cluster.now += 8h + 5ms;
+  cluster.commit();
+  CHECK(cluster.state(job) == JobState::Running);
+}
+
+TEST_CASE("a queue that is gone after a restart takes no controller down") {
+  TestCluster cluster = at_noon({.queues = {{.name = "main", .urgent = true}, {.name = "old"}}}, 1);
+  JobSpec saving = on_nodes(1, 1h, "old");
+  saving.checkpoint = Checkpoint{10, 1min};
+  const JobId running = cluster.submit(saving);
+  const JobId waiting = cluster.submit(saving);
+  cluster.core->settings.queues.pop_back();
+  cluster.restart();
+  cluster.connect(1, {cluster.job(running).run()});
+  CHECK(cluster.try_submit(on_nodes(1, 1min)));
+  CHECK_REFUSED(cluster.update(waiting, [](JobSpec& spec) { spec.comment = "x"; }),
+                "there is no queue 'old'");
+}
+
+TEST_CASE(
+    "one who has lost a queue can neither requeue nor enlarge the jobs that they have in it") {
+  TestCluster cluster = at_noon({}, 1);
+  const JobId running = cluster.submit(on_nodes(1, 1h));
+  const JobId waiting = cluster.submit(on_nodes(1, 1h));
+  Settings closed = cluster.core->settings;
+  closed.queues.front().who = {"user2"};
+  REQUIRE(on_reconfigure(*cluster.core, closed, cluster.now));
+  CHECK(cluster.control(Action::Requeue, running).starts_with("who of the queue main"));
+  CHECK_REFUSED(cluster.update(waiting, [](JobSpec& spec) { spec.limit = 9h; }),
+                "who of the queue main");
+  CHECK(cluster.update(waiting, [](JobSpec& spec) { spec.comment = "mine"; }));
 }
 
 TEST_CASE("a limit that a reload adds counts the jobs that run already") {

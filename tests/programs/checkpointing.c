@@ -26,6 +26,8 @@ int main(int count, char** words) {
   if (state[0] == steps) return printf("answer %" PRIu64 "\n", state[1]) < 0;
   // Long enough for a shell that died of the signal to have been noticed.
   usleep(200000);
+  puts("saving");
+  fflush(stdout);
   saved = fopen(words[1], "wb");
   return saved == NULL || fwrite(state, sizeof state, 1, saved) != 1 || fclose(saved) != 0;
 }

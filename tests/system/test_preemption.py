@@ -22,7 +22,8 @@ def starts(lab, job):
 def test_a_run_in_three_quanta_and_preempted_once_gives_the_unbroken_answer(cluster, program):
     lab = cluster(config=URGENT + '[queues.short]\nmax_time = "3s"\n')
     steps = 1_000_000_000_000
-    # The shell has no trap, so it dies of the signal while the program is still saving.
+    # The shell has no trap, so it dies of the signal while the program is still saving. `cat` must
+    # not.
     job = lab.submit("-p", "short", "-c", 2, "-t", "1h", "--quantum", "3s", "--checkpoint", "USR1@2",
                      script=f"""
 echo "$ROTA_RESTART_COUNT" >>attempts
@@ -31,7 +32,7 @@ if [ "$ROTA_RESTART_COUNT" = 3 ]; then
     steps=$(($(od -An -tu8 -N8 state) + 100))
     echo $steps >steps
 fi
-UNHURRIED=1 {program} state $steps
+UNHURRIED=1 {program} state $steps | cat
 echo done""")
     wait_until(lambda: len(starts(lab, job)) == 2, "the second quantum")
     lab.rota("preempt", job)

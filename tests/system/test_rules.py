@@ -242,6 +242,7 @@ while :; do sleep 0.1; done""")
     record = lab.wait(job)
     assert lab.read("heard").split() == ["soft", "hard"]
     assert record["state"] == "cancelled" and "hard quota" in record["why"]
+    assert "is stopped on n1: the project p reached its hard quota" in lab.read(f"rota-{job}.out")
     later = lab.rota("submit", "--", "true")
     assert "its jobs wait for its next period" in later.stderr
     wait_until(lambda: lab.show(job + 1)["reason"] == "quota")
