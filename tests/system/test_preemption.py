@@ -24,8 +24,8 @@ def test_a_run_in_three_quanta_and_preempted_once_gives_the_unbroken_answer(clus
     steps = 1_000_000_000_000
     # The shell has no trap, so it dies of the signal while the program is still saving. `cat` must
     # not.
-    job = lab.submit("-p", "short", "-c", 2, "-t", "1h", "--quantum", "3s", "--checkpoint", "USR1@2",
-                     script=f"""
+    job = lab.submit("-p", "short", "-c", 2, "-t", "1h", "--quantum", "3s",
+                     "--checkpoint", "USR1@2", script=f"""
 echo "$ROTA_RESTART_COUNT" >>attempts
 steps={steps}
 if [ "$ROTA_RESTART_COUNT" = 3 ]; then
@@ -51,7 +51,8 @@ echo done""")
 def test_an_urgent_job_preempts_one_that_can_save_and_no_other(cluster, program):
     lab = cluster(nodes=2, cpus=1, config=URGENT)
     plain = lab.submit("--", "sleep", 600)
-    saver = lab.submit("-p", "spare", "--checkpoint", "USR1", "--", "UNHURRIED=1", program, "state", 10**9)
+    saver = lab.submit("-p", "spare", "--checkpoint", "USR1",
+                       "--", "UNHURRIED=1", program, "state", 10**9)
     wait_until(lambda: starts(lab, saver), "the program to start")
     assert "declared no --checkpoint" in lab.refused("preempt", plain)
     urgent = lab.wait(lab.submit("-p", "now", "-t", "1m", "--", "true"))
@@ -67,8 +68,10 @@ def test_an_urgent_job_preempts_one_that_can_save_and_no_other(cluster, program)
 
 def test_a_quantum_ends_on_all_nodes_without_the_controller_and_the_last_is_a_timeout(cluster):
     lab = cluster(nodes=2, cpus=1)
-    lab.write("task", "#!/bin/sh\ntrap 'echo >>saved; exit' USR1\necho >>began\nwhile :; do sleep 0.1; done\n")
-    job = lab.submit("-N", 2, "-t", "4s", "--quantum", "2s", "--checkpoint", "USR1@1", script="rota run ./task")
+    lab.write("task", "#!/bin/sh\ntrap 'echo >>saved; exit' USR1\n"
+                      "echo >>began\nwhile :; do sleep 0.1; done\n")
+    job = lab.submit("-N", 2, "-t", "4s", "--quantum", "2s", "--checkpoint", "USR1@1",
+                     script="rota run ./task")
     wait_until(lambda: lab.read("began") == "\n\n", "both tasks")
     with lab.without("controller"):
         wait_until(lambda: lab.read("saved") == "\n\n", "both to save")

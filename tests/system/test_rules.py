@@ -183,8 +183,10 @@ priority = 100
 """)
     blocker = lab.submit("--", "sleep", 60)
     script = "echo $ROTA_JOB_ID >>order"
-    jobs = [lab.submit(*options, script=script) for options in [[], ["--app", "solver"], ["-p", "fast"]]]
-    assert f"Its priority is 35: +5 user {ME}, +30 application solver." in lab.rota("why", jobs[1]).stdout
+    jobs = [lab.submit(*options, script=script)
+            for options in [[], ["--app", "solver"], ["-p", "fast"]]]
+    why = lab.rota("why", jobs[1]).stdout
+    assert f"Its priority is 35: +5 user {ME}, +30 application solver." in why
     waiting = lab.show(jobs[0])
     assert waiting["promised"] is None and waiting["expected"] is not None
     lab.rota("cancel", blocker)
@@ -205,7 +207,8 @@ def test_a_reservation_outlives_a_restart_and_runs_only_its_own_jobs(cluster):
     assert "demo" in lab.rota("reserve").stdout
 
     offer = lab.refused("reserve", "-N", 2, "--begin", "now+5m", "-t", "1h").split()[-1]
-    assert seconds(lab.json("reserve", "-N", 2, "--begin", offer, "-t", "1h")["begin"]) == seconds(offer)
+    booked = lab.json("reserve", "-N", 2, "--begin", offer, "-t", "1h")
+    assert seconds(booked["begin"]) == seconds(offer)
     lab.rota("reserve", "--cancel", "demo")
     assert lab.wait(outside)["state"] == "completed"
 
