@@ -19,6 +19,9 @@ namespace {
 
 // Failures that come this close together are told together.
 constexpr Duration kGatherTime{100};
+// LAM's ranks fail as soon as a peer has, and may be heard of first. The cause gets so long to
+// follow.
+constexpr Duration kCauseTime = std::chrono::seconds{1};
 // How long the nodes' last news and the controller's verdict may trail each other.
 constexpr Duration kVerdictTime = std::chrono::seconds{3};
 // From TERM to KILL, at a step's own time limit.
@@ -126,6 +129,7 @@ class Foreground {
     if (give_up_at_) events.at(*give_up_at_, [] {});
     if (!failures_.empty()) events.at(first_failure_ + kGatherTime, [this] { tell_failures(); });
     if (limit_) events.at(*limit_, [this] { on_limit(); });
+    if (kill_at_ && !killing_) events.at(*kill_at_, [this] { kill_tasks(); });
   }
 
   void on_forwarded(std::size_t node, const launch::Forwarded& part) {
@@ -174,8 +178,11 @@ class Foreground {
   void kill_after_failure() {
     // The other tasks would wait for their daemons for ever. LAM's may be saving their state.
     const launch::ProgramKind kind = work_.program.kind;
-    if (runs_under_daemons(kind) && (kind != launch::ProgramKind::Lam || !is_stopping()))
-      kill_tasks();
+    if (kind == launch::ProgramKind::Lam && !is_stopping()) {
+      if (!kill_at_) kill_at_ = os::Clock::now() + kCauseTime;
+      return;
+    }
+    if (runs_under_daemons(kind) && kind != launch::ProgramKind::Lam) kill_tasks();
     if (options_.kill_on_failure.value_or(mpi_.is_parallel() && !is_stopping())) kill_tasks();
   }
 
@@ -273,6 +280,7 @@ class Foreground {
   std::optional<EndCause> job_ending_;
   std::optional<os::Instant> give_up_at_;
   std::optional<os::Instant> limit_;
+  std::optional<os::Instant> kill_at_;
   std::optional<os::Instant> last_interrupt_;
   std::optional<ExitStatus> abandon_;  // Leave at once; the supervisors then kill the tasks.
   bool timed_out_ = false;

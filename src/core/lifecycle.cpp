@@ -44,12 +44,14 @@ void remove_namesake(Cluster& cluster, const Job& job) {
 }
 
 void take_promise(Cluster& cluster, Job& job, Time promise) {
-  job.promised = promise;
+  const std::optional<Time> before = std::exchange(job.promised, promise);
   job.promised_at = cluster.now;
   cluster.jobs.mark_unsaved(job);
   if (!job.task) return;
   Job& array = cluster.jobs.at(job.task->array);
-  if (!array.start && !array.promised) take_promise(cluster, array, promise);
+  // An array has the promise of one of its tasks, and follows that task's when it comes forward.
+  if (!array.start && (!array.promised || array.promised == before))
+    take_promise(cluster, array, promise);
 }
 
 void tell_of_promise(Cluster& cluster, const Job& job, PromiseCause cause) {

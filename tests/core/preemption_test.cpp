@@ -51,6 +51,18 @@ TEST_CASE("an urgent job preempts as few as it needs, from the preemptible queue
   CHECK(cluster.take<LimitRun>().empty());
 }
 
+TEST_CASE("an urgent array's promise comes forward with its first task's, and goes with it") {
+  TestCluster cluster = with_urgency(1);
+  cluster.submit(saving("spare"));
+  JobSpec spec = array_of("1-2");
+  spec.queue = "urgent";
+  const JobId array = cluster.submit(spec);
+  CHECK(cluster.job(array).promised < kDawn + 2min);
+  CHECK(cluster.job(array).promised == cluster.task(array, 1).promised);
+  cluster.pass(10min);  // The victim does not end.
+  CHECK(cluster.job(array).promised.value_or(kNever) > cluster.now);
+}
+
 TEST_CASE("nobody is preempted for an urgent job that would then stand in a promise's way") {
   TestCluster cluster = with_urgency(1);
   cluster.submit(saving("main", 1h));

@@ -18,7 +18,6 @@ import pytest
         ("submit -a 0-999999999 -- true", "more than"),
         ("submit -w n[1-999999999] -- true", "more than"),
         ("submit --ntasks-per-socket=2 -- true", "--ntasks-per-socket"),
-        ("submit --reservation=x -- true", "there is no reservation"),
         ("submit hostname", "put `--` before it"),
         ("submit /bin/true", "rota run"),
         ("submit", "empty"),

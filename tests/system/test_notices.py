@@ -179,3 +179,16 @@ def test_a_hung_script_holds_up_neither_mail_nor_the_news_of_nodes(cluster, site
         assert site.mails(2)[1]["Subject"] == "[rota] n1 is suspect"
     finally:
         (site.folder / "go").touch()
+
+
+def test_a_quota_that_is_met_is_told_to_those_who_asked(cluster, site):
+    c = cluster(config=site.config() + f"""
+[projects.tides]
+members = ["{getpass.getuser()}"]
+quota = {{ soft = 0.0002 }}
+""")
+    job = c.submit("--notify", "quota,mail", "--", "sleep", 600)
+    told = site.call(job, "quota")["ROTA_NOTICE_TEXT"]
+    assert "tides" in told and "soft quota" in told
+    assert "soft quota" in site.mails(1)[0].get_content()
+    assert c.show(job)["state"] == "running"

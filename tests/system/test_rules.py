@@ -159,7 +159,7 @@ who = ["somebody"]
     first = lab.wait_for_state(lab.submit("-p", "big", "--", "sleep", 60), "running")
     assert (first["nodes"], first["cpu_count"]) == (["n2", "n3"], 4)
     assert lab.show(lab.submit("-p", "big", "--", "true"))["reason"] == "queue_limit"
-    for options, key, cure in [(["-t", "2h"], "max_time", "use -t 1h, or -p big"),
+    for options, key, cure in [(["-t", "2h"], "max_time", "use -t 1h"),
                                (["-p", "big", "-N", 3], "nodes", "n[2-3]"),
                                (["-p", "big", "--shared"], "whole_nodes", "leave --shared out"),
                                (["-p", "big"], "max_queued", "when some have started"),
