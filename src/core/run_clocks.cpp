@@ -10,6 +10,8 @@ namespace {
 
 // A connection that delivers nothing for so long is closed, so no launch arrives later than this.
 constexpr Duration kLongestDelivery = std::chrono::seconds{15};
+// The nodes of a job report one after another, however little cleanup time the site plans.
+constexpr Duration kLeastCleanup = std::chrono::seconds{2};
 constexpr Duration kRecheck = std::chrono::seconds{5};
 
 void set_clean_by(Cluster& cluster, JobId job, RunClock& clock, Time time) {
@@ -42,7 +44,8 @@ void wind_clock(Cluster& cluster, const Job& job, Duration time_left) {
 
 void expect_cleanup(Cluster& cluster, const Job& job) {
   RunClock& clock = cluster.run_clocks.at(job.id);
-  set_clean_by(cluster, job.id, clock, std::min(clock.clean_by, cluster.now + job.overhead));
+  const Time due = cluster.now + std::max(job.overhead, kLeastCleanup);
+  set_clean_by(cluster, job.id, clock, std::min(clock.clean_by, due));
 }
 
 void stop_clock(Cluster& cluster, JobId job) {

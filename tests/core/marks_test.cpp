@@ -73,6 +73,18 @@ TEST_CASE("a node whose cleanup overruns takes no work and names the job; the jo
   CHECK(cluster.state(next) == JobState::Running);
 }
 
+TEST_CASE("with no cleanup time, nodes that report a moment apart cost no promise") {
+  TestCluster cluster{{kSmallNode, kSmallNode}, {.kill_grace = 0s, .cleanup_time = 0s}};
+  const JobSpec wide = spec_of({.min_nodes = 2, .max_nodes = 2, .tasks = 4});
+  const JobId first = cluster.submit(wide);
+  const JobId next = cluster.submit(wide);
+  cluster.report(1, {first}, EndCause::Exited, ExitStatus{});
+  cluster.pass(100ms);
+  cluster.report(2, {first}, EndCause::Stopped);
+  CHECK(cluster.state(next) == JobState::Running);
+  CHECK(cluster.job(next).withdrawn_promises.empty());
+}
+
 TEST_CASE("a reload keeps promises though the grace grows, and cannot take away a queue in use") {
   TestCluster cluster{{kSmallNode}};
   cluster.submit(spec_of({.tasks = 2}));

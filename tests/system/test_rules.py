@@ -127,7 +127,7 @@ share = 2
         time.sleep(max(0, began + int(row["submit"]) - time.monotonic()))
         # A job needs a moment to start and to end, which its limit must cover.
         jobs.append(lab.submit("-N", row["nodes"], f"--{row['mode']}", "-t", f"{row['time']}s",
-                               "--", "sleep", int(row["time"]) - 0.3))
+                               "--", "sleep", int(row["time"]) - 0.6))
     records = [lab.wait(job) for job in jobs]
     starts = [seconds(record["start"]) for record in records]
     ends = [seconds(record["end"]) for record in records]
@@ -205,6 +205,7 @@ def test_a_reservation_outlives_a_restart_and_runs_only_its_own_jobs(cluster):
     assert lab.show(outside)["expected"] >= booked["end"][:19]
     assert [node["reservations"] for node in lab.json("nodes")] == [["demo"], []]
     assert "demo" in lab.rota("reserve").stdout
+    assert "there is no reservation" in lab.refused("submit", "--reservation=x", "--", "true")
 
     offer = lab.refused("reserve", "-N", 2, "--begin", "now+5m", "-t", "1h").split()[-1]
     booked = lab.json("reserve", "-N", 2, "--begin", offer, "-t", "1h")
