@@ -77,7 +77,8 @@ class Offering {
                                    : compose(" on {}", format_week_hours(in_force.hours));
       const std::string whose =
           in_force.right == nullptr ? "" : compose(" by the rights of {}", in_force.right->who);
-      rules.push_back(describe_allowance(part.allowance) + when + whose + part.citation);
+      rules.push_back(
+          compose("{}{}{}{}", describe_allowance(part.allowance), when, whose, part.citation));
       const std::string cure = nearest_within(part.allowance, wish);
       if (!cure.empty() && std::ranges::count(cures, cure) == 0) cures.push_back(cure);
     }

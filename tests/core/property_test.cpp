@@ -99,7 +99,8 @@ class Trial {
       if (job.hold != Hold::None && !job.spec->reservation.empty()) order(Action::Cancel, id);
     }
     advance(std::chrono::days{30});
-    for (const auto& [id, job] : cluster_.jobs) {
+    for (const auto& entry : cluster_.jobs) {
+      const Job& job = entry.second;
       INFO(story_of(job));
       REQUIRE(has_ended(job.state));
     }
@@ -264,7 +265,7 @@ class Trial {
             .checkpointed = run.signalled <= run.end};
   }
 
-  void set_limit(Run& run, Duration time_left, bool checkpoint) {
+  void set_limit(Run& run, Duration time_left, bool checkpoint) const {
     const Time limit = cluster_.now + time_left;
     if (checkpoint || run.job.spec->quantum)
       run.signalled = limit - *run.job.spec->checkpoint->grace;
