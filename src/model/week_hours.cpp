@@ -172,7 +172,7 @@ Result<WeekHours> parse_week_hours(std::string_view text) {
   WeekHours hours;
   for (const std::string_view clause : split(plain, ';')) {
     if (trim(clause).empty()) continue;
-    const Result<WeekHours> spans = parse_hours_clause(trim(clause));
+    Result<WeekHours> spans = parse_hours_clause(trim(clause));
     if (!spans) return spans;
     hours = united(hours, *spans);
   }

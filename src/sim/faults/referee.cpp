@@ -1,5 +1,9 @@
 #include "sim/faults/referee.h"
 
+#include <algorithm>
+
+#include "model/timetable.h"
+
 namespace rota::sim {
 
 void Referee::on_started(const Job& job, const NodeShare& share, const Resources& capacity) {
@@ -99,6 +103,17 @@ void Referee::on_acknowledged(std::uint32_t submission, JobId job) {
   acknowledged_[submission] = job;
 }
 
+void Referee::check_charge(const Job& job) {
+  Duration charged{};
+  for (auto run = charges_.lower_bound({job.id}); run != charges_.end() && run->first.job == job.id;
+       ++run) {
+    charged += run->second;
+  }
+  if (charged != job.charged) {
+    world_.violate(compose("the runs of job {} do not add up to its charge", job_label(job)));
+  }
+}
+
 void Referee::check_end(const std::map<JobId, Job>& stored) {
   std::set<std::string> names;
   for (const auto& [id, job] : stored) {
@@ -107,12 +122,7 @@ void Referee::check_end(const std::map<JobId, Job>& stored) {
     if (!job.task && !names.insert(job.spec->name).second) {
       world_.violate(compose("submission {} made two jobs", job.spec->name));
     }
-    Duration charged{};
-    for (auto run = charges_.lower_bound({id}); run != charges_.end() && run->first.job == id;
-         ++run)
-      charged += run->second;
-    if (!job.array && charged != job.charged)
-      world_.violate(compose("the runs of job {} do not add up to its charge", job_label(job)));
+    if (!job.array) check_charge(job);
     const bool claims_a_run = job.state == JobState::Completed && !job.array;
     if (claims_a_run && !started_.contains({job.run(), job.nodes.front().node})) {
       world_.violate(compose("job {} completed without running", job_label(job)));

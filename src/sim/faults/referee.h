@@ -48,6 +48,7 @@ class Referee {
   };
 
   void check_room(NodeId node, const Resources& capacity);
+  void check_charge(const Job& job);
 
   World& world_;
   std::map<NodeId, std::map<RunKey, Use>> running_;
