@@ -188,14 +188,20 @@ def test_jobs_projects_users_and_nodes_add_up_through_requeues_and_restarts(site
     total = sum(round(1000 * job["charged_cpu_seconds"]) for job in jobs)
     for by in ("project", "user", "queue", "node", "day", "month"):
         assert sum(site.charges(by, *early).values()) == total, by
-    held = 0  # The nodes' busy time, from the jobs' own changes of state.
+    # The nodes' busy time, from the jobs' own changes of state. The requeued run ended at some time
+    # while it was completing, and those do not say when.
+    least = doubt = 0
     for job in jobs:
-        changes = [(change["state"], seconds(change["at"])) for change in job["changes"]
-                   if change["state"] != "completing"]
-        held += (1.333 if job["id"] == shared else job["cpu_count"]) * sum(
-            min(end, seconds(job["end"])) - begin
-            for (state, begin), (_, end) in zip(changes, changes[1:]) if state == "running")
-    assert total / 1000 == pytest.approx(held, abs=0.01)
+        cpus = 1.333 if job["id"] == shared else job["cpu_count"]
+        changes = [(change["state"], seconds(change["at"])) for change in job["changes"]]
+        for (state, begin), (following, end) in zip(changes, changes[1:]):
+            if state == "running" and begin == seconds(job["start"]):
+                least += cpus * (seconds(job["end"]) - begin)
+            elif state == "running":
+                least += cpus * (end - begin)
+            elif (state, following) == ("completing", "pending"):
+                doubt += cpus * (end - begin)
+    assert least - 0.01 <= total / 1000 <= least + doubt + 0.01
     assert total == pytest.approx((3 + 4 / 3) * 2000 * HOUR, rel=0.02)
 
     period = site.charges("project", *(["--since", turn] if new_period else early))
