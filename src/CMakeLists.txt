@@ -38,6 +38,9 @@ foreach(folder os launch node)
   target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 
+# It only translates, and is built in a third less time so.
+target_compile_options(rota_compat PRIVATE $<$<CONFIG:Release>:-O1>)
+
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
 
@@ -74,9 +77,11 @@ foreach(file ${packaged})
                  COPYONLY)
 endforeach()
 
-# Slurm's commands are links to `rota`, in a folder of their own so that they shadow nothing.
+# Other systems' commands are links to `rota`, in a folder of their own so that they shadow nothing.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rota/compat)
-foreach(command ccmlogin ccmrun projinfo sbatch scancel squeue srun)
+foreach(command ccmlogin ccmrun projinfo
+                sacct sacctmgr salloc sbatch scancel scontrol seff sinfo squeue srun sshare sstat
+                pbsdsh pbsnodes pbspeek qalter qdel qhold qrls qselect qsig qstat qsub)
   file(CREATE_LINK ../../../bin/rota ${PROJECT_BINARY_DIR}/libexec/rota/compat/${command} SYMBOLIC)
 endforeach()
 # The remote shell that jobs' launchers are told of.

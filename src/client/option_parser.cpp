@@ -21,8 +21,18 @@ const Option* find_letter(const Command& command, char letter) {
   return found == command.options.end() || letter == 0 ? nullptr : &*found;
 }
 
+// "--time", or "-l" for an option that has only a letter.
+std::string spelling_of(const Option& option) {
+  return option.name.empty() ? compose("-{}", option.letter) : compose("--{}", option.name);
+}
+
+bool is_in_force(const Command& command, const Option& option) {
+  return &option == (option.name.empty() ? find_letter(command, option.letter)
+                                         : find_option(command, option.name));
+}
+
 bool is_listed(const Command& command, const Option& option) {
-  return !option.help.empty() && find_option(command, option.name) == &option;
+  return !option.help.empty() && option.support == Support::Works && is_in_force(command, option);
 }
 
 std::optional<std::string> nearest_option(const Command& command, std::string_view typed) {
@@ -32,7 +42,7 @@ std::optional<std::string> nearest_option(const Command& command, std::string_vi
   if (find_option(command, name) != nullptr) return name;
   std::vector<std::string> names = {"help"};
   for (const Option& option : command.options) {
-    if (is_listed(command, option)) names.emplace_back(option.name);
+    if (is_listed(command, option) && !option.name.empty()) names.emplace_back(option.name);
   }
   return nearest_word(name, names);
 }
@@ -151,7 +161,8 @@ class Parser {
       return {};
     }
     if (next_ + 1 == words_.size()) {
-      return fail("{} needs a value; write --{}={}", words_[next_], option.name, option.value);
+      return fail("{} needs a value; write {}{}{}", words_[next_], spelling_of(option),
+                  option.name.empty() ? ' ' : '=', option.value);
     }
     const std::size_t first = next_++;
     return take(option, words_[next_], first);
@@ -175,6 +186,7 @@ std::string help_line(const Command& command, const Option& option) {
   const bool has_letter = find_letter(command, option.letter) == &option;
   std::string line = has_letter ? compose("  -{}, ", option.letter) : std::string(6, ' ');
   line += compose("--{}{}{}", option.name, needs_value(option) ? "=" : "", option.value);
+  if (option.name.empty()) line = compose("  -{} {}", option.letter, option.value);
   if (line.size() + 2 > kHelpColumn) {
     line += '\n' + std::string(kHelpColumn, ' ');
   } else {
@@ -183,7 +195,39 @@ std::string help_line(const Command& command, const Option& option) {
   return compose("{}{}\n", line, option.help);
 }
 
+// The options of one kind that have no line of their own.
+std::string help_paragraph(const Command& command, Support support, std::string_view heading) {
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  std::size_t line_start = 0;
+  for (const Option& option : command.options) {
+    if (option.support != support || is_listed(command, option)) continue;
+    std::string words;
+    if (find_letter(command, option.letter) == &option) words = compose(" -{}", option.letter);
+    if (find_option(command, option.name) == &option) words += compose(" --{}", option.name);
+    if (words.empty()) continue;
+    if (text.empty() || text.size() - line_start + words.size() > kWidth) {
+      line_start = text.size() + 1;
+      text += "\n ";
+    }
+    text += words;
+  }
+  return text.empty() ? text : compose("\n{}:{}\n", heading, text);
+}
+
 }  // namespace
+
+Option ignored_option(std::string_view name, char letter, std::string_view value) {
+  return {name, letter, value, "", no_effect(), Support::NoEffect};
+}
+
+Option refused_option(std::string_view name, char letter, std::string_view value,
+                      std::string_view cure) {
+  const auto refuse = [cure](std::string_view) -> Result<void> {
+    return fail("Rota does not support this option; {}", cure);
+  };
+  return {name, letter, value, "", refuse, Support::Refused};
+}
 
 OptionAction set_flag(bool& target) {
   return [&target](std::string_view) -> Result<void> {
@@ -238,7 +282,7 @@ Result<Arguments> parse_arguments(const Command& command, const std::vector<std:
 Result<void> apply_settings(const std::vector<Setting>& settings) {
   for (const Setting& setting : settings) {
     if (const Result<void> applied = setting.option->apply(setting.value); !applied) {
-      return fail("--{}: {}", setting.option->name, applied.error().message);
+      return fail("{}: {}", spelling_of(*setting.option), applied.error().message);
     }
   }
   return {};
@@ -254,7 +298,7 @@ Result<Arguments> apply_arguments(const Command& command, const std::vector<std:
 const Option* find_option(const Command& command, std::string_view name) {
   const auto found = std::find_if(command.options.begin(), command.options.end(),
                                   [name](const Option& each) { return each.name == name; });
-  return found == command.options.end() ? nullptr : &*found;
+  return found == command.options.end() || name.empty() ? nullptr : &*found;
 }
 
 std::string help_text(const Command& command) {
@@ -263,7 +307,11 @@ std::string help_text(const Command& command) {
   for (const Option& option : command.options) {
     if (is_listed(command, option)) text += help_line(command, option);
   }
-  return text + help_line(command, {.name = "help", .help = "print this text"});
+  text += help_line(command, {.name = "help", .help = "print this text"});
+  if (!command.foreign) return text;
+  return text + help_paragraph(command, Support::Works, "Also supported") +
+         help_paragraph(command, Support::NoEffect, "Accepted, with no effect") +
+         help_paragraph(command, Support::Refused, "Refused");
 }
 
 }  // namespace rota::client

@@ -17,13 +17,23 @@ namespace rota::client {
 
 using OptionAction = std::function<Result<void>(std::string_view value)>;
 
+// What becomes of another scheduler's option. --help lists each kind, and docs/compatibility.md is
+// tested against that.
+enum class Support : std::uint8_t { Works, NoEffect, Refused };
+
 struct Option {
-  std::string_view name;   // Without the dashes.
+  std::string_view name;   // Without the dashes. Empty if it has only a letter.
   char letter = 0;         // 0 if it has none.
   std::string_view value;  // For --help: "TIME". Empty takes no value; "[=MODE]" is optional.
   std::string_view help;   // Empty leaves it out of --help and of suggestions.
   OptionAction apply;      // A failure is reported after the option's name.
+  Support support = Support::Works;
 };
+
+Option ignored_option(std::string_view name, char letter, std::string_view value = "");
+// `cure` completes "Rota does not support this option; ...", and must outlive the table.
+Option refused_option(std::string_view name, char letter, std::string_view value,
+                      std::string_view cure);
 
 // Actions for the usual cases. `target` must outlive the table.
 OptionAction set_flag(bool& target);
@@ -57,6 +67,7 @@ struct Command {
   std::string_view summary;  // Whole sentences, wrapped by hand.
   std::vector<Option> options;
   Operands operands = Operands::Anywhere;
+  bool foreign = false;  // Another scheduler's, so --help names the options without help too.
 };
 
 struct Setting {

@@ -101,7 +101,8 @@ Result<void> check_spacing(const std::vector<std::string>& words, std::size_t fi
   const std::string_view next = last + 1 < words.size() ? words[last + 1] : std::string_view{};
   const auto corrected = [&](std::size_t end, std::string_view problem, std::string_view text) {
     return slip_at(words, first, end - first + 1, problem,
-                   compose("--{}={}", option.name, shell_quoted(text)));
+                   option.name.empty() ? compose("-{} {}", option.letter, shell_quoted(text))
+                                       : compose("--{}={}", option.name, shell_quoted(text)));
   };
   constexpr std::string_view kSpacedEquals = "an option takes no spaces around its '='";
   if (last > first && value == "=") return corrected(last + 1, kSpacedEquals, next);

@@ -173,6 +173,10 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
         auto& to) { return read_table(value, "[accounting]", accounting_keys(), to.accounting); }},
     {"notices", [](auto& value,
                    auto& to) { return read_table(value, "[notices]", notice_keys(), to.notices); }},
+    {"compatibility",
+     [](auto& value, auto& to) {
+       return read_table(value, "[compatibility]", compatibility_keys(), to.compatibility);
+     }},
 });
 
 void note_lines(const Value& value, const std::string& prefix, Settings& settings) {

@@ -32,6 +32,19 @@ Result<void> read_queue_count(const Value& value, QueueEntry& entry) {
   return set(entry.settings.*Member, read_count(value, 1));
 }
 
+Result<Dialect> read_pbs_dialect(const Value& value) {
+  const Result<std::string> word = read_text(value, "torque");
+  if (!word) return pass_on(word);
+  const std::string dialect = lower_case(*word);
+  if (dialect == "torque") return Dialect::Torque;
+  if (dialect == "pro" || dialect == "pbspro" || dialect == "openpbs") return Dialect::PbsPro;
+  return fail(R"({} is not a dialect; write "torque" or "pro")", in_quotes(*word));
+}
+
+constexpr auto kCompatibility = std::to_array<Key<CompatibilitySettings>>({
+    {"pbs", [](auto& value, auto& to) { return set(to.pbs, read_pbs_dialect(value)); }},
+});
+
 constexpr auto kCluster = std::to_array<Key<Settings>>({
     {"name", [](auto& value, auto& to) { return set(to.cluster_name, read_name(value)); }},
     {"timezone", read_timezone},
@@ -119,6 +132,7 @@ std::span<const Key<Settings>> planner_keys() { return kPlanner; }
 std::span<const Key<Settings>> jobs_keys() { return kJobs; }
 std::span<const Key<NodeSettings>> node_keys() { return kNode; }
 std::span<const Key<QueueEntry>> queue_keys() { return kQueue; }
+std::span<const Key<CompatibilitySettings>> compatibility_keys() { return kCompatibility; }
 
 std::string heading_of(std::string_view key) {
   std::vector<std::string> headings;
@@ -148,6 +162,7 @@ std::string heading_of(std::string_view key) {
   look("[projects.NAME]", project_keys());
   look("[accounting]", accounting_keys());
   look("[notices]", notice_keys());
+  look("[compatibility]", compatibility_keys());
   return join(headings, " or ");
 }
 

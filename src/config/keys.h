@@ -58,6 +58,7 @@ std::span<const Key<PrioritySettings>> priority_keys();
 std::span<const Key<ProjectEntry>> project_keys();
 std::span<const Key<AccountingSettings>> accounting_keys();
 std::span<const Key<NoticeSettings>> notice_keys();
+std::span<const Key<CompatibilitySettings>> compatibility_keys();
 
 // These two check the table that was read last, and fill in what it left out.
 Result<void> finish_devices(std::vector<DeclaredDevices>& all);

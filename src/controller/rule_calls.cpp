@@ -1,5 +1,6 @@
 #include "controller/rule_calls.h"
 
+#include "core/cluster_report.h"
 #include "core/reservations.h"
 #include "core/reserving.h"
 #include "core/rights_report.h"
@@ -56,6 +57,11 @@ Answer handle_call(State& state, const Origin& origin, const wire::RightsRequest
     return core::report_rights(settings, {request.user, request.groups},
                                policy::is_admin(settings.site.admins, user, request.groups));
   });
+}
+
+Answer handle_call(State& state, const Origin& /*origin*/,
+                   const wire::ClusterRequest& /*request*/) {
+  return core::view_of_cluster(state.cluster);
 }
 
 }  // namespace rota::controller

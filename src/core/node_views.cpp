@@ -66,6 +66,7 @@ NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
   view.state = state_of(node, view);
   view.allocation = record.allocation;
   view.reservations = reservations_on(cluster, record.id);
+  view.address = record.address;
   return view;
 }
 

@@ -72,6 +72,22 @@ struct Usage {
   ROTA_FIELDS(user_cpu, system_cpu, peak_memory_kib, scratch)
 };
 
+// What is kept of one `srun` or `rota run` inside a job.
+struct StepRecord {
+  std::uint32_t number = 0;  // From 0, in the order of their starts.
+  std::string name;
+  Time start{};
+  std::optional<Time> end;
+  std::string nodes;  // A host list.
+  std::uint32_t tasks = 0;
+  std::uint32_t cpus = 0;
+  std::optional<ExitStatus> exit;  // The highest among its tasks. Empty if its client vanished.
+  bool cancelled = false;          // It was cancelled, or ended with its job.
+  Usage usage;
+
+  ROTA_FIELDS(number, name, start, end, nodes, tasks, cpus, exit, cancelled, usage)
+};
+
 // Why a run ended on one node.
 enum class EndCause : std::uint8_t {
   Exited,       // The script did, by itself.
@@ -93,8 +109,9 @@ struct RunOutcome {
   std::string message;
   std::string node_fault;     // An admin's hook failed, before or after: why the node needs a look.
   bool checkpointed = false;  // The run was sent its checkpoint signal before it ended.
+  std::vector<StepRecord> steps;  // Only from the first node.
 
-  ROTA_FIELDS(cause, exit, at, usage, message, node_fault, checkpointed)
+  ROTA_FIELDS(cause, exit, at, usage, message, node_fault, checkpointed, steps)
 };
 
 struct RunReport {
@@ -203,12 +220,14 @@ struct Job {
   std::uint32_t checkpoints = 0;  // How many of its runs have ended with one.
   Duration spent{};               // What those have taken of the limit, if it runs in quanta.
   Duration charged{};             // For all of its runs that have ended; see model/accounts.h.
+  std::vector<StepRecord> steps;  // Of its last run, once that has ended.
+  std::optional<UserId> cancelled_by;
 
   ROTA_FIELDS(id, key, owner, spec, default_memory_per_cpu, state, hold, attempt, submitted,
               eligible, promised, promised_at, start, end, nodes, unreported, fate, exit, usage,
               changes, withdrawn_promises, unmet, not_before, array, task, last_request,
               fate_ordered, submit_node, kill_grace, overhead, pseudo_user, owner_groups, terms,
-              cut, checkpoints, spent, charged)
+              cut, checkpoints, spent, charged, steps, cancelled_by)
 
   RunKey run() const { return {id, attempt}; }
   // The job under whose id the payload is stored.

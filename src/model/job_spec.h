@@ -114,6 +114,18 @@ struct BindMount {
   ROTA_FIELDS(source, target, read_only)
 };
 
+// The scheduler for which a job was written, and so the variables that it gets.
+enum class Dialect : std::uint8_t { Slurm, Torque, PbsPro };
+
+// An option of another scheduler, kept so that its commands can show it again: "wckey", "Join_Path".
+struct Annotation {
+  std::string name;
+  std::string value;
+
+  bool operator==(const Annotation&) const = default;
+  ROTA_FIELDS(name, value)
+};
+
 struct JobSpec {
   std::string name;
   std::string queue;  // Empty asks for the default. An accepted job has it filled in.
@@ -158,11 +170,13 @@ struct JobSpec {
   std::optional<Checkpoint> checkpoint;
   std::optional<Duration> quantum;  // It runs in slices of this length, up to `limit` in all.
   NoticeWishes notices;
+  Dialect dialect = Dialect::Slurm;
+  std::vector<Annotation> annotations;
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
               stage_out, binds, root, sealed, build, ccm, limit_fitted, project, reservation,
-              application, checkpoint, quantum, notices)
+              application, checkpoint, quantum, notices, dialect, annotations)
 };
 
 struct ResourceLimit {

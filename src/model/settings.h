@@ -77,6 +77,11 @@ struct SealingSettings {
   std::vector<BindMount> binds;
 };
 
+// [compatibility].
+struct CompatibilitySettings {
+  Dialect pbs = Dialect::Torque;  // Whom the PBS commands follow where the two differ.
+};
+
 struct Settings {
   std::string cluster_name = "rota";
   std::string timezone;  // Empty is the controller's own.
@@ -105,6 +110,7 @@ struct Settings {
   std::vector<Project> projects;
   AccountingSettings accounting;
   NoticeSettings notices;
+  CompatibilitySettings compatibility;
   // Where each key and heading is in the file: "queues.batch.max_time", "rights.0",
   // "rights.0.reserve.max_nodes".
   std::map<std::string, std::int32_t> lines;

@@ -141,8 +141,9 @@ struct NodeView {
   std::vector<NetworkAddress> networks;
   std::optional<Allocation> allocation;
   std::vector<std::string> reservations;  // Those that hold it now.
+  std::string address;                    // HOST:PORT, where other agents reach it.
   ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
-              networks, allocation, reservations)
+              networks, allocation, reservations, address)
 };
 
 }  // namespace rota

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/cluster_view.h"
 #include "model/reservation.h"
 #include "model/rights_view.h"
 
@@ -28,6 +29,11 @@ struct RightsRequest {
   std::vector<std::string> groups;  // That user's Unix groups.
 
   ROTA_FIELDS(user, groups)
+};
+
+// Answered by a ClusterView.
+struct ClusterRequest {
+  ROTA_FIELDS()
 };
 
 }  // namespace rota::wire
