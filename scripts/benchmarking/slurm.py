@@ -90,7 +90,8 @@ def daemon(shell: Shell, *command: str) -> Iterator["subprocess.Popen[bytes]"]:
 
 def idle_nodes(shell: Shell) -> int:
     try:
-        return shell.run("sinfo", "--noheader", "--Node", "--format=%T").split().count("idle")
+        lines = shell.run("sinfo", "--noheader", "--Node", "--format=%N %T").splitlines()
+        return len({line for line in lines if line.endswith(" idle")})  # One for each partition.
     except BenchmarkError:
         return 0
 
