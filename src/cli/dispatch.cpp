@@ -67,7 +67,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"join", nullptr, "make this host a part of a cluster", ""},
     {"node", node, "add, remove, drain or resume hosts", " drain undrain offline "},
     {"project", project, "list the projects", " projects account accounts sacctmgr "},
-    {"config", nullptr, "check or reload the configuration", " reload reconfigure "},
+    {"config", nullptr, "check, reload or import the configuration", " reload reconfigure import "},
     {"failover", nullptr, "run standby controllers, on etcd", " etcd standby heads "},
     {"backup", nullptr, "save or restore the controller's state", " restore "},
 });

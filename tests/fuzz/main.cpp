@@ -13,6 +13,7 @@ std::vector<Target> all_targets() {
   for (Target& target : text_targets()) targets.push_back(std::move(target));
   for (Target& target : program_targets()) targets.push_back(std::move(target));
   for (Target& target : slurm_targets()) targets.push_back(std::move(target));
+  targets.push_back(slurm_conf_target());
   return targets;
 }
 

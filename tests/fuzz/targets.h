@@ -17,6 +17,7 @@ std::vector<Target> wire_targets();
 std::vector<Target> text_targets();
 std::vector<Target> program_targets();
 std::vector<Target> slurm_targets();
+Target slurm_conf_target();
 // Gives an encoded Request to a small cluster, as the controller would.
 void serve_request(std::string_view input);
 

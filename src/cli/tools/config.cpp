@@ -7,6 +7,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/personal/folder.h"
+#include "cli/tools/config_import.h"
 #include "cli/tools/settings_json.h"
 #include "client/clusters.h"
 #include "client/connection.h"
@@ -64,23 +65,37 @@ int reload(bool json) {
 
 int config(const std::vector<std::string>& arguments) {
   bool json = false;
+  ImportOptions importing;
   const client::Command command{
       "rota config",
-      "[OPTIONS] check [FILE] | reload",
+      "[OPTIONS] check [FILE] | reload | import SLURM.CONF",
       "`check` names the line and the cure of a configuration file's first mistake, or else of "
       "each\n"
       "rule that can never match. With no FILE it checks /etc/rota/rota.toml. `reload` has the\n"
-      "controller read its file again: all of it applies or none does, and no job is disturbed.",
-      {{"json", 0, "", "print JSON; for `check`, every setting", client::set_flag(json)}}};
+      "controller read its file again: all of it applies or none does, and no job is disturbed.\n"
+      "`import` writes a configuration that does what Slurm's does, and lists what it cannot.",
+      {{"json", 0, "", "print JSON; for `check`, every setting", client::set_flag(json)},
+       {"output", 'o', "FILE", "for `import`: write to FILE, and not to stdout",
+        client::set_text(importing.output)},
+       {"force", 0, "", "for `import`: overwrite that file", client::set_flag(importing.force)}}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
   const std::vector<std::string>& words = line->operands;
   const std::string action = words.empty() ? "" : words.front();
+  if (action == "import" && words.size() == 2) {
+    if (importing.output == "-") importing.output.reset();
+    return import_slurm_conf(words.back(), importing, json);
+  }
+  if (action != "import" && (importing.output || importing.force)) {
+    return report({"-o and --force are for `rota config import SLURM.CONF`"}, kBadUsage);
+  }
   if (action == "check" && words.size() <= 2) {
     return check(words.size() == 2 ? std::optional{words.back()} : std::nullopt, json);
   }
   if (action == "reload" && words.size() == 1) return reload(json);
-  return report({"write `rota config check [FILE]` or `rota config reload`"}, kBadUsage);
+  return report(
+      {"write `rota config check [FILE]`, `rota config reload` or `rota config import SLURM.CONF`"},
+      kBadUsage);
 }
 
 }  // namespace rota::cli

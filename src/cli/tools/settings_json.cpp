@@ -264,7 +264,12 @@ SettingsJson describe(const Settings& settings) {
   add_site(all, settings.site);
   add_devices_and_roots(all, settings);
   add_rules(all, settings);
+  all["compatibility"]["pbs"] = settings.compatibility.pbs == Dialect::PbsPro ? "pro" : "torque";
   return all;
+}
+
+std::string one_line(const SettingsJson& value) {
+  return value.dump(-1, ' ', false, SettingsJson::error_handler_t::replace);
 }
 
 }  // namespace
@@ -281,7 +286,25 @@ std::string verdict_json(const Result<Settings>& settings,
       settings
           ? SettingsJson{{"valid", true}, {"findings", list}, {"settings", describe(*settings)}}
           : SettingsJson{{"valid", false}, {"error", settings.error().message}};
-  return verdict.dump(-1, ' ', false, SettingsJson::error_handler_t::replace);
+  return one_line(verdict);
+}
+
+std::string import_json(const Result<config::slurm::Imported>& imported) {
+  if (!imported) return one_line({{"ok", false}, {"error", imported.error().message}});
+  SettingsJson notes = SettingsJson::array();
+  for (const config::slurm::Note& note : imported->notes) {
+    notes.push_back(
+        {{"file", note.place.file},
+         {"line", note.place.line == 0 ? SettingsJson() : SettingsJson(note.place.line)},
+         {"key", note.key},
+         {"value", text_or_null(note.value)},
+         {"kind", note.carried ? "differs" : "left_out"},
+         {"message", note.advice}});
+  }
+  return one_line({{"ok", true},
+                   {"configuration", imported->text},
+                   {"notes", notes},
+                   {"not_needed", imported->not_needed}});
 }
 
 }  // namespace rota::cli

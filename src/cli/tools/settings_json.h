@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/findings.h"
+#include "config/slurm/import.h"
 
 namespace rota::cli {
 
@@ -12,5 +13,9 @@ namespace rota::cli {
 // one line.
 std::string verdict_json(const Result<Settings>& settings,
                          const std::vector<config::Finding>& findings);
+
+// {"ok": true, "configuration": "...", "notes": [...], "not_needed": [...]} or {"ok": false,
+// "error": "..."}, on one line.
+std::string import_json(const Result<config::slurm::Imported>& imported);
 
 }  // namespace rota::cli
