@@ -5,10 +5,41 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 namespace rota::cli {
+namespace {
+
+using FileBlock = std::array<char, 65536>;
+
+std::int64_t start_of_last_lines(int descriptor, std::int64_t size, std::uint32_t lines) {
+  if (lines == 0) return size;
+  FileBlock block{};
+  // The file's last byte may end a line, but begins none.
+  for (std::int64_t end = size - 1; end > 0;) {
+    const std::int64_t start = std::max<std::int64_t>(0, end - std::ssize(block));
+    const auto wanted = static_cast<std::size_t>(end - start);
+    if (::pread(descriptor, block.data(), wanted, start) != end - start) return 0;
+    for (; end > start; --end) {
+      if (block.at(static_cast<std::size_t>(end - start - 1)) == '\n' && --lines == 0) return end;
+    }
+  }
+  return 0;
+}
+
+// Counts the whole lines off `lines`.
+std::string_view take_lines(std::string_view text, std::uint32_t& lines) {
+  std::size_t end = 0;
+  for (; end < text.size() && lines > 0; ++end) {
+    if (text[end] == '\n') --lines;
+  }
+  return text.substr(0, end);
+}
+
+}  // namespace
 
 FileTail::~FileTail() {
   if (notifier_ >= 0) ::close(notifier_);
@@ -40,13 +71,16 @@ Result<void> FileTail::read_from(int descriptor, std::optional<Time> written_sin
     return fail(ErrorKind::NotFound, "{} is older than the job", path_);
   if (status.st_ino != inode_ || status.st_size < offset_) offset_ = 0;
   inode_ = status.st_ino;
-  std::array<char, 65536> block{};
-  while (offset_ < status.st_size) {
+  if (const auto lines = std::exchange(excerpt_.last_lines, std::nullopt))
+    offset_ = start_of_last_lines(descriptor, status.st_size, *lines);
+  FileBlock block{};
+  while (offset_ < status.st_size && excerpt_.first_lines != 0U) {
     const ssize_t count = ::pread(descriptor, block.data(), block.size(), offset_);
     if (count < 0) return fail_errno("cannot read " + path_);
     if (count == 0) break;
     offset_ += count;
-    sink({block.data(), static_cast<std::size_t>(count)});
+    const std::string_view text{block.data(), static_cast<std::size_t>(count)};
+    sink(excerpt_.first_lines ? take_lines(text, *excerpt_.first_lines) : text);
   }
   return {};
 }

@@ -11,11 +11,17 @@
 
 namespace rota::cli {
 
+// Which lines of a file are wanted. The rest is not read, however much it is.
+struct Excerpt {
+  std::optional<std::uint32_t> first_lines;
+  std::optional<std::uint32_t> last_lines;  // Of what it holds at the first look, and all after.
+};
+
 class FileTail {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  FileTail() = default;
+  explicit FileTail(Excerpt excerpt = {}) : excerpt_(excerpt) {}
   FileTail(const FileTail&) = delete;
   FileTail& operator=(const FileTail&) = delete;
   ~FileTail();
@@ -31,6 +37,7 @@ class FileTail {
  private:
   Result<void> read_from(int descriptor, std::optional<Time> written_since, const Sink& sink);
 
+  Excerpt excerpt_;  // What is left of it.
   std::string path_;
   std::uint64_t inode_ = 0;
   std::int64_t offset_ = 0;

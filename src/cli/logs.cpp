@@ -1,23 +1,12 @@
-#include <poll.h>
-
-#include <algorithm>
-#include <array>
-
 #include "cli/commands.h"
-#include "cli/file_tail.h"
+#include "cli/job_output.h"
 #include "cli/job_text.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/promise_text.h"
 #include "cli/selection.h"
 
 namespace rota::cli {
 namespace {
-
-// inotify does not see what other hosts write to a network file system.
-constexpr int kRecheckMilliseconds = 1000;
-// The kernel stamps files from a clock that lags by up to a tick.
-constexpr Duration kStampLag{10};
 
 struct LogOptions {
   bool follow = false;
@@ -28,73 +17,26 @@ struct LogOptions {
 class LogPrinter {
  public:
   LogPrinter(client::Connection& cluster, LogOptions options)
-      : cluster_(cluster), options_(options) {}
+      : options_(options),
+        stream_(options.errors ? Stream::Error : Stream::Output),
+        output_(cluster, stream_, [this](std::string_view text) {
+          options_.json ? void(text_ += text) : print(text);
+        }) {}
 
   Result<void> print_job(const JobRef& ref, JobView view) {
-    if (options_.follow && view.job.state == JobState::Pending) {
-      if (stderr_is_terminal()) remark(status_sentence(view, wall_clock()));
-      Result<JobView> started = cluster_.await({.job = ref, .until = wire::Milestone::Started});
-      if (!started) return pass_on(started);
-      view = std::move(*started);
-    }
-    if (options_.follow && !has_ended(view.job.state)) {
-      Result<JobView> ended = follow(ref, view);
-      if (!ended) return pass_on(ended);
-      view = std::move(*ended);
-    }
-    if (!view.job.start && view.job.attempt == Attempt{}) {
-      remark(status_sentence(view, wall_clock()) + " It has no output.");
-    } else if (Result<void> drained = drain(view); !drained) {
-      return drained;
-    }
-    if (options_.json) objects_.push_back(log_json(view, path(view), std::exchange(text_, {})));
+    const Result<JobView> last = output_.read(ref, std::move(view), options_.follow);
+    if (!last) return pass_on(last);
+    if (options_.json)
+      objects_.push_back(log_json(*last, stream_path(*last, stream_), std::exchange(text_, {})));
     return {};
   }
 
   const std::vector<std::string>& objects() const { return objects_; }
 
  private:
-  std::string path(const JobView& view) const {
-    return stream_path(view, options_.errors ? Stream::Error : Stream::Output);
-  }
-
-  Result<void> drain(const JobView& view) {
-    const Job& job = view.job;
-    // Until a starting job has truncated its file, the file may hold an earlier job's output.
-    std::optional<Time> since;
-    if (job.start && !has_ended(job.state) && !job.spec->append && job.attempt == Attempt{}) {
-      since = *job.start - kStampLag;
-    }
-    const auto sink = [this](std::string_view text) {
-      options_.json ? void(text_ += text) : print(text);
-    };
-    Result<void> drained = tail_.drain(path(view), since, sink);
-    if (drained || drained.error().kind != ErrorKind::NotFound) return drained;
-    if (!has_ended(job.state)) return {};
-    return fail(ErrorKind::NotFound, "{} on this host; `rota why {}` tells how the job ended",
-                drained.error().message, job_label(job));
-  }
-
-  // Prints until the job ends, and gives its last view.
-  Result<JobView> follow(const JobRef& ref, const JobView& view) {
-    cluster_.begin_await({.job = ref});
-    while (true) {
-      Result<std::optional<JobView>> progress = cluster_.continue_await();
-      if (!progress) return pass_on(progress);
-      if (std::optional<JobView>& ended = *progress) return std::move(*ended);
-      std::array<pollfd, 2> watched = {{{.fd = cluster_.descriptor(), .events = POLLIN},
-                                        {.fd = tail_.watch(path(view)), .events = POLLIN}}};
-      if (auto drained = drain(view); !drained) return pass_on(drained);
-      if (!flush_output()) return fail("stopped following job {}", job_label(view.job));
-      const int next_step = cluster_.poll_timeout();
-      ::poll(watched.data(), watched.size(),
-             next_step < 0 ? kRecheckMilliseconds : std::min(next_step, kRecheckMilliseconds));
-    }
-  }
-
-  client::Connection& cluster_;
   LogOptions options_;
-  FileTail tail_;  // Shared by an array's tasks, so that a file that they share is printed once.
+  Stream stream_;
+  JobOutput output_;  // Shared by an array's tasks, so that a file that they share is printed once.
   std::string text_;
   std::vector<std::string> objects_;
 };

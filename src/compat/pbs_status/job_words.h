@@ -1,0 +1,41 @@
+// PBS's words for how a job stands. `cluster` gives the dialect.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/cluster_view.h"
+#include "model/views.h"
+
+namespace rota::compat::pbs_status {
+
+// How long Torque, by default, keeps a job that has ended.
+inline constexpr std::chrono::minutes kCompletedJobsKept{5};
+// PBS Pro's status for a job that has ended: the low byte of its error number.
+inline constexpr int kFinishedJob = 15139 % 256;
+// Whether the original would no longer know the job, unless asked for its history.
+bool has_left_queue(const Job& job, const ClusterView& cluster, Time now);
+
+// Q, H or W, as the job or the next task of an array waits.
+char waiting_letter(const JobView& view);
+// One of those, R, E or C; in PBS Pro, F for C, and B and X for an array and a task.
+char state_letter(const JobView& view, const ClusterView& cluster);
+// n, or some of u (the owner), o (an admin) and s (a dependency).
+std::string hold_types(const JobView& view);
+// Gives them in that order.
+Result<std::string> parse_hold_types(std::string_view text);
+
+// Empty for a job that holds no nodes, and never ran to its end.
+std::string exec_host(const JobView& view, const ClusterView& cluster);
+// Of all of its nodes. 0 if it is not known.
+Mebibytes requested_memory(const JobView& view);
+// It is known once the job has ended.
+std::optional<Duration> cpu_time(const Job& job);
+// Empty before it starts.
+std::optional<Duration> wall_time(const Job& job, Time now);
+std::optional<int> exit_status(const Job& job, const ClusterView& cluster);
+// The scheduler's.
+std::string comment_on(const JobView& view, const ClusterView& cluster, Time now);
+
+}  // namespace rota::compat::pbs_status
