@@ -23,7 +23,7 @@ int submit(const std::vector<std::string>& arguments) {
       .summary =
           "Queues a job and says by when it will start. The script may come on stdin, and may "
           "hold\n"
-          "options on #ROTA or #SBATCH lines. The output goes to rota-ID.out.",
+          "options on #ROTA, #SBATCH or #PBS lines. The output goes to rota-ID.out.",
       .options = client::with_job_options(
           client::with_cluster_options(
               {json_option(json),

@@ -38,17 +38,6 @@ void append_quoted(std::string& word, std::string_view quoted, bool escapes) {
   }
 }
 
-bool looks_expandable(std::string_view word) {
-  if (word.starts_with('~') || word.find("=~") != std::string_view::npos) return true;
-  for (std::size_t at = 0; at + 1 < word.size(); ++at) {
-    const char next = word[at + 1];
-    const bool opens = std::isalnum(static_cast<unsigned char>(next)) != 0 || next == '_' ||
-                       next == '{' || next == '(';
-    if (word[at] == '$' && opens) return true;
-  }
-  return false;
-}
-
 class Splitter {
  public:
   Splitter(std::string_view text, std::vector<std::string>& warnings)
@@ -61,10 +50,6 @@ class Splitter {
     std::string word;
     while (!rest_.empty() && rest_[0] != ' ' && rest_[0] != '\t') {
       if (auto taken = take_piece(word); !taken) return pass_on(taken);
-    }
-    if (looks_expandable(word)) {
-      warnings_.push_back(
-          compose("$ and ~ are not expanded in a directive, so '{}' is taken as it stands", word));
     }
     return word;
   }
@@ -112,6 +97,21 @@ class Splitter {
 };
 
 }  // namespace
+
+bool looks_expandable(std::string_view word) {
+  if (word.starts_with('~') || word.find("=~") != std::string_view::npos) return true;
+  for (std::size_t at = 0; at + 1 < word.size(); ++at) {
+    const char next = word[at + 1];
+    const bool opens = std::isalnum(static_cast<unsigned char>(next)) != 0 || next == '_' ||
+                       next == '{' || next == '(';
+    if (word[at] == '$' && opens) return true;
+  }
+  return false;
+}
+
+std::string unexpanded_warning(std::string_view word) {
+  return compose("$ and ~ are not expanded in a directive, so '{}' is taken as it stands", word);
+}
 
 Result<std::vector<std::string>> split_directive(std::string_view prefix, std::string_view text,
                                                  std::vector<std::string>& warnings) {

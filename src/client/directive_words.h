@@ -14,4 +14,8 @@ namespace rota::client {
 Result<std::vector<std::string>> split_directive(std::string_view prefix, std::string_view text,
                                                  std::vector<std::string>& warnings);
 
+// Whether a shell would expand a $ or a ~ in it.
+bool looks_expandable(std::string_view word);
+std::string unexpanded_warning(std::string_view word);
+
 }  // namespace rota::client

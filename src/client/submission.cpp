@@ -16,16 +16,6 @@
 namespace rota::client {
 namespace {
 
-// What the job runs.
-struct Work {
-  std::string script;
-  std::vector<std::string> arguments;
-  std::string name;
-  std::string command;
-  std::string path;  // Of a script whose directives count.
-  std::string warning;
-};
-
 Work command_work(const std::vector<std::string>& words) {
   const std::string& program = words.front();
   const std::string line = shell_line(words);
@@ -44,7 +34,7 @@ Work command_work(const std::vector<std::string>& words) {
 }
 
 Result<Work> script_work(const std::vector<std::string>& operands, Submitter submitter) {
-  if (operands.empty() && submitter != Submitter::Sbatch && ::isatty(STDIN_FILENO) == 1) {
+  if (operands.empty() && submitter == Submitter::Rota && ::isatty(STDIN_FILENO) == 1) {
     return fail("there is nothing to run; write `rota submit SCRIPT` or `rota submit -- COMMAND`");
   }
   Work work{.path = operands.empty() ? "-" : operands.front()};
@@ -54,6 +44,7 @@ Result<Work> script_work(const std::vector<std::string>& operands, Submitter sub
   if (!operands.empty()) work.arguments.assign(operands.begin() + 1, operands.end());
   if (work.path == "-") {
     work.name = submitter == Submitter::Sbatch ? "sbatch" : "stdin";
+    if (submitter == Submitter::Qsub) work.name = "STDIN";
     work.command = "(stdin)";
   } else {
     work.name = base_name(work.path);
@@ -62,6 +53,70 @@ Result<Work> script_work(const std::vector<std::string>& operands, Submitter sub
   if (!work.arguments.empty()) work.command += ' ' + shell_line(work.arguments);
   return work;
 }
+
+// The kernel sees an interpreter only in a file's first two bytes, and only as a path.
+std::string runnable(std::string script) {
+  const std::size_t start = script.find_first_not_of(" \t\n");
+  if (start == std::string::npos || script.compare(start, 2, "#!") != 0) return script;
+  if (script.compare(start, 8, "#!SBATCH") == 0 || script.compare(start, 5, "#!PBS") == 0)
+    return "#!/bin/sh\n" + script;
+  return script.erase(0, start);
+}
+
+// For the dialect, the server's name and the licences. A silent one among several gets no job.
+Result<ClusterView> outline_for_pbs(const KnownCluster* known) {
+  const Result<std::vector<KnownCluster>> chosen = chosen_clusters();
+  if (!chosen) return pass_on(chosen);
+  if (chosen->size() == 1) {
+    Result<Connection> connection = Connection::open();
+    return connection ? connection->call<ClusterView>(wire::ClusterRequest{}) : pass_on(connection);
+  }
+  const KnownCluster& cluster = known != nullptr ? *known : chosen->front();
+  const auto answers = ask_at_once({{cluster.socket, wire::ClusterRequest{}}});
+  const ClusterView* view = answers[0] ? std::get_if<ClusterView>(&*answers[0]) : nullptr;
+  return view != nullptr ? *view : ClusterView{.name = cluster.name};
+}
+
+// All sources but the defaults.
+struct Sources {
+  const Command& command;
+  const Arguments& line;
+  const Work& work;
+  Submitter submitter;
+
+  // `cluster` is null while the choice is open.
+  Result<PbsExtras> apply_script(JobRequest& request, const KnownCluster* cluster) const {
+    if (work.path.empty()) return PbsExtras{};
+    PbsDirectives pbs;
+    if (submitter == Submitter::Sbatch) pbs.rule = PbsRule::AfterSlurm;
+    if (ignores_pbs(line)) pbs.rule = PbsRule::Never;
+    auto applied = apply_directives(work.script, script_name(work.path), command, request, pbs);
+    if (!applied) return pass_on(applied);
+    if (!pbs.found) return PbsExtras{};
+    return outline_for_pbs(cluster).and_then([&](const ClusterView& outline) {
+      return translate_pbs(pbs.request, {command, request, outline, PbsUse::Guest, work.name});
+    });
+  }
+
+  Result<PbsExtras> apply(JobRequest& request, const KnownCluster* cluster) const {
+    if (!work.warning.empty()) request.spec.warnings.push_back(work.warning);
+    Result<PbsExtras> extras = apply_script(request, cluster);
+    if (!extras) return extras;
+    const Result<void> applied = apply_input_variables(command, "SBATCH_", request).and_then([&] {
+      return apply_settings(line.settings);
+    });
+    if (!applied) return pass_on(applied);
+    return extras;
+  }
+};
+
+// Clusters number their jobs alike, and may share the folder.
+std::string output_stem(Submitter submitter, const KnownCluster& cluster) {
+  if (submitter == Submitter::Sbatch) return "slurm";
+  return cluster.socket == agent_socket() ? "rota" : "rota-" + cluster.name;
+}
+
+}  // namespace
 
 Result<Work> find_work(const Arguments& line, Submitter submitter) {
   const std::string* wrap = nullptr;
@@ -87,54 +142,22 @@ Result<Work> find_work(const Arguments& line, Submitter submitter) {
   return script_work(line.operands, submitter);
 }
 
-// The kernel sees an interpreter only in a file's first two bytes, and only as a path.
-std::string runnable(std::string script) {
-  const std::size_t start = script.find_first_not_of(" \t\n");
-  if (start == std::string::npos || script.compare(start, 2, "#!") != 0) return script;
-  if (script.compare(start, 8, "#!SBATCH") == 0) return "#!/bin/sh\n" + script;
-  return script.erase(0, start);
-}
-
-// All but the defaults.
-Result<void> apply_sources(const Command& command, const Arguments& line, const Work& work,
-                           JobRequest& request) {
-  if (!work.warning.empty()) request.spec.warnings.push_back(work.warning);
-  if (!work.path.empty()) {
-    auto applied = apply_directives(work.script, script_name(work.path), command, request);
-    if (!applied) return applied;
-  }
-  if (auto applied = apply_input_variables(command, "SBATCH_", request); !applied) return applied;
-  return apply_settings(line.settings);
-}
-
-// Clusters number their jobs alike, and may share the folder.
-std::string output_stem(Submitter submitter, const KnownCluster& cluster) {
-  if (submitter == Submitter::Sbatch) return "slurm";
-  return cluster.socket == agent_socket() ? "rota" : "rota-" + cluster.name;
-}
-
 Result<wire::SubmitRequest> complete_submission(const Work& work, JobRequest& request,
-                                                Submitter submitter, const KnownCluster& cluster) {
-  JobSpec& draft = request.spec;
-  if (draft.name.empty()) draft.name = work.name;
-  draft.command = work.command;
-  if (draft.output.empty() && submitter != Submitter::Quote) {
-    draft.output =
-        compose("{}-{}.out", output_stem(submitter, cluster), draft.array ? "%A_%a" : "%j");
-  }
+                                                const PbsExtras& extras) {
+  if (request.spec.name.empty()) request.spec.name = work.name;
+  request.spec.command = work.command;
   Result<JobSpec> spec = finish_spec(request);
   if (!spec) return pass_on(spec);
   Result<Payload> payload = capture_context(request);
   if (!payload) return pass_on(payload);
   payload->script = runnable(work.script);
   payload->arguments = work.arguments;
+  add_pbs_extras(extras, *spec, *payload);
   if (auto checked = check_environment_size(*payload); !checked) return pass_on(checked);
   if (auto staged = stage_files(*spec, *payload); !staged) return pass_on(staged);
   return wire::SubmitRequest{
       .spec = std::move(*spec), .payload = std::move(*payload), .hold = request.hold};
 }
-
-}  // namespace
 
 Result<std::vector<Candidate>> prepare_submission(const Command& command, const Arguments& line,
                                                   JobRequest& request, Submitter submitter) {
@@ -142,8 +165,9 @@ Result<std::vector<Candidate>> prepare_submission(const Command& command, const 
   if (!work) return pass_on(work);
   // The other sources say which clusters there are defaults for, so they are read first too.
   request = {};
-  if (auto applied = apply_sources(command, line, *work, request); !applied)
-    return pass_on(applied);
+  const Sources sources{command, line, *work, submitter};
+  Result<PbsExtras> extras = sources.apply(request, nullptr);
+  if (!extras) return pass_on(extras);
   const Result<DefaultsFile> defaults = load_job_defaults();
   if (!defaults) return pass_on(defaults);
   const Result<std::vector<KnownCluster>> clusters = chosen_clusters();
@@ -154,13 +178,16 @@ Result<std::vector<Candidate>> prepare_submission(const Command& command, const 
   for (const KnownCluster& cluster : *clusters) {
     if (!defaults->lines.empty() || !candidates.empty()) {
       request = {};
-      const Result<void> applied =
-          apply_defaults(*defaults, cluster.name, asked, JobKind::Batch, command, request)
-              .and_then([&] { return apply_sources(command, line, *work, request); });
-      if (!applied) return pass_on(applied);
+      extras = apply_defaults(*defaults, cluster.name, asked, JobKind::Batch, command, request)
+                   .and_then([&] { return sources.apply(request, &cluster); });
+      if (!extras) return pass_on(extras);
     }
-    Result<wire::SubmitRequest> submission =
-        complete_submission(*work, request, submitter, cluster);
+    JobSpec& draft = request.spec;
+    if (draft.output.empty() && submitter != Submitter::Quote) {
+      draft.output =
+          compose("{}-{}.out", output_stem(submitter, cluster), draft.array ? "%A_%a" : "%j");
+    }
+    Result<wire::SubmitRequest> submission = complete_submission(*work, request, *extras);
     if (!submission) return pass_on(submission);
     candidates.push_back({cluster, std::move(*submission)});
   }

@@ -97,6 +97,7 @@ Result<Lines> update_running(Cluster& cluster, Job& job, const Job& wanted,
   permitted.limit = spec->limit;
   permitted.warnings = spec->warnings;
   permitted.notices = spec->notices;
+  permitted.annotations = spec->annotations;
   if (permitted != *spec) {
     return fail(ErrorKind::WrongState,
                 "job {} is running, so only its name, comment, notices and time limit can change",

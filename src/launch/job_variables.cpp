@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "launch/device_variables.h"
+#include "launch/pbs_variables.h"
 #include "model/host_list.h"
 #include "model/text.h"
 
@@ -170,6 +171,7 @@ Variables describe_job(const JobSite& site, std::optional<std::uint32_t> cpus_pe
   describe_identity(site, out);
   describe_array(site.job(), out);
   describe_resources(site, out);
+  for (std::string& entry : pbs_job_variables(site)) out.add(std::move(entry));
   if (!cpus_per_task) cpus_per_task = site.job().spec->shape.cpus_per_task;
   out.set({"ROTA_CPUS_PER_TASK"}, cpus_per_task.value_or(1));
   if (cpus_per_task) out.set({"SLURM_CPUS_PER_TASK"}, *cpus_per_task);
@@ -194,6 +196,7 @@ Environment script_variables(const JobSite& site) {
   out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(whole.tasks));
   out.set({"SLURM_NODE_ALIASES"}, "(null)");
   out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
+  for (std::string& entry : pbs_script_variables(site)) out.add(std::move(entry));
   if (site.one_machine && whole.tasks.size() > 1) {
     for (const std::string_view entry : kOneHostVariables) {
       out.add(entry.ends_with('=') ? compose("{}{}", entry, whole.task_count())
@@ -245,7 +248,7 @@ Environment without_job_variables(Environment inherited) {
     if (entry.starts_with("TMPDIR=") || entry.starts_with("SCRATCHDIR=")) {
       return entry.substr(entry.find('=')) == scratch;
     }
-    if (is_mpi_variable(entry)) return true;
+    if (is_mpi_variable(entry) || is_pbs_job_variable(entry)) return true;
     if (!entry.starts_with("ROTA_") && !entry.starts_with("SLURM")) return false;
     return std::any_of(kJobVariables.begin(), kJobVariables.end(),
                        [entry](std::string_view start) { return entry.starts_with(start); });

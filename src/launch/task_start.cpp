@@ -12,6 +12,7 @@
 
 #include "launch/cpu_binding.h"
 #include "launch/login_environment.h"
+#include "launch/pbs_variables.h"
 #include "launch/session/launcher_variables.h"
 #include "model/codec.h"
 #include "model/text.h"
@@ -121,6 +122,7 @@ Result<Environment> build_environment(const TaskPlan& plan) {
   changes.push_back("PWD=" + plan.directory);
   environment = overlay(without_job_variables(std::move(environment)), changes);
   add_launcher_variables(environment, plan.context.environment);
+  adapt_to_pbs_job(environment);
   return environment;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "launch/pbs_variables.h"
 #include "launch/working_folder.h"
 #include "model/file_pattern.h"
 #include "model/text.h"
@@ -77,7 +78,10 @@ Result<void> write_node_file(const launch::JobSite& site) {
     const std::string line = names[index] + '\n';
     for (std::uint32_t task = 0; task < site.job().nodes[index].tasks; ++task) lines += line;
   }
-  return write_for_owner(site.job().owner, site.node_file, lines, 0600);
+  const std::string gpu_file = launch::pbs_gpu_file(site);
+  Result<void> written = write_for_owner(site.job().owner, site.node_file, lines, 0600);
+  if (!written || gpu_file.empty()) return written;
+  return write_for_owner(site.job().owner, gpu_file, launch::pbs_gpu_lines(site), 0600);
 }
 
 Result<void> write_script(const launch::JobSite& site, const SeatFiles& seat) {

@@ -116,6 +116,7 @@ Result<void> validate_texts(const JobSpec& spec) {
   std::size_t notes = spec.command.size() + total_size(spec.warnings) + total_size(spec.stage_in) +
                       total_size(spec.stage_out);
   for (const BindMount& bind : spec.binds) notes += bind.source.size() + bind.target.size() + 1;
+  for (const Annotation& note : spec.annotations) notes += note.name.size() + note.value.size() + 1;
   for (const auto& choices : spec.shape.features) notes += total_size(choices);
   if (notes > kMaxNoteBytes) {
     return fail("a job's command line, warnings and lists of paths may have {} bytes; use a script",

@@ -6,6 +6,7 @@
 
 #include <thread>
 
+#include "launch/pbs_variables.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "os/machine.h"
@@ -92,7 +93,8 @@ Result<void> Spool::sync(const SeatFiles& seat) const {
 
 void Spool::remove(const SeatFiles& seat) {
   // The record goes last, so that whatever a crash leaves is found again.
-  for (const std::string& path : {seat.socket(), seat.script(), seat.nodes(), seat.record}) {
+  for (const std::string& path : {seat.socket(), seat.script(), seat.nodes(),
+                                  seat.nodes() + launch::kGpuFileSuffix, seat.record}) {
     ::unlink(path.c_str());
   }
 }

@@ -2,6 +2,7 @@
 #include <grp.h>
 #include <unistd.h>
 
+#include "launch/pbs_variables.h"
 #include "model/text.h"
 #include "node/bundle.h"
 #include "node/root/job_root.h"
@@ -106,6 +107,7 @@ Result<std::vector<BindMount>> binds_for_root(const launch::JobSite& site,
         std::string{"/etc/hosts"}, std::string{"/etc/resolv.conf"}}) {
     add_if_there(path, true);
   }
+  add_if_there(launch::pbs_gpu_file(site), true);
   for (const std::string& path : rotas_files()) add_if_there(path, true);
   for (const std::string& path :
        {site.scratch, bundle.stream(JobStream::Output), bundle.stream(JobStream::Error)}) {
