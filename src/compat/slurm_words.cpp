@@ -2,6 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <ctime>
+
+#include "cli/job_text.h"
 #include "cli/output.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -25,6 +31,25 @@ int report_unparsed(const client::Command& command, const Error& error, int stat
   }
   cli::remark(compose("Try \"{} --help\" for more information", command.name));
   return status;
+}
+
+std::tm calendar_fields(Time time) {
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return fields;
+}
+
+// The nearer the day, the less is said of it.
+const char* relative_time_format(const std::tm& at) {
+  const std::tm now = calendar_fields(wall_clock());
+  const int days = (at.tm_year - now.tm_year) * 1000 + at.tm_yday - now.tm_yday;
+  if (days == -1) return "Ystday %H:%M";
+  if (days == 0) return "%H:%M:%S";
+  if (days == 1) return "Tomorr %H:%M";
+  if (days < -365 || days > 365) return "%-d %b %Y";
+  return days < -1 || days > 6 ? "%-d %b %H:%M" : "%a %H:%M";
 }
 
 }  // namespace
@@ -99,6 +124,94 @@ std::string slurm_duration(Duration duration) {
   if (hours == 0) return compose("{}:{:02}", minutes, seconds % 60);
   if (hours < 24) return compose("{}:{:02}:{:02}", hours, minutes % 60, seconds % 60);
   return compose("{}-{:02}:{:02}:{:02}", hours / 24, hours % 24, minutes % 60, seconds % 60);
+}
+
+std::string slurm_clock(Duration duration) {
+  if (duration >= kMaxDuration) return "UNLIMITED";
+  const std::int64_t seconds = std::chrono::floor<std::chrono::seconds>(duration).count();
+  const std::int64_t hours = seconds / 3600;
+  const std::string clock =
+      compose("{:02}:{:02}:{:02}", hours % 24, seconds / 60 % 60, seconds % 60);
+  return hours < 24 ? clock : compose("{}-{}", hours / 24, clock);
+}
+
+std::string slurm_time(std::optional<Time> time, std::string_view unset) {
+  if (!time || *time >= kNever) return std::string{unset};
+  const char* wish = std::getenv("SLURM_TIME_FORMAT");
+  const std::string_view format = wish == nullptr ? "" : wish;
+  if (format != "relative" && format.find('%') == std::string_view::npos) {
+    return cli::local_timestamp(*time, 'T');
+  }
+  const std::tm at = calendar_fields(*time);
+  std::array<char, 256> text{};
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+  const std::size_t size = std::strftime(
+      text.data(), text.size(), format == "relative" ? relative_time_format(at) : wish, &at);
+#pragma GCC diagnostic pop
+  return {text.data(), size};
+}
+
+std::string slurm_size(Mebibytes size, bool convert) {
+  if (size == 0) return "0";
+  std::string_view units = "MGTP";
+  for (; convert && size >= 1024 && size % 512 == 0 && units.size() > 1; units.remove_prefix(1)) {
+    if (size % 1024 != 0) return compose("{}.50{}", size / 1024, units[1]);
+    size /= 1024;
+  }
+  return compose("{}{}", size, units[0]);
+}
+
+std::string slurm_tres(const Tres& tres, bool convert) {
+  std::vector<std::string> parts;
+  const auto add = [&parts](std::string_view name, std::int64_t count) {
+    if (count != 0) parts.push_back(compose("{}={}", name, count));
+  };
+  add("cpu", tres.cpus);
+  if (tres.memory != 0) parts.push_back("mem=" + slurm_size(tres.memory, convert));
+  add("node", tres.nodes);
+  add("billing", tres.billing);
+  add("gres/" + (tres.device_kind.empty() ? "gpu" : tres.device_kind), tres.devices);
+  return join(parts, ",");
+}
+
+Tres tres_of(const JobView& view) {
+  const Job& job = view.job;
+  const Shape& shape = job.spec->shape;
+  Tres tres{.cpus = view.cpu_count,
+            .nodes = view.node_count,
+            .billing = view.cpu_count,
+            .device_kind = shape.device_kind};
+  for (const NodeShare& share : job.nodes) {
+    tres.memory += share.resources.memory;
+    tres.devices += share.resources.gpus;
+  }
+  if (!job.nodes.empty()) return tres;
+  tres.memory = shape.memory_per_node
+                    ? *shape.memory_per_node * tres.nodes
+                    : shape.memory_per_cpu.value_or(job.default_memory_per_cpu) * tres.cpus;
+  const std::int64_t tasks = tres.cpus / std::max(1U, shape.cpus_per_task.value_or(1));
+  tres.devices =
+      shape.gpus_per_node * tres.nodes + shape.gpus_per_task * tasks + shape.gpus_to_spread;
+  return tres;
+}
+
+std::string slurm_dependency(const Job& job) {
+  std::vector<std::string> parts;
+  parts.reserve(job.unmet.size());
+  for (const Condition& condition : job.unmet)
+    parts.push_back(format_condition(condition) + "(unfulfilled)");
+  return join(parts, job.spec->dependency.any ? "?" : ",");
+}
+
+std::uint32_t slurm_priority(const Job& job) {
+  constexpr std::int64_t kUsual = std::int64_t{1} << 31U;
+  return job.hold != Hold::None ? 0 : static_cast<std::uint32_t>(kUsual + job.spec->priority);
+}
+
+std::string annotation_of(const JobSpec& spec, std::string_view name) {
+  const auto found = std::ranges::find(spec.annotations, name, &Annotation::name);
+  return found == spec.annotations.end() ? "" : found->value;
 }
 
 std::string version_text() {

@@ -1,6 +1,8 @@
 // Slurm's words for states, reasons, durations and mistakes, which other programs parse.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,30 @@ Result<void> add_slurm_states(std::string_view list, std::vector<JobState>& stat
 std::string_view slurm_reason(const JobView& view);
 // "0:27", "1-02:00:00", "UNLIMITED".
 std::string slurm_duration(Duration duration);
+// "00:00:27", "1-02:00:00", "UNLIMITED".
+std::string slurm_clock(Duration duration);
+// "2027-01-03T09:00:00" in local time, or as $SLURM_TIME_FORMAT says. `unset` for none.
+std::string slurm_time(std::optional<Time> time, std::string_view unset = "Unknown");
+// "2000M", "4G", "1.50G", "0". Without `convert`, always in M.
+std::string slurm_size(Mebibytes size, bool convert = true);
+// "cpu=2,mem=4000M,node=1,billing=2,gres/gpu=1". Counts of 0 are left out.
+struct Tres {
+  std::int64_t cpus = 0;
+  Mebibytes memory = 0;
+  std::int64_t nodes = 0;
+  std::int64_t billing = 0;
+  std::int64_t devices = 0;
+  std::string device_kind;  // Empty is gpu.
+};
+std::string slurm_tres(const Tres& tres, bool convert = true);
+// What the job holds or held; before its start, what it asks for.
+Tres tres_of(const JobView& view);
+// "afterok:7(unfulfilled)": what the job still waits for. Empty if nothing.
+std::string slurm_dependency(const Job& job);
+// Higher goes first, and only a held job has 0.
+std::uint32_t slurm_priority(const Job& job);
+// The value of an option that is kept only to be shown again, by its long name: "wckey", "qos".
+std::string annotation_of(const JobSpec& spec, std::string_view name);
 
 // The answer to --version: the release of Slurm that the commands follow.
 std::string version_text();
