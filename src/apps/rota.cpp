@@ -10,6 +10,8 @@
 #include "client/foreign_job.h"
 #include "client/paths.h"
 #include "compat/mpprun.h"
+#include "compat/pbs/pbs_commands.h"
+#include "compat/pbs_status/commands.h"
 #include "compat/slurm_commands.h"
 #include "compat/srun.h"
 
@@ -20,6 +22,17 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "squeue") return rota::compat::squeue(arguments);
   if (name == "scancel") return rota::compat::scancel(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
+  if (name == "qsub") return rota::compat::qsub(arguments);
+  if (name == "qalter") return rota::compat::qalter(arguments);
+  if (name == "pbsdsh") return rota::compat::pbsdsh(arguments);
+  if (name == "qstat") return rota::compat::pbs_status::qstat(arguments);
+  if (name == "qselect") return rota::compat::pbs_status::qselect(arguments);
+  if (name == "qdel") return rota::compat::pbs_status::qdel(arguments);
+  if (name == "qhold") return rota::compat::pbs_status::qhold(arguments);
+  if (name == "qrls") return rota::compat::pbs_status::qrls(arguments);
+  if (name == "qsig") return rota::compat::pbs_status::qsig(arguments);
+  if (name == "pbsnodes") return rota::compat::pbs_status::pbsnodes(arguments);
+  if (name == "pbspeek") return rota::compat::pbs_status::pbspeek(arguments);
   if (name == "mpprun") return rota::compat::mpprun(arguments);
   if (name == "projinfo") return rota::cli::usage(arguments);
   if (name == "ccmrun") return rota::cli::ccmrun(arguments);

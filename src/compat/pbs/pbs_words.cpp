@@ -36,7 +36,8 @@ void print_pbs_version() {
   const Result<ClusterView> cluster =
       connection ? connection->call<ClusterView>(wire::ClusterRequest{}) : pass_on(connection);
   const bool pro = cluster && cluster->pbs == Dialect::PbsPro;
-  cli::print_line(pro ? "pbs_version = 20.0.1" : "Version: 6.1.3");
+  cli::print_line(compose("{} {}", pro ? "pbs_version =" : "Version:",
+                          followed_release(pro ? Dialect::PbsPro : Dialect::Torque)));
   if (::isatty(STDOUT_FILENO) == 1) {
     cli::print_line(compose("This is Rota {}, which follows that release of {}.", version(),
                             pro ? "PBS Pro" : "Torque"));

@@ -13,6 +13,11 @@ namespace rota::compat {
 
 inline constexpr int kPbsBadUsage = 2;
 
+// The release of Torque or PBS Pro whose output the commands follow.
+constexpr std::string_view followed_release(Dialect dialect) {
+  return dialect == Dialect::PbsPro ? "20.0.1" : "6.1.3";
+}
+
 struct PbsServer {
   client::Connection connection;
   ClusterView cluster;  // `name` is the server's name, and `pbs` the dialect.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/live_steps.h"
 #include "client/pbs_ids.h"
 #include "compat/pbs_status/job_words.h"
 #include "model/text.h"
@@ -86,6 +87,24 @@ void list_array(const PbsServer& server, const ListingScope& scope, const JobVie
     list_tasks(array, family, spec->indices, server.is_pro() || scope.history, visit);
 }
 
+Usage usage_so_far(const cli::LiveSteps& live) {
+  Usage total;
+  const auto add_time = [&total](const Usage& part) {
+    total.user_cpu += part.user_cpu;
+    total.system_cpu += part.system_cpu;
+  };
+  for (const StepRecord& step : live.steps) add_time(step.usage);
+  for (const cli::NodeSurvey& node : live.nodes) {
+    std::uint64_t memory = 0;
+    for (const launch::TaskSample& task : node.answer.tasks) {
+      add_time(task.usage);
+      memory += task.usage.peak_memory_kib;
+    }
+    total.peak_memory_kib = std::max(total.peak_memory_kib, memory);
+  }
+  return total;
+}
+
 bool host_matches(std::string_view pattern, std::string_view host) {
   if (pattern.starts_with('*')) return host.ends_with(pattern.substr(1));
   return pattern.substr(0, pattern.find('.')) == host.substr(0, host.find('.'));
@@ -122,6 +141,16 @@ Result<void> NamedJobs::fetch(const std::vector<JobRef>& refs) {
     if (job.task) views_[{job.task->array, job.task->index}] = view;
     if (!job.task || job.task->array != job.id) views_[{job.id, kWholeJob}] = view;
   });
+}
+
+void NamedJobs::measure(const JobRef& ref) {
+  if (ref.tasks && ref.tasks->size() != 1) return;
+  const auto found = views_.find({ref.id, ref.tasks ? ref.tasks->front() : kWholeJob});
+  if (found == views_.end() || found->second.redacted) return;
+  Job& job = found->second.job;
+  if (job.state != JobState::Running || job.array) return;
+  const Result<cli::LiveSteps> live = cli::live_steps(server_.connection, found->second, true);
+  if (live) job.usage = usage_so_far(*live);
 }
 
 const JobView* NamedJobs::find(JobId id, std::int64_t index) const {

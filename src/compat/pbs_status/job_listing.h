@@ -29,6 +29,9 @@ class NamedJobs {
   NamedJobs(PbsServer& server, const ListingScope& scope) : server_(server), scope_(scope) {}
 
   Result<void> fetch(const std::vector<JobRef>& refs);
+  // Asks a running job's nodes what it has used so far; the controller learns that at its end.
+  // Nothing changes if they do not tell, as they do not to other users.
+  void measure(const JobRef& ref);
   // NotFound, or WrongState for a job that PBS Pro lists only with its history.
   Result<void> list(const JobRef& ref, const JobVisitor& visit);
 

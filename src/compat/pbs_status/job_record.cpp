@@ -47,13 +47,13 @@ class JobDescriber {
 
   Record describe() {
     record_.name = pbs_id(job_, cluster_.name);
-    record_.add("Job_Name", spec_.name);
+    record_.add("Job_Name", shown_name(job_, cluster_));
     record_.add("Job_Owner", compose("{}@{}", job_.owner.name, host_));
     add_usage();
     record_.add("job_state", std::string{state_letter(view_, cluster_)});
     record_.add("queue", spec_.queue);
     record_.add("server", cluster_.name);
-    record_.add("Account_Name", annotation("Account_Name", spec_.project));
+    record_.add("Account_Name", spec_.project);
     add_choice("Checkpoint", "u");
     record_.add_date("ctime", job_.submitted);
     add_dependencies();
@@ -112,7 +112,7 @@ class JobDescriber {
   }
 
   void add_usage() {
-    const std::optional<Duration> cpu = cpu_time(job_);
+    const std::optional<Duration> cpu = cpu_time(view_);
     const std::optional<Duration> wall = wall_time(job_, now_);
     if (cpu) {
       record_.add("resources_used.cput", clock_text(*cpu));
@@ -138,6 +138,7 @@ class JobDescriber {
 
   void add_placement() {
     record_.add("exec_host", exec_host(view_, cluster_));
+    if (view_.redacted) return;
     std::string vnodes;
     std::string gpus;
     for (std::size_t index = 0; index < view_.node_names.size(); ++index) {

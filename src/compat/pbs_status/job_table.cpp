@@ -130,12 +130,12 @@ std::string JobTable::plain_row(const JobView& view) const {
   const Job& job = view.job;
   const std::string id = pbs_id(job, cluster_.name);
   const std::string state{state_letter(view, cluster_)};
-  const std::optional<Duration> cpu = cpu_time(job);
+  const std::optional<Duration> cpu = cpu_time(view);
   std::string time = cpu ? clock_text(*cpu) : "0";
   if (style_.percent) time = percent_done(view, now_);
   if (!pro_) {
     return row_of({{id, -25},
-                   {torque_name(job.spec->name), -16},
+                   {torque_name(shown_name(job, cluster_)), -16},
                    {cut_to(one_word(job.owner.name), 15), -15},
                    {time, 8},
                    {state},
@@ -190,7 +190,7 @@ std::string JobTable::torque_alternate_row(const JobView& view) const {
       {{pbs_id(job, cluster_.name), -23},
        {cut_to(one_word(job.owner.name), 11), -11},
        {cut_to(job.spec->queue, 8), -8},
-       {cut_to(one_word(job.spec->name), 16), -16},
+       {cut_to(one_word(shown_name(job, cluster_)), 16), -16},
        {kBlankCell, 6},
        {count_or_blank(view.node_count), 5},
        {count_or_blank(view.cpu_count), 6},

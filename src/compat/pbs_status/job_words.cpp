@@ -59,6 +59,11 @@ Result<std::string> parse_hold_types(std::string_view text) {
   return types;
 }
 
+std::string shown_name(const Job& job, const ClusterView& cluster) {
+  if (!job.task || cluster.pbs == Dialect::PbsPro) return job.spec->name;
+  return compose("{}-{}", job.spec->name, job.task->index);
+}
+
 std::string exec_host(const JobView& view, const ClusterView& cluster) {
   std::string hosts;
   for (std::size_t index = 0; index < view.node_names.size(); ++index) {
@@ -76,8 +81,11 @@ Mebibytes requested_memory(const JobView& view) {
   return shape.memory_per_cpu.value_or(0) * view.cpu_count;
 }
 
-std::optional<Duration> cpu_time(const Job& job) {
-  if (!job.start || !has_ended(job.state)) return std::nullopt;
+std::optional<Duration> cpu_time(const JobView& view) {
+  const Job& job = view.job;
+  const bool measured = has_ended(job.state) || job.usage.peak_memory_kib > 0;
+  if (view.redacted || !job.start || job.state == JobState::Pending || !measured)
+    return std::nullopt;
   return job.usage.user_cpu + job.usage.system_cpu;
 }
 

@@ -26,12 +26,14 @@ std::string hold_types(const JobView& view);
 // Gives them in that order.
 Result<std::string> parse_hold_types(std::string_view text);
 
+// Torque numbers the name of a task.
+std::string shown_name(const Job& job, const ClusterView& cluster);
 // Empty for a job that holds no nodes, and never ran to its end.
 std::string exec_host(const JobView& view, const ClusterView& cluster);
 // Of all of its nodes. 0 if it is not known.
 Mebibytes requested_memory(const JobView& view);
-// It is known once the job has ended.
-std::optional<Duration> cpu_time(const Job& job);
+// Empty while nobody has measured it, and for a job whose requirements are private.
+std::optional<Duration> cpu_time(const JobView& view);
 // Empty before it starts.
 std::optional<Duration> wall_time(const Job& job, Time now);
 std::optional<int> exit_status(const Job& job, const ClusterView& cluster);

@@ -1,5 +1,7 @@
 #include "compat/pbs_status/node_record.h"
 
+#include <algorithm>
+
 #include "compat/pbs/job_ids.h"
 #include "compat/pbs_status/cells.h"
 #include "model/text.h"

@@ -1,7 +1,7 @@
 #include "compat/pbs_status/node_summary.h"
 
+#include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "compat/pbs_status/cells.h"
 #include "model/text.h"

@@ -26,18 +26,6 @@ struct QstatLine {
   }
 };
 
-// -W holds more letters. After a u, the rest of it names users.
-Result<void> add_site_letters(std::string_view text, QstatLine& line) {
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if (std::string_view{" airnsqGMH1u"}.find(text.front()) == std::string_view::npos)
-      return fail("{} is not among the letters it takes, a i r n s q G M H 1 and u",
-                  in_quotes(text));
-    line.letters += text.front();
-    if (text.front() == 'u') return line.owners.add(trim(text.substr(1)));
-  }
-  return {};
-}
-
 std::vector<client::Option> qstat_options(QstatLine& line) {
   const auto flag = [&line](char letter, std::string_view help) {
     const auto note = [&line, letter](std::string_view) {
@@ -64,7 +52,7 @@ std::vector<client::Option> qstat_options(QstatLine& line) {
           flag('w', "wide columns in PBS Pro; with -f, break no lines"),
           flag('p', "how much of each job is done, in place of its CPU time"),
           flag('t', "list the tasks of arrays"),
-          flag('J', "only arrays"),
+          flag('J', "only arrays; with -t, only their tasks"),
           flag('c', "leave out the jobs that have ended"),
           flag('f', "print every attribute"),
           flag('x', "Torque: as XML. PBS Pro: also the jobs that have ended"),
@@ -73,14 +61,13 @@ std::vector<client::Option> qstat_options(QstatLine& line) {
           flag('q', "the queues and their limits"),
           flag('Q', "the queues and their jobs"),
           flag('B', "the server"),
-          {"", 'W', "LETTERS", "",
-           [&line](std::string_view text) { return add_site_letters(text, line); }},
           client::ignored_option("", 'C'),
           client::ignored_option("", 'e'),
           client::ignored_option("", 'E'),
           client::ignored_option("", 'l'),
           client::refused_option("", 'g', "", "`rota show` lists a job's GPUs"),
-          client::refused_option("", 'R', "", "it has no disk reservations, so use -a")};
+          client::refused_option("", 'R', "", "it has no disk reservations, so use -a"),
+          client::refused_option("", 'W', "LETTERS", "give the letters as options, as in -an")};
 }
 
 Result<void> check_conflicts(const QstatLine& line) {
@@ -130,7 +117,7 @@ class JobStatus {
                                 .unit = size_unit(line)}),
         scope_{.tasks = line.has('t'),
                .history = line.has('H') || (line.has('x') && server.is_pro()),
-               .explain = line.has_any("fsx")},
+               .explain = line.has('s') || full_style(line, server.is_pro()).has_value()},
         named_(server, scope_),
         hides_ended_(line.has('c') || std::getenv("PBS_QSTAT_NO_COMPLETE") != nullptr) {
     if (const auto style = full_style(line, server.is_pro()))
@@ -144,12 +131,16 @@ class JobStatus {
         refs.push_back(std::move(*ref));
     }
     Result<void> listed = operands.empty() ? print_destination("@") : named_.fetch(refs);
+    if (listed && refs.size() == 1) named_.measure(refs.front());
     for (const std::string& word : operands) {
       if (listed) listed = is_job_operand(word) ? print_named(word) : print_destination(word);
     }
     if (!listed) return report_pbs_failure("qstat", listed.error(), server_.cluster.pbs);
     table_.finish();
-    if (records_ && (status_ == 0 || records_->has_printed())) records_->finish();
+    // PBS Pro's JSON is there even when no job is, and its clients parse it before all else.
+    if (records_ &&
+        (status_ == 0 || records_->has_printed() || line_.style.format == RecordFormat::Json))
+      records_->finish();
     return status_;
   }
 
@@ -161,7 +152,9 @@ class JobStatus {
 
   bool is_selected(const JobView& view) const {
     const Job& job = view.job;
-    if (!line_.owners.allow(job) || (line_.has('J') && !job.array && !job.task)) return false;
+    if (!line_.owners.allow(job)) return false;
+    if (line_.has('J') && !(scope_.tasks ? job.task.has_value() : job.array.has_value()))
+      return false;
     if (line_.has('H')) return has_ended(job.state);
     const char letter = state_letter(view, server_.cluster);
     if (line_.has('r')) return letter == 'R';

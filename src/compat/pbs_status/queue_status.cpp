@@ -108,7 +108,7 @@ Record server_record(const ClusterView& cluster, const Census& census) {
   record.add("default_queue", cluster.default_queue);
   record.add("query_other_jobs", "True");
   add_assigned(record, census);
-  record.add("pbs_version", followed_release(cluster));
+  record.add("pbs_version", followed_release(cluster.pbs));
   if (pro) {
     record.add("job_history_enable", "True");
     return record;

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/table.h"
+#include "compat/pbs/pbs_words.h"
 #include "compat/pbs_status/cells.h"
 #include "compat/pbs_status/record_markup.h"
 #include "model/text.h"
@@ -66,10 +67,6 @@ client::Option delimiter_option(RecordStyle& style) {
   return {"", 'D', "TEXT", "the delimiter of -F dsv", client::set_parsed(style.delimiter, parse)};
 }
 
-std::string_view followed_release(const ClusterView& cluster) {
-  return cluster.pbs == Dialect::PbsPro ? "20.0.1" : "6.1.3";
-}
-
 void RecordPrinter::print(const Record& record) {
   const bool first = !std::exchange(has_printed_, true);
   if (first) print_opening();
@@ -96,8 +93,8 @@ void RecordPrinter::print_opening() const {
   cli::print(
       compose("{{\n    \"timestamp\":{},\n    \"pbs_version\":\"{}\",\n    \"pbs_server\":{},\n    "
               "\"{}\":{{",
-              epoch_seconds(wall_clock()), followed_release(cluster_), json_string(cluster_.name),
-              subject_.json_key));
+              epoch_seconds(wall_clock()), followed_release(cluster_.pbs),
+              json_string(cluster_.name), subject_.json_key));
 }
 
 std::string RecordPrinter::as_text(const Record& record) const {

@@ -35,9 +35,6 @@ inline constexpr Subject kQueues{"Queue: ", "Queue: ", "Queue", "name", "Queue"}
 inline constexpr Subject kServers{"Server: ", "Server: ", "Server", "name", "Server"};
 inline constexpr Subject kNodes{"", "Name=", "Node", "name", "nodes", "     "};
 
-// The release of Torque or PBS Pro whose output this is.
-std::string_view followed_release(const ClusterView& cluster);
-
 class RecordPrinter {
  public:
   RecordPrinter(const ClusterView& cluster, const Subject& subject, RecordStyle style)
