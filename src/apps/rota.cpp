@@ -9,6 +9,7 @@
 #include "cli/session/commands.h"
 #include "client/foreign_job.h"
 #include "client/paths.h"
+#include "compat/control/scontrol.h"
 #include "compat/mpprun.h"
 #include "compat/pbs/pbs_commands.h"
 #include "compat/pbs_status/commands.h"
@@ -21,6 +22,7 @@ int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "sbatch") return rota::compat::sbatch(arguments);
   if (name == "squeue") return rota::compat::squeue(arguments);
   if (name == "scancel") return rota::compat::scancel(arguments);
+  if (name == "scontrol") return rota::compat::scontrol(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
   if (name == "qsub") return rota::compat::qsub(arguments);
   if (name == "qalter") return rota::compat::qalter(arguments);

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/job_edit.h"
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/promise_text.h"
@@ -27,17 +28,9 @@ std::vector<client::Option> fixed_options() {
 
 Result<JobSpec> edited_spec(const JobSpec& current, const client::Arguments& line,
                             client::JobRequest& request) {
-  request = {.spec = current, .earlier = &current};
-  request.spec.warnings.clear();
+  request = begin_edit(current);
   if (auto applied = client::apply_settings(line.settings); !applied) return pass_on(applied);
-  Result<JobSpec> spec = client::finish_spec(request);
-  if (!spec) return spec;
-  if (current.no_shared_files && spec->input != current.input) {
-    return fail("--input: the file was copied at submission; cancel the job and submit it again");
-  }
-  report_notes(spec->warnings, {});
-  spec->warnings = current.warnings;
-  return spec;
+  return finish_edit(request);
 }
 
 }  // namespace
