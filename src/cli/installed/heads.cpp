@@ -12,6 +12,7 @@
 #include "os/files.h"
 #include "wire/net/digest.h"
 #include "wire/net/roster.h"
+#include "wire/net/tcp_socket.h"
 #include "wire/node_messages.h"
 
 namespace rota::cli::installed {
