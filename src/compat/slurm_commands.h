@@ -9,6 +9,7 @@ namespace rota::compat {
 
 int sbatch(const std::vector<std::string>& arguments);
 int squeue(const std::vector<std::string>& arguments);
+int sinfo(const std::vector<std::string>& arguments);
 int scancel(const std::vector<std::string>& arguments);
 
 }  // namespace rota::compat

@@ -204,6 +204,21 @@ std::string slurm_dependency(const Job& job) {
   return join(parts, job.spec->dependency.any ? "?" : ",");
 }
 
+std::string slurm_task_list(const IndexSet& tasks, std::uint32_t max_running) {
+  std::string text = tasks.text();
+  const bool is_long_series =
+      text.find(',') == std::string::npos && tasks.size() > 5 && tasks.back() - tasks.front() > 10;
+  if (tasks.step() != 1 && !is_long_series) {
+    text.clear();
+    tasks.for_each([&text](std::uint32_t index) { text += std::to_string(index) + ','; });
+    if (!text.empty()) text.pop_back();
+  }
+  const char* wish = std::getenv("SLURM_BITSTR_LEN");
+  const std::uint64_t room = parse_unsigned(wish == nullptr ? "" : wish).value_or(64);
+  if (room >= 4 && text.size() > room - 3) text = text.substr(0, room - 4) + "...";
+  return max_running == 0 ? text : compose("{}%{}", text, max_running);
+}
+
 std::uint32_t slurm_priority(const Job& job) {
   constexpr std::int64_t kUsual = std::int64_t{1} << 31U;
   return job.hold != Hold::None ? 0 : static_cast<std::uint32_t>(kUsual + job.spec->priority);

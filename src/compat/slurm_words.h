@@ -40,6 +40,8 @@ std::string slurm_tres(const Tres& tres, bool convert = true);
 Tres tres_of(const JobView& view);
 // "afterok:7(unfulfilled)": what the job still waits for. Empty if nothing.
 std::string slurm_dependency(const Job& job);
+// "3-9%2", "1,3,5", "1-99:2". Cut to 64 bytes, or as $SLURM_BITSTR_LEN says; 0 there is all.
+std::string slurm_task_list(const IndexSet& tasks, std::uint32_t max_running = 0);
 // Higher goes first, and only a held job has 0.
 std::uint32_t slurm_priority(const Job& job);
 // The value of an option that is kept only to be shown again, by its long name: "wckey", "qos".

@@ -1,0 +1,161 @@
+#include "compat/listing/job_values.h"
+
+#include <grp.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/selection.h"
+#include "client/paths.h"
+#include "compat/slurm_words.h"
+#include "model/host_list.h"
+#include "model/limits.h"
+#include "model/text.h"
+
+namespace rota::compat::listing::job_fields {
+namespace {
+
+bool waits(Row row) { return cli::row_state(*row.view) == JobState::Pending; }
+
+// Null for a row that is one job or one task.
+const IndexSet* folded_tasks(Row row) {
+  if (row.tasks != nullptr) return row.tasks;
+  if (row.task || !job(row).array) return nullptr;
+  return row.view->waiting_tasks.empty() ? &job(row).array->dropped : &row.view->waiting_tasks;
+}
+
+std::int64_t wait_status(const std::optional<ExitStatus>& exit) {
+  return exit ? exit->code * 256 + exit->signal : 0;
+}
+
+}  // namespace
+
+std::string label(Row row) {
+  const std::uint64_t id = number(job(row).payload_id());
+  if (folded_tasks(row) != nullptr) return compose("{}_[{}]", id, task_index(row));
+  return first_task(row) < 0 ? std::to_string(id) : compose("{}_{}", id, first_task(row));
+}
+
+std::string task_index(Row row) {
+  const IndexSet* tasks = folded_tasks(row);
+  if (tasks == nullptr) return first_task(row) < 0 ? "" : std::to_string(first_task(row));
+  const bool is_throttled = tasks == &row.view->waiting_tasks && spec(row).array;
+  return slurm_task_list(*tasks, is_throttled ? spec(row).array->max_running : 0);
+}
+
+std::int64_t first_task(Row row) {
+  if (const IndexSet* tasks = folded_tasks(row)) return tasks->empty() ? 0 : tasks->front();
+  if (row.task) return *row.task;
+  return job(row).task ? std::int64_t{job(row).task->index} : -1;
+}
+
+std::int64_t label_rank(Row row) {
+  return static_cast<std::int64_t>(number(job(row).payload_id()) << 31U) + first_task(row) + 1;
+}
+
+std::string nodes(Row row) { return waits(row) ? "" : format_host_list(row.view->node_names); }
+
+std::string nodes_or_reason(Row row) {
+  const JobState state = cli::row_state(*row.view);
+  const bool has_reason = state == JobState::Pending || state == JobState::Failed ||
+                          state == JobState::Timeout || state == JobState::OutOfMemory;
+  return has_reason ? compose("({})", slurm_reason(*row.view)) : nodes(row);
+}
+
+std::string batch_host(Row row) {
+  return waits(row) || row.view->node_names.empty() ? "" : row.view->node_names.front();
+}
+
+std::string group_name(Row row) {
+  static std::map<gid_t, std::string> known;  // A look-up may go to a directory server.
+  const auto [entry, is_new] = known.try_emplace(job(row).owner.gid);
+  if (is_new) {
+    const group* found = ::getgrgid(entry->first);
+    entry->second = found == nullptr ? std::to_string(entry->first) : found->gr_name;
+  }
+  return entry->second;
+}
+
+std::string sharing(Row row) {
+  if (shape(row).sharing == Sharing::Exclusive) return "NO";
+  return shape(row).sharing == Sharing::TimeShared ? "YES" : "OK";
+}
+
+std::string stream(Row row, cli::Stream which) {
+  const JobSpec& asked = spec(row);
+  if (asked.interactive) return {};
+  const std::string& output =
+      which == cli::Stream::Error && !asked.error.empty() ? asked.error : asked.output;
+  const std::string& pattern = which == cli::Stream::Input ? asked.input : output;
+  if (pattern.empty()) return "/dev/null";
+  const bool is_default = pattern == "slurm-%j.out" || pattern == "slurm-%A_%a.out";
+  if (!is_default && !row.context->expand_patterns) {
+    return printable(client::absolute_path(asked.directory, pattern));
+  }
+  if (!job(row).array) return printable(cli::stream_path(*row.view, which));
+  JobView task{.job = job(row)};
+  task.job.array.reset();
+  task.job.task = ArrayTask{task.job.id, static_cast<std::uint32_t>(first_task(row))};
+  return printable(cli::stream_path(task, which));
+}
+
+std::optional<Time> start(Row row) {
+  if (!waits(row)) return job(row).start ? job(row).start : job(row).end;
+  // An array's view tells of its next task, and not of one that has no place in the plan yet.
+  return row.task ? std::nullopt : cli::whole_second_up(row.view->expected);
+}
+
+std::optional<Time> end(Row row) {
+  if (!waits(row) && job(row).end) return job(row).end;
+  const std::optional<Time> from = start(row);
+  if (!from || !spec(row).limit) return std::nullopt;
+  return *from + limit(row);
+}
+
+std::optional<Time> eligible(Row row) {
+  return job(row).eligible ? std::max(job(row).eligible, job(row).not_before) : job(row).not_before;
+}
+
+Duration limit(Row row) { return spec(row).limit.value_or(Duration{}); }
+
+Duration used(Row row) {
+  if (waits(row)) return {};
+  return std::chrono::floor<std::chrono::seconds>(cli::elapsed(job(row), row.context->now));
+}
+
+Duration left(Row row) {
+  return limit(row) >= kMaxDuration ? limit(row) : std::max(Duration{}, limit(row) - used(row));
+}
+
+std::int64_t seconds_pending(Row row) {
+  const Time until = waits(row) ? row.context->now : start(row).value_or(row.context->now);
+  return std::max<std::int64_t>(0, (until - job(row).submitted) / std::chrono::seconds{1});
+}
+
+std::int64_t task_count(Row row) {
+  std::int64_t placed = 0;
+  for (const NodeShare& share : job(row).nodes) placed += share.tasks;
+  if (placed != 0) return placed;
+  if (shape(row).tasks) return *shape(row).tasks;
+  return std::int64_t{row.view->node_count} * shape(row).tasks_per_node.value_or(1);
+}
+
+Mebibytes least_memory(Row row) {
+  return shape(row).memory_per_node.value_or(
+      shape(row).memory_per_cpu.value_or(job(row).default_memory_per_cpu));
+}
+
+std::string devices(Row row, std::uint32_t count) {
+  const std::string& kind = shape(row).device_kind;
+  return count == 0 ? "" : compose("gres:{}:{}", kind.empty() ? "gpu" : printable(kind), count);
+}
+
+std::int64_t exit_status(Row row) { return wait_status(job(row).exit); }
+
+std::int64_t steps_exit_status(Row row) {
+  std::int64_t highest = 0;
+  for (const StepRecord& step : job(row).steps) highest = std::max(highest, wait_status(step.exit));
+  return highest;
+}
+
+}  // namespace rota::compat::listing::job_fields
