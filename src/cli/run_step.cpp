@@ -13,6 +13,7 @@
 #include "cli/session/console.h"
 #include "launch/step_client.h"
 #include "model/text.h"
+#include "model/time_text.h"
 
 namespace rota::cli {
 namespace {
@@ -43,7 +44,10 @@ launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& o
                                             .binding = options.binding,
                                             .reports = options.inspect.any()},
                                   .input = input.descriptor};
-  setup.start.gpus_per_task = work.spec.shape.gpus_per_task;
+  setup.start.tasks_share_gpus = work.gpus_per_node != 0;
+  setup.start.gpus_per_task = std::max(work.spec.shape.gpus_per_task, work.gpus_per_node);
+  setup.start.variables = work.variables;
+  setup.start.name = work.spec.name;
   setup.start.login = options.session.login;
   work.console->begin(setup.start);
   return setup;
@@ -129,6 +133,7 @@ class Foreground {
     if (give_up_at_) events.at(*give_up_at_, [] {});
     if (!failures_.empty()) events.at(first_failure_ + kGatherTime, [this] { tell_failures(); });
     if (limit_) events.at(*limit_, [this] { on_limit(); });
+    if (stragglers_at_) events.at(*stragglers_at_, [this] { kill_stragglers(); });
     if (kill_at_ && !killing_) events.at(*kill_at_, [this] { kill_tasks(); });
   }
 
@@ -145,9 +150,18 @@ class Foreground {
     limit_ = os::Clock::now() + kStepGrace;
   }
 
+  void kill_stragglers() {
+    stragglers_at_.reset();
+    if (step_.ended()) return;
+    output_.remark(wording_.note(
+        compose("First task exited {} ago", format_duration(*options_.straggler_time))));
+    step_.signal(SIGKILL);
+  }
+
   void on_signal(const os::SignalReader::Received& received) {
     const int signal = received.signal;
     if (signal == SIGPIPE || received.value == launch::kFromSupervisor) return;
+    if (std::ranges::count(options_.ignored_signals, signal) > 0) return;
     if (signal == SIGQUIT && options_.inspect.debug) return inspector_.request_traces();
     // No key sends these any more, and an interactive shell would ignore them.
     if (work_.console->has_terminal() && signal != SIGUSR1 && signal != SIGUSR2) {
@@ -155,8 +169,8 @@ class Foreground {
       return;
     }
     const os::Instant now = os::Clock::now();
-    const bool insists =
-        signal == SIGINT && last_interrupt_ && now < *last_interrupt_ + std::chrono::seconds{1};
+    const bool repeats = last_interrupt_ && now < *last_interrupt_ + std::chrono::seconds{1};
+    const bool insists = signal == SIGINT && (repeats || options_.quit_on_interrupt);
     if (signal == SIGINT) last_interrupt_ = now;
     const bool stops = signal == SIGINT || signal == SIGTERM;
     if (stops && std::exchange(told_to_stop_, true) && step_.awaits_node()) cut_off_ = true;
@@ -202,6 +216,8 @@ class Foreground {
 
   void on_task_ended(const std::string& node, const launch::TaskEnded& task) {
     inspector_.on_task_ended(task.rank);
+    if (!std::exchange(task_has_ended_, true) && options_.straggler_time)
+      stragglers_at_ = os::Clock::now() + *options_.straggler_time;
     ExitStatus exit = task.exit;
     if (task.start_failure) exit = {.code = wording_.start_failure_code(*task.start_failure)};
     if (exit == ExitStatus{} && !is_stopping()) mpi_.hub().on_task_succeeded(task.rank);
@@ -281,8 +297,10 @@ class Foreground {
   std::optional<os::Instant> give_up_at_;
   std::optional<os::Instant> limit_;
   std::optional<os::Instant> kill_at_;
+  std::optional<os::Instant> stragglers_at_;
   std::optional<os::Instant> last_interrupt_;
   std::optional<ExitStatus> abandon_;  // Leave at once; the supervisors then kill the tasks.
+  bool task_has_ended_ = false;
   bool timed_out_ = false;
   bool killing_ = false;
   bool status_settled_ = false;  // By the first failure among ranks; the rest follow from it.
@@ -321,16 +339,18 @@ Result<os::SignalReader> catch_step_signals() {
   return os::SignalReader::open(signals);
 }
 
-int run_step(const StepWork& work, const RunOptions& options, const RunWording& wording,
+int run_step(StepWork& work, const RunOptions& options, const RunWording& wording,
              os::SignalReader& signals) {
   keep_freed_memory();
+  const Result<void> settled = options.on_granted ? options.on_granted(work) : Result<void>{};
   launch::OutputWriter output{work.granted.layout.task_count(), options.label};
-  const Result<Payload> context = wrapped_context(work, options.inspect);
+  const Result<Payload> context =
+      settled ? wrapped_context(work, options.inspect) : pass_on(settled);
   const Result<StepInput> input = context ? open_step_input(work) : pass_on(context);
   const Result<void> opened = input ? open_step_output(work, output) : pass_on(input);
   if (!opened) {
     remark(wording.error(opened.error().message));
-    return finish(work, wording, signals, {.code = kFailure});
+    return finish(work, wording, signals, {.code = wording.failure_status()});
   }
   // Its tunnels stay open until the job is finished, or the job would count as abandoned.
   Foreground foreground{work, options, wording, *input, *context, output};

@@ -105,6 +105,7 @@ class Order {
     const IndexSet unborn = IndexSet{array.array->unborn}.extract(*ref.tasks);
     if (unborn.empty()) return std::nullopt;
     if (control_.action == Action::Cancel) {
+      array.cancelled_by = caller_.user.uid;
       drop_tasks(cluster_, array, unborn, by_whom("cancelled"));
       remember(array);
       audit(array, format_job_ref(ref));
@@ -132,6 +133,9 @@ class Order {
   Result<void> cancel(Job& job) {
     if (has_ended(job.state)) return wrong_state(job, {});
     const std::string note = by_whom("cancelled");
+    if (job.state != JobState::Completing || job.fate == JobState::Pending) {
+      job.cancelled_by = caller_.user.uid;
+    }
     if (job.array) {
       drop_tasks(cluster_, job, job.array->unborn, note);
     } else if (job.state == JobState::Pending) {
@@ -155,6 +159,11 @@ class Order {
 
   Hold kind_of_hold(const Job& job) const {
     return policy::acts_as_owner(caller_, job) ? Hold::Owner : Hold::Admin;
+  }
+
+  // For a job on its way back into the queue.
+  void hold_if_asked(Job& job) const {
+    if (control_.hold) job.hold = std::max(job.hold, kind_of_hold(job));
   }
 
   Result<void> hold(Job& job) {
@@ -197,6 +206,7 @@ class Order {
     if (!has_ended(job.state)) {
       if (Result<void> allowed = check_standing(cluster_, trial); !allowed && !caller_.admin)
         return allowed;
+      hold_if_asked(job);
       order_stop(cluster_, job, JobState::Pending, by_whom("requeued"));
       return {};
     }
@@ -221,6 +231,7 @@ class Order {
       charged.project = trial.spec->project;
       job.spec = std::make_shared<const JobSpec>(std::move(charged));
     }
+    hold_if_asked(job);
     requeue(cluster_, job, by_whom("requeued"));
     return {};
   }
@@ -241,9 +252,7 @@ class Order {
       return wrong_state(job, "only a running job can be preempted");
     return check_reachable(job)
         .and_then([&] { return preempt(cluster_, job, by_whom("preempted")); })
-        .map([&] {
-          if (control_.hold) job.hold = std::max(job.hold, kind_of_hold(job));
-        });
+        .map([&] { hold_if_asked(job); });
   }
 
   Result<void> signal(Job& job) {

@@ -291,6 +291,8 @@ void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& v
   JobSpec visible{.name = job.spec->name, .queue = job.spec->queue, .array = job.spec->array};
   job.spec = std::make_shared<const JobSpec>(std::move(visible));
   job.unmet.clear();
+  job.steps.clear();
+  job.cancelled_by.reset();
   job.owner_groups.clear();
   job.not_before.reset();
   job.default_memory_per_cpu = 0;

@@ -209,6 +209,8 @@ void requeue(Cluster& cluster, Job& job, std::string note) {
   job.unmet.clear();
   job.exit.reset();
   job.usage = {};
+  job.steps.clear();
+  job.cancelled_by.reset();
   job.fate = JobState::Pending;
   job.fate_ordered = false;
   set_state(cluster, job, JobState::Pending, cluster.now, note);

@@ -95,7 +95,7 @@ class Lister {
   }
 
   void add(JobView view) {
-    effort_ += kEffortPerView + view.node_names.size();
+    effort_ += kEffortPerView + view.node_names.size() + view.job.steps.size();
     part_.views.push_back(std::move(view));
   }
 

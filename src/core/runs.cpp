@@ -13,6 +13,7 @@
 #include "core/run_clocks.h"
 #include "core/sealing.h"
 #include "model/limits.h"
+#include "model/step_records.h"
 
 namespace rota::core {
 namespace {
@@ -191,6 +192,9 @@ void take_outcome(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes,
                   const RunOutcome& outcome) {
   if (!strike_off(cluster, job, nodes)) return;
   accumulate(job.usage, outcome.usage);
+  for (const StepRecord& step : outcome.steps) {
+    if (step.number < kMaxStepRecords) merge_step(job.steps, step);
+  }
   // The node's clock may differ from the controller's.
   const Time at = std::clamp(outcome.at, *job.start, std::max(*job.start, cluster.now));
   const bool from_first = std::ranges::binary_search(nodes, job.nodes.front().node);

@@ -4,16 +4,23 @@
 #include <csignal>
 
 #include "launch/placement.h"
+#include "launch/step_accounts.h"
 #include "model/limits.h"
 #include "model/overloaded.h"
+#include "model/step_records.h"
 
 namespace rota::launch {
 namespace {
 
 constexpr std::size_t kOutputWindow = std::size_t{256} << 10U;
 
+bool has_makers_step(const JobSpec& spec) {
+  return spec.interactive &&
+         std::ranges::count(spec.annotations, kBareAllocation, &Annotation::name) == 0;
+}
+
 bool awaits_maker(const JobSite& site) {
-  return site.job().spec->interactive && site.launch.node_index == 0;
+  return has_makers_step(*site.job().spec) && site.launch.node_index == 0;
 }
 
 }  // namespace
@@ -21,7 +28,7 @@ bool awaits_maker(const JobSite& site) {
 StepHost::StepHost(const JobSite& site, Containment& containment)
     : site_(site),
       containment_(containment),
-      next_step_(site.job().spec->interactive ? kFirstStep + 1 : kFirstStep) {
+      next_step_(has_makers_step(*site.job().spec) ? kFirstStep + 1 : kFirstStep) {
   if (awaits_maker(site)) sessions_[kFirstStep].away_since = os::Clock::now();
 }
 
@@ -77,6 +84,8 @@ void StepHost::handle(Client& client, const StepFrame& frame) {
                           if (job_ending_) return refuse(client, ending_error());
                           client.socket.queue(encode_frame(ready));
                         },
+                        [&](const Survey& survey) { answer_survey(client, survey.measure); },
+                        [&](const SignalStep& order) { signal_step(client, order); },
                         [&](const Numbered& order) {
                           if (session == nullptr || !session->stream.accept(order)) return;
                           const Result<void> obeyed = obey(*session, order.message);
@@ -109,12 +118,14 @@ void StepHost::attach(Client& client, StepId step) {
 
 Result<void> StepHost::check(const Start& order) const {
   if (job_ending_) return Failure{ending_error()};
-  if (order.context.arguments.empty() || order.layout.tasks.size() != site_.job().nodes.size()) {
+  if (order.context.arguments.empty() || order.layout.tasks.size() != site_.job().nodes.size() ||
+      !order.layout.is_consistent()) {
     return fail("the step does not match the job");
   }
   const NodeShare& share = site_.share();
   if (order.layout.tasks[site_.launch.node_index] >
-      std::max<std::uint32_t>(share.tasks, share.resources.cpus)) {
+      std::max({share.tasks, static_cast<std::uint32_t>(share.resources.cpus),
+                order.layout.overcommit ? kMaxTasksOnNode : 0})) {
     return fail("the step has more tasks than the job has CPUs on {}", site_.node_name());
   }
   return {};
@@ -147,6 +158,29 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
   return {};
 }
 
+std::vector<StepRecord> StepHost::records() const {
+  std::vector<StepRecord> steps = past_records_;
+  for (const auto& [id, session] : sessions_) {
+    if (session.tasks) steps.push_back(session.tasks->record());
+  }
+  return steps;
+}
+
+void StepHost::answer_survey(Client& client, bool measure) {
+  Surveyed answer{records(), next_step_};
+  if (measure && script_ != 0) answer.tasks.push_back(sample_task(script_, 0));
+  for (const auto& [id, session] : sessions_) {
+    if (measure && session.tasks) session.tasks->sample(answer.tasks);
+  }
+  client.socket.queue(encode_frame(answer));
+}
+
+void StepHost::signal_step(Client& client, const SignalStep& order) {
+  const auto found = sessions_.find(order.step);
+  if (found != sessions_.end() && found->second.tasks) found->second.tasks->interrupt(order.signal);
+  answer_survey(client, false);
+}
+
 void StepHost::grant_waiting() {
   std::vector<StepNode> nodes;
   for (const NodeShare& share : site_.job().nodes) {
@@ -155,7 +189,9 @@ void StepHost::grant_waiting() {
   }
   const auto occupy = [&nodes](const StepLayout& layout) {
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      nodes[i].busy_cpus += layout.tasks[i] * layout.cpus_per_task.value_or(1);
+      const std::uint32_t cpus = layout.tasks[i] * layout.cpus_per_task.value_or(1);
+      nodes[i].busy_cpus += cpus;
+      if (layout.overlaps) nodes[i].overlapped_cpus += cpus;
     }
   };
   for (const Client& client : clients_) {
@@ -167,8 +203,13 @@ void StepHost::grant_waiting() {
     if (job_ending_ || !tasks) {
       refuse(client, tasks ? ending_error() : tasks.error());
     } else if (*tasks) {
-      client.held =
-          StepLayout{next_step_++, **tasks, client.waiting->cpus_per_task, client.waiting->plane};
+      client.held = StepLayout{next_step_++,
+                               **tasks,
+                               client.waiting->cpus_per_task,
+                               client.waiting->plane,
+                               client.waiting->exclusive,
+                               client.waiting->overlaps,
+                               client.waiting->overcommit};
       client.waiting.reset();
       occupy(*client.held);
       client.socket.queue(
@@ -192,6 +233,9 @@ void StepHost::watch_sessions(os::PollSet& events) {
     Session& session = current->second;
     if (session.gone) {
       if (session.tasks) session.tasks->on_client_gone();
+      if (session.tasks && current->first < kMaxStepRecords) {
+        past_records_.push_back(session.tasks->record());
+      }
       past_steps_.insert(current->first);
       sessions_.erase(current);
       continue;
@@ -219,9 +263,10 @@ void StepHost::watch(os::PollSet& events) {
   }
 }
 
-void StepHost::on_exit(pid_t process, ExitStatus exit) {
+void StepHost::on_exit(pid_t process, ExitStatus exit, const Usage& usage) {
+  if (process == script_) script_ = 0;
   for (auto& [id, session] : sessions_) {
-    if (session.tasks && session.tasks->on_exit(process, exit)) return;
+    if (session.tasks && session.tasks->on_exit(process, exit, usage)) return;
   }
 }
 

@@ -27,7 +27,8 @@ class StepHost {
   void add_client(wire::FrameSocket socket);
   // Call this before each wait.
   void watch(os::PollSet& events);
-  void on_exit(pid_t process, ExitStatus exit);
+  void on_script_started(pid_t process) { script_ = process; }
+  void on_exit(pid_t process, ExitStatus exit, const Usage& usage);
   void signal_tasks(int signal);
   // Tells the clients why, and starts no more steps. `reason`, if any, is for those turned away.
   void on_job_ending(EndCause cause, std::string reason);
@@ -38,6 +39,8 @@ class StepHost {
   bool delivered() const;
   // The client that made this interactive job has gone, or never came.
   bool abandoned() const;
+  // This node's parts of the steps' records, in no order.
+  std::vector<StepRecord> records() const;
 
  private:
   struct Session {
@@ -59,6 +62,8 @@ class StepHost {
   void attach(Client& client, StepId step);
   Result<void> obey(Session& session, std::string_view message);
   Result<void> check(const Start& order) const;
+  void answer_survey(Client& client, bool measure);
+  void signal_step(Client& client, const SignalStep& order);
   void grant_waiting();
   void transmit(Client& client);
   void close(Client& client);
@@ -73,6 +78,8 @@ class StepHost {
   std::list<Client> clients_;
   std::map<StepId, Session> sessions_;
   IndexSet past_steps_;
+  std::vector<StepRecord> past_records_;
+  pid_t script_ = 0;
   StepId next_step_;
   bool may_grant_ = false;  // A request has come, or CPUs have been given back.
   bool job_ending_ = false;

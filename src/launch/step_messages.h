@@ -1,8 +1,9 @@
 // What the client of a step and a job's supervisors say to each other, through tunnels.
 //
-// A tunnel serves one of two purposes. Reserve, to the job's first node, is answered by Granted,
+// A tunnel serves one of three purposes. Reserve, to the job's first node, is answered by Granted,
 // and the step holds its CPUs while that tunnel is open. Attach joins a step's two streams on one
 // node, Orders out and News back; they resume on a new tunnel (launch/resumable_stream.h).
+// Survey and SignalStep are answered by Surveyed.
 #pragma once
 
 #include <optional>
@@ -18,11 +19,23 @@ using StepId = std::uint32_t;
 
 // The step of the client that made an interactive job. It needs no Reserve.
 inline constexpr StepId kFirstStep = 0;
+// The annotation of an interactive job whose client starts no step of its own, as salloc's.
+inline constexpr std::string_view kBareAllocation = "salloc";
 // How long either side waits for the other to come back.
 inline constexpr Duration kStepPatience = std::chrono::minutes{1};
 // The sigqueue() value on signals from a supervisor. A client inside the job does not forward
 // those, because its tasks get their own.
 inline constexpr int kFromSupervisor = 0x726f7461;
+
+// Of an overcommitted step, as Slurm's MaxTasksPerNode.
+inline constexpr std::uint32_t kMaxTasksOnNode = 512;
+
+// What becomes of a step's tasks once each of its nodes has one.
+enum class Filling : std::uint8_t {
+  InOrder,  // Node by node.
+  Even,
+  Packed,  // As InOrder, and on the fewest nodes unless their number is given.
+};
 
 // What is not asked for follows from the job.
 struct StepRequest {
@@ -35,8 +48,14 @@ struct StepRequest {
   std::vector<std::string> excluded_nodes;
   bool exclusive = false;   // Wait for CPUs that no other step holds.
   std::uint32_t plane = 0;  // As StepLayout's.
+  Filling filling = Filling::InOrder;
+  bool overlaps = false;                    // No exclusive step waits for this one.
+  bool overcommit = false;                  // It may have more tasks than CPUs.
+  bool impatient = false;                   // Fail rather than wait.
+  std::optional<std::uint32_t> first_node;  // Take the job's nodes in a row, from this index.
   ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, named_nodes,
-              excluded_nodes, exclusive, plane)
+              excluded_nodes, exclusive, plane, filling, overlaps, overcommit, impatient,
+              first_node)
 };
 
 // Ranks count up through the nodes in the job's order.
@@ -45,7 +64,14 @@ struct StepLayout {
   std::vector<std::uint32_t> tasks;  // For each node of the job; may be 0.
   std::optional<std::uint32_t> cpus_per_task;
   std::uint32_t plane = 0;  // Ranks that a node takes at each turn: 1 is cyclic, 0 all of its own.
-  ROTA_FIELDS(id, tasks, cpus_per_task, plane)
+  bool exclusive = false;
+  bool overlaps = false;
+  bool overcommit = false;
+  std::vector<std::uint32_t> listed_nodes;  // If not empty, rank_nodes(), in place of `plane`.
+  ROTA_FIELDS(id, tasks, cpus_per_task, plane, exclusive, overlaps, overcommit, listed_nodes)
+
+  // Whether `listed_nodes` agrees with `tasks`.
+  bool is_consistent() const;
 
   // Of ranks in blocks; with a plane, only the count of the tasks on earlier nodes.
   std::uint32_t first_rank(std::size_t node_index) const;
@@ -117,9 +143,12 @@ struct Start {
   // The one task is like a login: it has the script's variables, and what it leaves lives on.
   bool login = false;
   std::optional<TerminalSetup> terminal;
-  std::string x11_cookie;  // If set, the tasks get a display that takes it.
+  std::string x11_cookie;              // If set, the tasks get a display that takes it.
+  std::string name;                    // For the step's record.
+  std::vector<std::string> variables;  // NAME=VALUE. They win over those of the job and the step.
+  bool tasks_share_gpus = false;       // `gpus_per_task` is then for all of a node's tasks.
   ROTA_FIELDS(layout, context, directory, has_input, input_rank, whole_lines, mpi, binding, reports,
-              gpus_per_task, login, terminal, x11_cookie)
+              gpus_per_task, login, terminal, x11_cookie, name, variables, tasks_share_gpus)
 };
 
 struct Input {
@@ -218,9 +247,35 @@ struct Ready {
   ROTA_FIELDS()
 };
 
+struct Survey {
+  bool measure = false;  // Also look at the running tasks.
+  ROTA_FIELDS(measure)
+};
+
+struct SignalStep {
+  StepId step = 0;
+  std::int32_t signal = 0;
+  ROTA_FIELDS(step, signal)
+};
+
+struct TaskSample {
+  std::optional<StepId> step;  // Empty for the job's script.
+  std::uint32_t rank = 0;
+  Usage usage;
+  std::vector<std::int32_t> processes;
+  ROTA_FIELDS(step, rank, usage, processes)
+};
+
+struct Surveyed {
+  std::vector<StepRecord> steps;  // This node's parts of them.
+  StepId numbered = 0;            // How many ids the job's first node has given.
+  std::vector<TaskSample> tasks;
+  ROTA_FIELDS(steps, numbered, tasks)
+};
+
 // An Error, from the supervisor, is final.
-using StepFrame =
-    std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone, Ready>;
+using StepFrame = std::variant<Error, Reserve, Granted, Attach, Numbered, Received, ClientGone,
+                               Ready, Survey, SignalStep, Surveyed>;
 
 std::string encode_frame(const StepFrame& frame);
 std::string encode_order(const Order& order);

@@ -7,7 +7,11 @@
 #include <cerrno>
 #include <csignal>
 
+#include "launch/pbs_variables.h"
+#include "launch/step_accounts.h"
+#include "launch/task_share.h"
 #include "launch/working_folder.h"
+#include "model/step_records.h"
 
 namespace rota::launch {
 namespace {
@@ -105,6 +109,7 @@ void StepTasks::start(const Start& order, const std::vector<BoundTask>& others,
   const Result<std::vector<BoundTask>> bound = choose_cpus(order, others);
   Environment common = step_variables(site_, order.layout);
   common.push_back(compose("SLURM_UMASK={:04o}", order.context.umask));
+  record_ = begin_step_record(site_, order);
   whole_lines_ = order.whole_lines;
   login_ = order.login;
   session_.open_display(site_, order);
@@ -118,11 +123,11 @@ void StepTasks::start(const Start& order, const std::vector<BoundTask>& others,
       report_(Remark{compose("task {} on {} is bound to CPUs {}", rank, site_.node_name(),
                              cpu_list_text(task.bound.cpus))});
     }
-    Environment variables = task_variables(rank, local);
+    Environment variables = overlay(task_variables(rank, local), pbs_task_variables(site_, local));
     variables.insert(variables.end(), common.begin(), common.end());
-    task.devices = dealer.deal(site_, order);
-    if (task.devices)
-      variables = overlay(std::move(variables), device_variables(site_, *task.devices));
+    const bool shares = order.tasks_share_gpus && !running_.empty();
+    task.devices = shares ? running_.back().devices : dealer.deal(site_, order);
+    variables = overlay(std::move(variables), task_share_variables(site_, order, task.devices));
     Result<StartedTask> started =
         bound ? start_one(order, task, std::move(variables)) : pass_on(bound);
     if (started) {
@@ -130,9 +135,12 @@ void StepTasks::start(const Start& order, const std::vector<BoundTask>& others,
       task.started = std::move(*started);
       running_.push_back(std::move(task));
     } else {
-      report_(TaskEnded{rank, {.code = start_failure_code(started.error())}, started.error()});
+      const ExitStatus exit{.code = start_failure_code(started.error())};
+      add_step_exit(record_, exit);
+      report_(TaskEnded{rank, exit, started.error()});
     }
   }
+  if (running_.empty()) record_.end = record_.start;
   last_exit_ = os::Clock::now();
 }
 
@@ -146,18 +154,33 @@ void StepTasks::signal(int signal) {
   if (!groups_.empty()) containment_.signal_groups(groups_, signal);
 }
 
+void StepTasks::interrupt(int signal) {
+  if (signal == SIGKILL && !running_.empty()) record_.cancelled = true;
+  this->signal(signal);
+}
+
+void StepTasks::sample(std::vector<TaskSample>& samples) const {
+  for (const Task& task : running_) {
+    samples.emplace_back(sample_task(task.started.process, task.rank)).step = record_.number;
+  }
+}
+
 void StepTasks::on_job_ending() {
   job_ending_ = true;
+  if (!running_.empty()) record_.cancelled = true;
   // An interactive shell ignores TERM.
   if (session_.has_terminal() && !running_.empty() && running_.front().rank == 0)
     ::kill(running_.front().started.process, SIGHUP);
 }
 
 void StepTasks::on_client_gone() {
-  if (!login_) signal(SIGKILL);
+  if (!login_) interrupt(SIGKILL);
+  if (running_.empty()) return;
+  record_.end = wall_clock();
+  if (!login_) add_step_exit(record_, {.signal = SIGKILL});
 }
 
-bool StepTasks::on_exit(pid_t process, ExitStatus exit) {
+bool StepTasks::on_exit(pid_t process, ExitStatus exit, const Usage& usage) {
   const auto task = std::find_if(running_.begin(), running_.end(), [process](const Task& other) {
     return other.started.process == process;
   });
@@ -168,6 +191,9 @@ bool StepTasks::on_exit(pid_t process, ExitStatus exit) {
   }
   report_(TaskEnded{task->rank, exit, task->started.start_failure()});
   running_.erase(task);
+  add_step_exit(record_, exit);
+  add_step_usage(record_, usage);
+  if (running_.empty()) record_.end = wall_clock();
   if (::kill(-process, 0) != 0) std::erase(groups_, process);
   last_exit_ = os::Clock::now();
   return true;

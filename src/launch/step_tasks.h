@@ -38,12 +38,16 @@ class StepTasks {
   // From now on the supervisor says when the tasks' children must die.
   void on_job_ending();
   // Whether `process` was one of these tasks.
-  bool on_exit(pid_t process, ExitStatus exit);
+  bool on_exit(pid_t process, ExitStatus exit, const Usage& usage);
+  // As signal(), for somebody other than the step's client.
+  void interrupt(int signal);
 
   // Call this before each wait. While `congested`, output stays in the pipes, so the tasks wait.
   void watch(os::PollSet& events, bool congested);
   bool ended() const { return ended_; }
   void list_bound(std::vector<BoundTask>& bound) const;
+  const StepRecord& record() const { return record_; }
+  void sample(std::vector<TaskSample>& samples) const;
 
  private:
   struct Source {
@@ -82,6 +86,7 @@ class StepTasks {
   std::vector<Task> running_;
   std::vector<pid_t> groups_;  // Those that may still have members.
   std::deque<Source> sources_;
+  StepRecord record_;
   bool whole_lines_ = true;
   bool login_ = false;
   Duration linger_;

@@ -139,7 +139,8 @@ void ProcessTree::terminate_orphans() {
 
 void ProcessTree::kill_children() { send(os::children_of(::getpid()), SIGKILL); }
 
-ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitStatus)>& on_exit) {
+ProcessTree::Remaining ProcessTree::reap(
+    const std::function<void(pid_t, ExitStatus, const Usage&)>& on_exit) {
   constexpr int kMostAtOnce = 256;
   for (int count = 0; count < kMostAtOnce; ++count) {
     int status = 0;
@@ -150,7 +151,10 @@ ProcessTree::Remaining ProcessTree::reap(const std::function<void(pid_t, ExitSta
     system_cpu_ += to_duration(used.ru_stime);
     peak_memory_kib_ = std::max<std::uint64_t>(peak_memory_kib_, used.ru_maxrss);
     terminated_.erase(child);
-    on_exit(child, os::exit_status(status));
+    on_exit(child, os::exit_status(status),
+            {std::chrono::round<Duration>(to_duration(used.ru_utime)),
+             std::chrono::round<Duration>(to_duration(used.ru_stime)),
+             static_cast<std::uint64_t>(used.ru_maxrss)});
   }
   return Remaining::MoreToReap;
 }

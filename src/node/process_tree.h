@@ -41,7 +41,7 @@ class ProcessTree {
   // One quick round. The dead leave their children to this process, so repeat it after reaping.
   static void kill_children();
   // Bounded, so that a job that forks without end cannot keep its supervisor here.
-  Remaining reap(const std::function<void(pid_t, ExitStatus)>& on_exit);
+  Remaining reap(const std::function<void(pid_t, ExitStatus, const Usage&)>& on_exit);
   // Of all that have been reaped.
   Usage usage() const;
   void forget_usage();

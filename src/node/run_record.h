@@ -3,6 +3,7 @@
 //
 // A record is rewritten in place with one write of less than a page, and its file never shrinks. So
 // kill -9 cannot tear it, and a disk that has filled up since the launch still takes the outcome.
+// Steps that do not fit in the page follow it, and are lost if that disk has no room for them.
 #pragma once
 
 #include <optional>
@@ -20,8 +21,9 @@ struct RunRecord {
   bool started = false;  // Set before any process of the job exists.
   std::optional<RunOutcome> outcome;
   RunKey run;
+  std::uint32_t overflow_bytes = 0;  // Only in the file: the length of those steps.
   bool began() const { return started || outcome; }
-  ROTA_FIELDS(mark, started, outcome, run)
+  ROTA_FIELDS(mark, started, outcome, run, overflow_bytes)
 };
 
 Result<void> write_record(int file, RunRecord record);

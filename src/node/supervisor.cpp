@@ -48,6 +48,7 @@ class Supervisor {
     end_processes();
     if (job_began_) run_user_after_hook();
     outcome_.usage = fence_.usage();
+    outcome_.steps = loop_.steps().records();
     if (staged_) note(stage_out(site_.launch, spool_, site_.scratch, &fence_));
     loop_.deliver();
     if (admin_hooks_began_) outcome_.node_fault = first_of(outcome_.node_fault, run_admin_after());

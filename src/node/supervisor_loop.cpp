@@ -117,13 +117,15 @@ void SupervisorLoop::follow(pid_t process) {
 }
 
 Remaining SupervisorLoop::reap() {
-  const Remaining remaining = parts_.fence.tree().reap([this](pid_t process, ExitStatus exit) {
+  const auto on_exit = [this](pid_t process, ExitStatus exit, const Usage& usage) {
     ++reaped_;
     if (exit != ExitStatus{}) check_memory();
-    if (process != followed_) return steps_.on_exit(process, exit);
+    steps_.on_exit(process, exit, usage);
+    if (process != followed_) return;
     followed_ = 0;
     exit_ = exit;
-  });
+  };
+  const Remaining remaining = parts_.fence.tree().reap(on_exit);
   must_reap_ = remaining == Remaining::MoreToReap;
   return remaining;
 }
@@ -148,6 +150,7 @@ void SupervisorLoop::begin_job() {
   const os::Instant now = os::Clock::now();
   preparation_ = std::chrono::floor<Duration>(now - std::exchange(began_, now));
   limit_ += preparation_;
+  steps_.on_script_started(followed_);
   enter(Stage::Running);
   for (const wire::Signal& sent : early_signals_) signal(sent.signal, sent.scope);
 }

@@ -18,6 +18,7 @@ constexpr std::int64_t kHighest = std::numeric_limits<std::int64_t>::max();
 // What one piece may cost: rows passed over in a table or an index, and records decoded.
 constexpr std::int64_t kMostRows = 8192;
 constexpr std::size_t kMostDecoded = 1024;
+constexpr std::size_t kStepsLikeOneJob = 4;
 
 constexpr std::string_view kMatches =
     "SELECT id, record FROM jobs NOT INDEXED WHERE id BETWEEN ?1 AND ?2 AND ended >= ?3 "
@@ -139,6 +140,7 @@ class Search {
          query_.filter.mine ? 1 : 0, column(caller_), with_tasks ? 1 : 0, only,
          telltale(query_.filter)},
         [this](std::int64_t id, Job job) {
+          decoded_ += job.steps.size() / kStepsLikeOneJob;
           if (matches_ended(query_, job, caller_)) piece_.jobs.push_back(std::move(job));
           if (piece_.jobs.size() < walk_.most && ++decoded_ < kMostDecoded) return Next::Continue;
           piece_.reached = static_cast<JobId>(id);

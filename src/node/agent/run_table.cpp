@@ -1,5 +1,6 @@
 #include "node/agent/run_table.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "node/agent/log.h"
@@ -66,9 +67,15 @@ Result<void> RunTable::recover(Seat& seat) {
 }
 
 void RunTable::describe(wire::Hello& hello) const {
+  // However many runs ended while the controller was away, the greeting must fit in one message.
+  constexpr std::size_t kMostSteps = 20'000;
+  std::size_t room = kMostSteps;
   for (const auto& [key, run] : runs_) {
     if (run.outcome) {
       hello.ended.push_back({key, *run.outcome});
+      std::vector<StepRecord>& steps = hello.ended.back().outcome.steps;
+      steps.resize(std::min(steps.size(), room));
+      room -= steps.size();
     } else {
       hello.running.push_back(key);
     }
