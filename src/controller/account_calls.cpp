@@ -1,9 +1,11 @@
 #include "controller/account_calls.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "controller/ledger_scan.h"
 #include "core/books.h"
+#include "core/fair_share.h"
 #include "model/codec.h"
 #include "model/tally.h"
 #include "model/text.h"
@@ -96,6 +98,18 @@ wire::ProjectView view_of_project(const core::Cluster& cluster, const Project& p
   view.overdrawn = standing.credit != core::Credit::Good;
   view.exhausted = standing.credit == core::Credit::Exhausted;
   return view;
+}
+
+std::optional<wire::FairShares> shares_in_sight(const core::Cluster& cluster, const Sight& sight) {
+  if (!core::shares_fairly(cluster.settings)) return std::nullopt;
+  wire::FairShares shares;
+  for (const auto& [user, usage] : core::recent_usage(cluster)) {
+    const Duration used{std::llround(usage)};
+    ++shares.sharers;
+    shares.total += used;
+    if (sight.everything || user == sight.user) shares.users.push_back({user, used});
+  }
+  return shares;
 }
 
 Result<void> check_project_names(const Settings& settings, const std::vector<std::string>& names) {
@@ -240,6 +254,7 @@ Answer AccountCalls::handle(const Origin& origin, const wire::ProjectsRequest& r
                          .soft_signal = settings.accounting.soft_signal,
                          .hard_signal = settings.accounting.hard_signal,
                          .hard_interval = settings.accounting.hard_interval};
+  if (request.with_shares) list.shares = shares_in_sight(cluster, sight);
   const std::set<std::string> names(request.names.begin(), request.names.end());
   for (const Project& project : settings.projects) {
     if (request.mine && !sight.projects.contains(project.name)) continue;

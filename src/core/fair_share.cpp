@@ -51,19 +51,23 @@ void note_usage(Cluster& cluster) {
   books.shares_due = std::min(books.shares_due, books.shares_made + rest);
 }
 
-void review_fair_shares(Cluster& cluster) {
-  Books& books = *cluster.books;
+std::map<UserId, double> recent_usage(const Cluster& cluster) {
   std::map<UserId, double> usage;
-  if (shares_fairly(cluster.settings)) {
-    for (const auto& [id, balance] : cluster.balances.all()) {
-      if (balance.project.empty()) usage[balance.user] = decayed(cluster, balance);
-    }
-    for (const auto& [id, run] : books.open) {
-      usage[run.user] += static_cast<double>(
-          charge_for(run.millicpus, {run.start, cluster.now}, kAllTime).count());
-    }
+  if (!shares_fairly(cluster.settings)) return usage;
+  for (const auto& [id, balance] : cluster.balances.all()) {
+    if (balance.project.empty()) usage[balance.user] = decayed(cluster, balance);
+  }
+  for (const auto& [id, run] : cluster.books->open) {
+    usage[run.user] +=
+        static_cast<double>(charge_for(run.millicpus, {run.start, cluster.now}, kAllTime).count());
   }
   std::erase_if(usage, [](const auto& entry) { return entry.second < kForgottenUsage; });
+  return usage;
+}
+
+void review_fair_shares(Cluster& cluster) {
+  Books& books = *cluster.books;
+  const std::map<UserId, double> usage = recent_usage(cluster);
   double total = 0;
   for (const auto& entry : usage) total += entry.second;
   for (const auto& entry : std::exchange(books.fair_shares, {})) {

@@ -8,6 +8,8 @@
 namespace rota::core {
 
 bool shares_fairly(const Settings& settings);
+// In milliseconds of CPU time, as it has decayed by now, of each user who has any.
+std::map<UserId, double> recent_usage(const Cluster& cluster);
 // In points.
 std::int64_t fair_share_of(const Cluster& cluster, UserId user);
 void charge_user(Cluster& cluster, UserId user, Duration charge);

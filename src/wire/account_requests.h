@@ -14,7 +14,8 @@ struct ProjectsRequest {
   std::vector<std::string> names;  // Empty is all.
   bool mine = false;               // Only those that the caller is a member of.
   bool by_member = false;          // Fill in ProjectView::usage, which reads the ledger.
-  ROTA_FIELDS(names, mine, by_member)
+  bool with_shares = false;        // Fill in ProjectList::shares.
+  ROTA_FIELDS(names, mine, by_member, with_shares)
 };
 
 struct MemberUsage {
@@ -43,13 +44,28 @@ struct ProjectView {
               soft_quota, hard_quota, used, overdrawn, exhausted, usage)
 };
 
+struct RecentUsage {
+  UserId user{};
+  Duration used{};
+  ROTA_FIELDS(user, used)
+};
+
+// What fair share weighs: each user's charges, as they have decayed.
+struct FairShares {
+  std::vector<RecentUsage> users;  // Those whom the caller may see.
+  std::uint32_t sharers = 0;       // All who have any usage.
+  Duration total{};
+  ROTA_FIELDS(users, sharers, total)
+};
+
 struct ProjectList {
   std::vector<ProjectView> projects;
   std::uint32_t on_site = 0;  // How many projects there are in all.
   std::int32_t soft_signal = 0;
   std::int32_t hard_signal = 0;
   Duration hard_interval{};
-  ROTA_FIELDS(projects, on_site, soft_signal, hard_signal, hard_interval)
+  std::optional<FairShares> shares;  // Empty on a site without fair share.
+  ROTA_FIELDS(projects, on_site, soft_signal, hard_signal, hard_interval, shares)
 };
 
 // Answered by a Report.
