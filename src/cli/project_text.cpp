@@ -16,20 +16,6 @@
 namespace rota::cli {
 namespace {
 
-// Those who ran something, and those who might have. Unix groups are looked up on this host.
-std::map<std::string, Duration> usage_by_member(const wire::ProjectView& project) {
-  std::map<std::string, Duration> members;
-  for (const std::string& member : project.members) {
-    if (!member.starts_with('@')) {
-      if (member != "*") members.try_emplace(member);
-    } else if (const group* entry = ::getgrnam(member.c_str() + 1)) {
-      for (char** name = entry->gr_mem; *name != nullptr; ++name) members.try_emplace(*name);
-    }
-  }
-  for (const wire::MemberUsage& member : project.usage) members[member.name] = member.used;
-  return members;
-}
-
 // A head that took over from etcd may lack the oldest runs, while the project's total has them.
 std::optional<Duration> unattributed(const wire::ProjectView& project) {
   Duration rest = project.used;
@@ -46,6 +32,19 @@ std::optional<Time> bound_of(const wire::ProjectView& project, Time time) {
 }
 
 }  // namespace
+
+std::map<std::string, Duration> usage_by_member(const wire::ProjectView& project) {
+  std::map<std::string, Duration> members;
+  for (const std::string& member : project.members) {
+    if (!member.starts_with('@')) {
+      if (member != "*") members.try_emplace(member);
+    } else if (const group* entry = ::getgrnam(member.c_str() + 1)) {
+      for (char** name = entry->gr_mem; *name != nullptr; ++name) members.try_emplace(*name);
+    }
+  }
+  for (const wire::MemberUsage& member : project.usage) members[member.name] = member.used;
+  return members;
+}
 
 std::string_view priority_word(const wire::ProjectView& project) {
   return project.overdrawn ? "Low" : "Normal";

@@ -1,12 +1,16 @@
 // Projects and their members' usage as text, for `rota usage` and `rota project`.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "wire/account_requests.h"
 
 namespace rota::cli {
+
+// Those who ran something, and those who might have. Unix groups are looked up on this host.
+std::map<std::string, Duration> usage_by_member(const wire::ProjectView& project);
 
 // "Normal", or "Low" for a project that runs only in gaps or not at all.
 std::string_view priority_word(const wire::ProjectView& project);
