@@ -43,6 +43,9 @@ std::optional<std::string> intended_directive(std::string_view comment) {
 
 Failure stray_word(const std::vector<std::string>& words, const std::string& word,
                    const Command& command) {
+  if (lower_case(word) == "hetjob" || lower_case(word) == "packjob") {
+    return fail("Rota does not support heterogeneous jobs ({}); ask for all parts as one", word);
+  }
   const std::string_view name = std::string_view{word}.substr(0, word.find('='));
   if (find_option(command, name) == nullptr) {
     return fail(

@@ -1,15 +1,16 @@
-// Slurm's job options that have no effect in Rota. None is ignored silently: one that would change
-// where or how the job runs is refused, and the others leave a warning.
+// Slurm's job options that Rota's own commands have no use for. None is ignored silently: one that
+// would change where or how the job runs is handed on to its steps or refused, and the others leave
+// a warning. The values of those that are accepted are kept as annotations.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "client/option_parser.h"
+#include "model/job_spec.h"
 
 namespace rota::client {
 
-// `warnings` must outlive the table.
-void add_foreign_options(std::vector<Option>& table, std::vector<std::string>& warnings);
+// `spec` must outlive the table.
+void add_foreign_options(std::vector<Option>& table, JobSpec& spec);
 
 }  // namespace rota::client

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "client/job_options.h"
+#include "client/script.h"
 #include "model/limits.h"
 #include "model/text.h"
 
@@ -87,6 +88,23 @@ Result<void> export_variable(const std::string& item, std::vector<std::string>& 
   return {};
 }
 
+// NAME=VALUE entries with null bytes between them, as `env -0` prints.
+Result<void> read_export_file(const std::string& name, std::vector<std::string>& environment) {
+  const Result<std::string> bytes =
+      read_option_file(parse_unsigned(name) ? "/dev/fd/" + name : name);
+  if (!bytes) return fail("--export-file: {}", bytes.error().message);
+  for (const std::string_view entry : split(*bytes, '\0')) {
+    if (trim(entry).empty()) continue;
+    if (entry.starts_with('=') || entry.find('=') == std::string_view::npos) {
+      return fail("--export-file: {} is not NAME=VALUE; make the file with `env -0`",
+                  in_quotes(entry));
+    }
+    environment.emplace_back(entry);
+  }
+  if (!environment.empty()) return {};
+  return fail("--export-file: {} has no variables; for none, write --export=NIL", name);
+}
+
 Result<void> capture_environment(const JobRequest& request, Payload& payload) {
   std::vector<std::string> items =
       split_exports(request.exports.value_or(request.login_only ? "NONE" : "ALL"));
@@ -98,7 +116,12 @@ Result<void> capture_environment(const JobRequest& request, Payload& payload) {
   const bool none = take("NONE");
   const bool bare = take("NIL");
   if (all && (none || bare)) return fail("--export: ALL contradicts NONE; keep one of the two");
-  for (char** entry = ::environ; all && *entry != nullptr; ++entry) {
+  // The file takes the place of this process's environment.
+  const bool from_file = !request.export_file.empty();
+  if (from_file) {
+    if (auto read = read_export_file(request.export_file, payload.environment); !read) return read;
+  }
+  for (char** entry = ::environ; all && !from_file && *entry != nullptr; ++entry) {
     payload.environment.emplace_back(*entry);
   }
   for (const std::string& item : items) {

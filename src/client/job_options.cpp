@@ -1,13 +1,13 @@
 #include "client/job_options.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "client/foreign_options.h"
+#include "client/gpu_options.h"
 #include "client/option_values.h"
 #include "client/site_options.h"
+#include "model/annotations.h"
 #include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/limits.h"
@@ -29,17 +29,6 @@ Result<void> store(Target& target, Result<Value> parsed) {
 template <typename Target, typename Value>
 Result<void> assign(Target& target, const Value& value) {
   target = value;
-  return {};
-}
-
-// Notes that `option` decides `matter`, which no other option of the same source may then do.
-Result<void> choose(JobRequest& request, Text matter, Text option) {
-  for (const JobRequest::Choice& choice : request.choices) {
-    if (choice.matter != matter) continue;
-    if (choice.option == option) return {};
-    return fail("it contradicts --{}; keep one of the two", choice.option);
-  }
-  request.choices.push_back({matter, option});
   return {};
 }
 
@@ -79,43 +68,40 @@ Result<void> set_memory(JobRequest& request, Text option, Text text) {
     request.spec.warnings.push_back(
         compose("--{0}={1} is {1} MiB; for gigabytes write --{0}={1}G", option, text));
   }
+  request.memory_per_gpu.reset();
+  set_annotation(request.spec, "mem-per-gpu", "");
   Shape& shape = request.spec.shape;
   shape.memory_per_node.reset();
   shape.memory_per_cpu.reset();
   (option == "mem" || *size == 0 ? shape.memory_per_node : shape.memory_per_cpu) = *size;
-  return choose(request, "memory", option);
+  return request.choose("memory", option);
 }
 
-Result<void> set_gpus_per_node(JobRequest& request, Result<std::uint32_t> count) {
-  // A total from an earlier source gives way; one from this source is checked against it later.
-  const auto is_total = [](const JobRequest::Choice& choice) { return choice.matter == "gpus"; };
-  if (std::none_of(request.choices.begin(), request.choices.end(), is_total)) {
-    request.gpus.reset();
-    request.spec.shape.gpus_per_task = 0;
+Result<void> set_cpus_per_task(JobRequest& request, Text text) {
+  request.cpus_per_gpu.reset();
+  set_annotation(request.spec, "cpus-per-gpu", "");
+  return store(request.spec.shape.cpus_per_task, parse_count(text)).and_then([&] {
+    return request.choose("cpus", "cpus-per-task");
+  });
+}
+
+// cpu=4,gres/gpu=1, or with colons as Slurm once had it.
+Result<void> set_task_resources(JobRequest& request, Text list) {
+  for (const Text item : split(list, ',')) {
+    const std::size_t kind = item.starts_with("gres") ? 5 : 0;
+    const std::size_t end = item.find_first_of("=:", kind);
+    const Text name = end == Text::npos ? item : item.substr(kind, end - kind);
+    if (end == Text::npos || (name != "cpu" && name != "gpu")) {
+      return fail("Rota does not support '{}'; write cpu=COUNT or gres/gpu=COUNT", item);
+    }
+    std::string count{item.substr(end + 1)};
+    std::replace(count.begin(), count.end(), '=', ':');
+    const Result<void> set = name == "cpu" ? set_cpus_per_task(request, count)
+                                           : set_total_gpus(request, "gpus-per-task", count);
+    if (!set) return set;
   }
-  request.choices.push_back({"gpus-per-node", "gpus-per-node"});
-  return store(request.spec.shape.gpus_per_node, std::move(count));
-}
-
-Result<void> set_total_gpus(JobRequest& request, Text option, Text text) {
-  const auto per_node = [](const JobRequest::Choice& choice) {
-    return choice.matter == "gpus-per-node";
-  };
-  if (std::none_of(request.choices.begin(), request.choices.end(), per_node)) {
-    request.spec.shape.gpus_per_node = 0;
-  }
-  request.gpus.reset();
-  request.spec.shape.gpus_per_task = 0;
-  if (auto chosen = choose(request, "gpus", option); !chosen) return chosen;
-  return option == "gpus" ? store(request.gpus, parse_gpus(text))
-                          : store(request.spec.shape.gpus_per_task, parse_gpus(text));
-}
-
-Result<void> set_gres(JobRequest& request, Text text) {
-  const Result<Counted> wanted = parse_gres(text);
-  if (!wanted) return pass_on(wanted);
-  request.spec.shape.device_kind = wanted->name;
-  return set_gpus_per_node(request, static_cast<std::uint32_t>(wanted->count));
+  set_annotation(request.spec, "tres-per-task", list);
+  return {};
 }
 
 Result<void> set_exclusive(JobRequest& request, Text text) {
@@ -128,17 +114,19 @@ Result<void> set_exclusive(JobRequest& request, Text text) {
     }
   }
   request.spec.shape.sharing = Sharing::Exclusive;
-  return choose(request, "sharing", "exclusive");
+  return request.choose("sharing", "exclusive");
 }
 
 Result<void> set_shared(JobRequest& request, Text /*unused*/) {
   request.spec.shape.sharing = Sharing::TimeShared;
-  return choose(request, "sharing", "shared");
+  return request.choose("sharing", "shared");
 }
 
-Result<void> set_hosts(std::vector<std::string>& hosts, Text text) {
+// As in Slurm, a value with a slash names a file.
+Result<void> set_hosts(std::vector<std::string>& hosts, std::string& file, Text text) {
   hosts.clear();
-  return text.empty() ? Result<void>{} : store(hosts, parse_host_list(text));
+  file = text.find('/') == Text::npos ? "" : text;
+  return text.empty() || !file.empty() ? Result<void>{} : store(hosts, parse_host_list(text));
 }
 
 Result<void> set_open_mode(JobRequest& request, Text text) {
@@ -163,7 +151,7 @@ Result<void> set_path(JobRequest& request, std::string& path, Text text) {
 }
 
 Result<void> set_priority(JobRequest& request, Text text) {
-  if (auto chosen = choose(request, "priority", "priority"); !chosen) return chosen;
+  if (auto chosen = request.choose("priority", "priority"); !chosen) return chosen;
   if (upper_case(text) == "TOP") return assign(request.spec.priority, kMaxPriority);
   return store(request.spec.priority, parse_priority(text));
 }
@@ -172,7 +160,7 @@ Result<void> set_nice(JobRequest& request, Text text) {
   const Result<std::int32_t> nice = parse_priority(text.empty() ? "100" : text);
   if (!nice) return pass_on(nice);
   request.spec.priority = -*nice;
-  return choose(request, "priority", "nice");
+  return request.choose("priority", "nice");
 }
 
 // The option may be repeated. An empty value takes back what it has said so far.
@@ -214,9 +202,7 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
     {"nodes", 'N', "MIN[-MAX]", "how many nodes", set_nodes},
     {"ntasks", 'n', "COUNT", "how many tasks in all",
      [](JobRequest& job, Text text) { return store(job.spec.shape.tasks, parse_count(text)); }},
-    {"cpus-per-task", 'c', "COUNT", "CPUs for each task",
-     [](JobRequest& job, Text text) {
-       return store(job.spec.shape.cpus_per_task, parse_count(text)); }},
+    {"cpus-per-task", 'c', "COUNT", "CPUs for each task", set_cpus_per_task},
     {"ntasks-per-node", 0, "COUNT", "tasks on each node",
      [](JobRequest& job, Text text) {
        return store(job.spec.shape.tasks_per_node, parse_count(text)); }},
@@ -232,16 +218,17 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus", text); }},
     {"gpus-per-task", 0, "COUNT", "GPUs for each task",
      [](JobRequest& job, Text text) { return set_total_gpus(job, "gpus-per-task", text); }},
-    {"gpus-per-node", 0, "COUNT", "GPUs on each node",
-     [](JobRequest& job, Text text) { return set_gpus_per_node(job, parse_gpus(text)); }},
+    {"gpus-per-node", 0, "COUNT", "GPUs on each node", set_gpus_per_node},
     {"gres", 0, "KIND:COUNT", "GPUs or other devices on each node: gpu:2, fpga:1", set_gres},
     {"constraint", 'C', "FEATURES", "nodes with these features: a&b, a|b, (a|b)&c",
      [](JobRequest& job, Text text) {
        return store(job.spec.shape.features, parse_constraint(text)); }},
     {"nodelist", 'w', "HOSTS", "nodes that the job must have: n[1-4]",
-     [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.named_nodes, text); }},
+     [](JobRequest& job, Text text) {
+       return set_hosts(job.spec.shape.named_nodes, job.named_nodes_file, text); }},
     {"exclude", 'x', "HOSTS", "nodes that it must not have",
-     [](JobRequest& job, Text text) { return set_hosts(job.spec.shape.excluded_nodes, text); }},
+     [](JobRequest& job, Text text) {
+       return set_hosts(job.spec.shape.excluded_nodes, job.excluded_nodes_file, text); }},
     {"network", 0, "NAME", "nodes on this network, and a node file for it",
      [](JobRequest& job, Text text) { return assign(job.spec.shape.network, text); }},
     {"licenses", 'L', "NAME[:COUNT],...", "cluster-wide resources to hold",
@@ -308,6 +295,18 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text) { return assign(job.spec.requeue, false); }, true},
     {"wrap", 0, "TEXT", "run TEXT with /bin/sh, in place of a script",
      [](JobRequest& job, Text text) { return assign(job.wrap, text); }, true},
+    // Without help, so that they take no abbreviation from the options above.
+    {"cpus-per-gpu", 0, "COUNT", "", set_cpus_per_gpu},
+    {"mem-per-gpu", 0, "SIZE", "", set_memory_per_gpu},
+    {"ntasks-per-gpu", 0, "1", "", set_tasks_per_gpu},
+    {"ntasks-per-tres", 0, "1", "", set_tasks_per_gpu},
+    {"tres-per-task", 0, "LIST", "", set_task_resources},
+    {"mincpus", 0, "COUNT", "",
+     [](JobRequest& job, Text text) { return store(job.least_cpus, parse_count(text)); }},
+    {"nodefile", 'F', "FILE", "",
+     [](JobRequest& job, Text text) { return assign(job.named_nodes_file, text); }},
+    {"export-file", 0, "FILE", "",
+     [](JobRequest& job, Text text) { return assign(job.export_file, text); }, true},
 });
 // clang-format on
 
@@ -324,37 +323,26 @@ constexpr auto kSynonyms = std::to_array<Synonym>({
     {"name", "job-name"},
     {"scratch", "tmp"},
     {"be", "begin"},
+    {"ch", "chdir"},
 });
-
-// Slurm's input variables are their options' names in capitals, but for these.
-constexpr auto kVariables = std::to_array<Synonym>({
-    {"ARRAY_INX", "array"},
-    {"MEM_PER_NODE", "mem"},
-    {"TIMELIMIT", "time"},
-});
-constexpr Text kPlainVariables =
-    " account constraint container core-spec cpus-per-gpu distribution error exclusive export"
-    " get-user-env gpus gpus-per-node gpus-per-task gres hint input job-name mem-per-cpu"
-    " mem-per-gpu network no-kill no-requeue open-mode output overcommit partition qos requeue "
-    "reservation"
-    " signal spread-job threads-per-core wait wckey ";
-
-const Option* option_for_variable(const Command& command, Text variable) {
-  for (const Synonym& synonym : kVariables) {
-    if (synonym.name == variable) return find_option(command, synonym.meaning);
-  }
-  std::string name = lower_case(variable);
-  std::replace(name.begin(), name.end(), '_', '-');
-  const bool known = kPlainVariables.find(compose(" {} ", name)) != Text::npos;
-  return known ? find_option(command, name) : nullptr;
-}
 
 }  // namespace
+
+Result<void> JobRequest::choose(std::string_view matter, std::string_view option) {
+  for (const Choice& choice : choices) {
+    if (choice.matter != matter) continue;
+    if (choice.option == option) return {};
+    return fail("it contradicts --{}; keep one of the two", choice.option);
+  }
+  choices.push_back({matter, option});
+  return {};
+}
 
 std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& request, JobKind kind) {
   for (const JobOption& entry : kJobOptions) {
     if (entry.batch_only && kind != JobKind::Batch) {
-      own.push_back({entry.name, entry.letter, entry.value, "", refuse_batch_option});
+      own.push_back(
+          {entry.name, entry.letter, entry.value, "", refuse_batch_option, Support::Refused});
       continue;
     }
     const auto apply = [&request, &entry](Text text) { return entry.apply(request, text); };
@@ -364,29 +352,8 @@ std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& reques
     }
   }
   add_site_options(own, request.spec, kind);
-  add_foreign_options(own, request.spec.warnings);
+  add_foreign_options(own, request.spec);
   return own;
-}
-
-Result<void> apply_input_variables(const Command& command, std::string_view prefix,
-                                   JobRequest& request) {
-  request.begin_source();
-  for (char** entry = ::environ; *entry != nullptr; ++entry) {
-    const Text assignment = *entry;
-    const std::size_t equals = assignment.find('=');
-    if (!assignment.starts_with(prefix) || equals == Text::npos) continue;
-    const Text variable = assignment.substr(0, equals);
-    const Option* option = option_for_variable(command, variable.substr(prefix.size()));
-    if (option == nullptr) continue;
-    const Text value = assignment.substr(equals + 1);
-    const bool is_switch = option->value.empty() || option->value.starts_with("[=");
-    if (is_switch ? value == "0" || value == "no" : value.empty()) continue;
-    if (const Result<void> applied = option->apply(is_switch ? "" : value); !applied) {
-      return fail("the variable {}: {}", variable, applied.error().message);
-    }
-  }
-  request.begin_source();
-  return {};
 }
 
 }  // namespace rota::client

@@ -52,6 +52,11 @@ Result<std::vector<std::string>> parse_feature_group(std::string_view group, boo
 }  // namespace
 
 Result<NodeRange> parse_node_range(std::string_view text) {
+  if (text.find_first_of(",:") != kNone) {
+    const Result<IndexSet> sizes = IndexSet::parse(text);
+    if (!sizes || sizes->empty()) return fail("'{}' is not a list of sizes, such as 2,4,8", text);
+    return parse_node_range(std::to_string(sizes->front()));
+  }
   const std::size_t dash = text.find('-', 1);
   const Result<std::uint32_t> least = parse_count(text.substr(0, dash), 0);
   if (!least) return pass_on(least);
@@ -111,27 +116,28 @@ std::string format_constraint(const std::vector<std::vector<std::string>>& group
   return join(pieces, "&");
 }
 
-Result<std::uint32_t> parse_gpus(std::string_view text) {
-  const bool typed =
-      !text.empty() && lower_case(text).find_first_of("abcdefghijklmnopqrstuvwxyz") != kNone;
-  if (const std::size_t colon = text.find(':'); typed && colon != kNone) {
-    return fail("GPUs have no types in Rota; ask for {} and select the nodes with -C {}",
-                text.substr(colon + 1), text.substr(0, colon));
-  }
-  return parse_count(text, 0);
+Result<Devices> parse_gpus(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (text.find(',') != kNone) return fail("a job has GPUs of one type; keep one of '{}'", text);
+  if (colon == 0) return fail("'{}' has no type before its colon; write [TYPE:]COUNT", text);
+  const Result<std::uint32_t> count = parse_count(text.substr(colon == kNone ? 0 : colon + 1), 0);
+  if (!count) return pass_on(count);
+  return Devices{.type = std::string{colon == kNone ? "" : text.substr(0, colon)}, .count = *count};
 }
 
-Result<Counted> parse_gres(std::string_view text) {
+Result<Devices> parse_gres(std::string_view text) {
   if (text.starts_with("gres:") || text.starts_with("gres/")) text.remove_prefix(5);
   const std::size_t colon = text.find(':');
   const std::string kind = lower_case(text.substr(0, colon));
-  if (text.empty() || kind == "none") return Counted{.count = 0};
+  if (text.empty() || kind == "none") return Devices{};
   if (kind.empty() || !is_letter(kind.front()) || text.find(',') != kNone) {
     return fail("'{}' is not one generic resource; write gpu:COUNT, or another KIND:COUNT", text);
   }
-  const Result<std::uint32_t> count = colon == kNone ? 1 : parse_gpus(text.substr(colon + 1));
-  if (!count) return pass_on(count);
-  return Counted{kind == "gpu" ? "" : kind, static_cast<std::int32_t>(*count)};
+  std::string rest{colon == kNone ? "1" : text.substr(colon + 1)};
+  if (!rest.empty() && is_letter(rest.front()) && rest.find(':') == kNone) rest += ":1";
+  Result<Devices> wanted = parse_gpus(rest);
+  if (wanted && kind != "gpu") wanted->kind = kind;
+  return wanted;
 }
 
 Result<std::vector<Counted>> parse_licenses(std::string_view text) {

@@ -13,7 +13,7 @@ struct NodeRange {
   std::uint32_t least = 1;
   std::uint32_t most = 1;
 };
-// 4 or 2-8.
+// 4 or 2-8. Of a list of sizes, such as 2,4,8 or 2-8:2, the smallest.
 Result<NodeRange> parse_node_range(std::string_view text);
 // A duration. 0, `unlimited` and `infinite` give kMaxDuration.
 Result<Duration> parse_time_limit(std::string_view text);
@@ -22,10 +22,15 @@ Result<ArraySpec> parse_array(std::string_view text);
 // a&b, a,b, a|b and (a|b)&c.
 Result<std::vector<std::vector<std::string>>> parse_constraint(std::string_view text);
 std::string format_constraint(const std::vector<std::vector<std::string>>& groups);
-// A count. A GPU's type is refused, since only a feature can select one.
-Result<std::uint32_t> parse_gpus(std::string_view text);
-// KIND, KIND:N or none, as devices for each node. The kind gpu has an empty name.
-Result<Counted> parse_gres(std::string_view text);
+struct Devices {
+  std::string kind;  // Empty is gpu.
+  std::string type;
+  std::uint32_t count = 0;
+};
+// [TYPE:]COUNT.
+Result<Devices> parse_gpus(std::string_view text);
+// KIND[:TYPE][:COUNT] or none.
+Result<Devices> parse_gres(std::string_view text);
 // matlab,ansys:4.
 Result<std::vector<Counted>> parse_licenses(std::string_view text);
 std::string format_licenses(const std::vector<Counted>& licenses);

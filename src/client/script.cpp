@@ -15,18 +15,18 @@
 namespace rota::client {
 namespace {
 
-// Stops once it is past the limit, or has seen that this is not text.
-Result<std::string> read_bounded(int descriptor, std::string_view name) {
+// Stops once it is past the limit, or has seen that this is not the `text` that it should be.
+Result<std::string> read_bounded(int descriptor, std::string_view name, bool text) {
   std::string bytes;
   std::array<char, 16384> block{};
   while (bytes.size() <= kMaxScriptBytes) {
     const ssize_t count = ::read(descriptor, block.data(), block.size());
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0 && errno == EISDIR) return fail("{} is a folder; name a script in it", name);
+    if (count < 0 && errno == EISDIR) return fail("{} is a folder; name a file in it", name);
     if (count < 0) return fail("cannot read {}: {}", name, std::strerror(errno));
     const std::string_view fresh{block.data(), static_cast<std::size_t>(count)};
     bytes += fresh;
-    if (fresh.empty() || fresh.find('\0') != std::string_view::npos) break;
+    if (fresh.empty() || (text && fresh.find('\0') != std::string_view::npos)) break;
   }
   return bytes;
 }
@@ -84,10 +84,19 @@ Result<std::string> read_script(const std::string& path) {
                 "cannot open the script {}: {}; to submit a command, put `--` before it", path,
                 std::strerror(errno));
   }
-  Result<std::string> bytes = read_bounded(descriptor, script_name(path));
+  Result<std::string> bytes = read_bounded(descriptor, script_name(path), true);
   if (path != "-") ::close(descriptor);
   if (!bytes) return bytes;
   return clean_script(std::move(*bytes), script_name(path));
+}
+
+Result<std::string> read_option_file(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return fail("cannot open {}: {}", path, std::strerror(errno));
+  Result<std::string> bytes = read_bounded(descriptor, path, false);
+  ::close(descriptor);
+  if (!bytes || bytes->size() <= kMaxScriptBytes) return bytes;
+  return fail("{} is past the limit of {} MiB", path, kMaxScriptBytes >> 20U);
 }
 
 }  // namespace rota::client

@@ -15,6 +15,9 @@ Result<std::string> clean_script(std::string bytes, std::string_view name);
 // if it cannot be opened, and WrongState if it is empty.
 Result<std::string> read_script(const std::string& path);
 
+// A file that an option names, such as a list of nodes. It has a script's limit.
+Result<std::string> read_option_file(const std::string& path);
+
 // What messages call the script at `path`.
 std::string_view script_name(std::string_view path);
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "client/option_values.h"
+#include "model/annotations.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -69,6 +70,7 @@ Result<void> set_mail_type(JobSpec& spec, std::string_view list) {
     }
   }
   wishes.mail = !wishes.occasions.empty();
+  if (spec.dialect == Dialect::Slurm) set_annotation(spec, "mail-type", upper_case(list));
   return {};
 }
 
@@ -96,7 +98,8 @@ Result<void> refuse_batch_option(std::string_view /*unused*/) {
 void add_site_options(std::vector<Option>& table, JobSpec& spec, JobKind kind) {
   const auto batch_only = [kind](Option option) {
     if (kind == JobKind::Batch) return option;
-    return Option{option.name, option.letter, option.value, "", refuse_batch_option};
+    return Option{option.name, option.letter,       option.value,
+                  "",          refuse_batch_option, Support::Refused};
   };
   table.insert(
       table.end(),
@@ -111,7 +114,10 @@ void add_site_options(std::vector<Option>& table, JobSpec& spec, JobKind kind) {
        batch_only({"quantum", 0, "TIME", "run in slices of this length, up to -t in all",
                    set_parsed(spec.quantum, parse_quantum)}),
        {"notify", 0, "WORDS", "tell of start,end,fail,promise,... by terminal,mail",
-        [&spec](std::string_view text) { return set_notices(spec.notices, text); }},
+        [&spec](std::string_view text) {
+          set_annotation(spec, "mail-type", "");
+          return set_notices(spec.notices, text);
+        }},
        {"mail-type", 0, "TYPES", "mail on BEGIN,END,FAIL,REQUEUE or ALL",
         [&spec](std::string_view text) { return set_mail_type(spec, text); }},
        {"mail-user", 0, "ADDRESS", "where mail goes", set_text(spec.notices.address)}});

@@ -7,6 +7,7 @@
 #include "client/job_defaults.h"
 #include "client/locate.h"
 #include "client/paths.h"
+#include "client/queue_choice.h"
 #include "client/script.h"
 #include "client/stage_in.h"
 #include "client/typing_slips.h"
@@ -195,6 +196,7 @@ Result<std::vector<Candidate>> prepare_submission(const Command& command, const 
 }
 
 Result<wire::Accepted> send_submission(Connection& cluster, wire::SubmitRequest submission) {
+  if (auto chosen = choose_queue(cluster, submission.spec); !chosen) return pass_on(chosen);
   if (!submission.spec.no_shared_files && !submission.spec.input.empty()) {
     Result<wire::Accepted> accepted = cluster.submit(submission);
     if (accepted || accepted.error().kind != ErrorKind::WrongState) return accepted;

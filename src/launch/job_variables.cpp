@@ -6,56 +6,40 @@
 
 #include "launch/device_variables.h"
 #include "launch/pbs_variables.h"
+#include "model/annotations.h"
 #include "model/host_list.h"
 #include "model/text.h"
+#include "os/machine.h"
 
 namespace rota::launch {
 namespace {
 
 // An entry that ends in '=' is a whole name; any other is a prefix. Variables that steer the
 // commands, such as SLURM_TIME_FORMAT and ROTA_DIR, are the user's and must not match.
-constexpr std::array<std::string_view, 42> kJobVariables = {"ROTA_ARRAY_",
-                                                            "ROTA_CHECKPOINTS=",
-                                                            "ROTA_CPUS_",
-                                                            "ROTA_JOB_",
-                                                            "ROTA_LOCAL_RANK=",
-                                                            "ROTA_NNODES=",
-                                                            "ROTA_NODE=",
-                                                            "ROTA_NODEFILE=",
-                                                            "ROTA_NODELIST=",
-                                                            "ROTA_NODE_INDEX=",
-                                                            "ROTA_NTASKS=",
-                                                            "ROTA_RANK=",
-                                                            "ROTA_RESTART_COUNT=",
-                                                            "ROTA_STEP_",
-                                                            "ROTA_SUBMIT_",
-                                                            "SLURMD_NODENAME=",
-                                                            "SLURM_ARRAY_",
-                                                            "SLURM_CPUS_",
-                                                            "SLURM_GPUS",
-                                                            "SLURM_GTIDS=",
-                                                            "SLURM_JOBID=",
-                                                            "SLURM_JOB_",
-                                                            "SLURM_LAUNCH_NODE_IPADDR=",
-                                                            "SLURM_LOCALID=",
-                                                            "SLURM_MEM_PER_",
-                                                            "SLURM_NNODES=",
-                                                            "SLURM_NODEID=",
-                                                            "SLURM_NODELIST=",
-                                                            "SLURM_NODE_ALIASES=",
-                                                            "SLURM_NPROCS=",
-                                                            "SLURM_NTASKS",
-                                                            "SLURM_PRIO_PROCESS=",
-                                                            "SLURM_PROCID=",
-                                                            "SLURM_RESTART_COUNT=",
-                                                            "SLURM_SRUN_COMM_",
-                                                            "SLURM_STEP",
-                                                            "SLURM_SUBMIT_",
-                                                            "SLURM_TASKS_PER_NODE=",
-                                                            "SLURM_TASK_PID=",
-                                                            "SLURM_TOPOLOGY_",
-                                                            "SLURM_UMASK=",
-                                                            "SLURM_WORKING_CLUSTER="};
+// clang-format off
+constexpr auto kJobVariables = std::to_array<std::string_view>({
+    "ROTA_ARRAY_", "ROTA_CHECKPOINTS=", "ROTA_CPUS_", "ROTA_JOB_", "ROTA_LOCAL_RANK=",
+    "ROTA_NNODES=", "ROTA_NODE=", "ROTA_NODEFILE=", "ROTA_NODELIST=", "ROTA_NODE_INDEX=",
+    "ROTA_NTASKS=", "ROTA_RANK=", "ROTA_RESTART_COUNT=", "ROTA_STEP_", "ROTA_SUBMIT_",
+    "SLURMD_NODENAME=", "SLURM_ARRAY_", "SLURM_CPUS_", "SLURM_GPUS", "SLURM_GTIDS=", "SLURM_JOBID=",
+    "SLURM_JOB_", "SLURM_LAUNCH_NODE_IPADDR=", "SLURM_LOCALID=", "SLURM_MEM_PER_", "SLURM_NNODES=",
+    "SLURM_NODEID=", "SLURM_NODELIST=", "SLURM_NODE_ALIASES=", "SLURM_NPROCS=", "SLURM_NTASKS",
+    "SLURM_PRIO_PROCESS=", "SLURM_PROCID=", "SLURM_RESTART_COUNT=", "SLURM_SRUN_COMM_",
+    "SLURM_STEP", "SLURM_SUBMIT_", "SLURM_TASKS_PER_NODE=", "SLURM_TASK_PID=", "SLURM_TOPOLOGY_",
+    "SLURM_TRES_PER_TASK=", "SLURM_UMASK=", "SLURM_WORKING_CLUSTER="});
+// clang-format on
+
+// By the annotation that each shows.
+constexpr auto kOptionVariables = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"acctg-freq", "SLURM_ACCTG_FREQ"},
+    {"cpu-bind", "SLURM_CPU_BIND"},
+    {"cpus-per-gpu", "SLURM_CPUS_PER_GPU"},
+    {"distribution", "SLURM_DISTRIBUTION"},
+    {"mem-per-gpu", "SLURM_MEM_PER_GPU"},
+    {"ntasks-per-gpu", "SLURM_NTASKS_PER_GPU"},
+    {"profile", "SLURM_PROFILE"},
+    {"tres-per-task", "SLURM_TRES_PER_TASK"},
+});
 
 // Several of Open MPI's daemons on one host would share their files, and crash. So where all nodes
 // are one machine, its mpirun is told of one host. An entry with no value gets the number of tasks.
@@ -122,6 +106,14 @@ void describe_identity(const JobSite& site, Variables& out) {
     out.set({"USER", "LOGNAME"}, job.owner.name);
     out.set({"HOME"}, site.scratch);
   }
+  if (const std::string* qos = find_annotation(*job.spec, "qos")) out.set({"SLURM_JOB_QOS"}, *qos);
+  if (job.start) {
+    const auto since_epoch = [](Time time) {
+      return std::chrono::floor<std::chrono::seconds>(time.time_since_epoch()).count();
+    };
+    out.set({"SLURM_JOB_START_TIME"}, since_epoch(*job.start));
+    out.set({"SLURM_JOB_END_TIME"}, since_epoch(run_deadline(job)));
+  }
   if (!job.spec->dependency.conditions.empty()) {
     out.set({"SLURM_JOB_DEPENDENCY"}, format_dependency(job.spec->dependency));
   }
@@ -158,7 +150,17 @@ void describe_resources(const JobSite& site, Variables& out) {
   if (!site.scratch.empty()) out.set({"ROTA_JOB_SCRATCH", "SCRATCHDIR", "TMPDIR"}, site.scratch);
   if (shape.tasks_per_node) out.set({"SLURM_NTASKS_PER_NODE"}, *shape.tasks_per_node);
   if (shape.memory_per_node) out.set({"SLURM_MEM_PER_NODE"}, share.resources.memory);
-  if (shape.memory_per_cpu) out.set({"SLURM_MEM_PER_CPU"}, *shape.memory_per_cpu);
+  if (shape.memory_per_cpu) {
+    out.set({"SLURM_MEM_PER_CPU"}, *shape.memory_per_cpu);
+  } else if (!shape.memory_per_node && job.default_memory_per_cpu > 0 &&
+             shape.sharing == Sharing::PartNode) {
+    out.set({"SLURM_MEM_PER_CPU"}, job.default_memory_per_cpu);
+  }
+  std::vector<std::string> licenses;
+  licenses.reserve(shape.licenses.size());
+  for (const Counted& each : shape.licenses)
+    licenses.push_back(compose("{}:{}", each.name, each.count));
+  if (!licenses.empty()) out.set({"SLURM_JOB_LICENSES"}, join(licenses, ","));
   if (!share.gpu_indices.empty()) {
     for (std::string& entry : device_variables(site)) out.add(std::move(entry));
     out.set({"SLURM_JOB_GPUS"}, comma_list(share.gpu_indices));
@@ -178,6 +180,36 @@ Variables describe_job(const JobSite& site, std::optional<std::uint32_t> cpus_pe
   return out;
 }
 
+// What the script was submitted with, which its steps take as their defaults.
+void describe_request(const Job& job, Variables& out) {
+  const JobSpec& spec = *job.spec;
+  for (const auto& [option, variable] : kOptionVariables) {
+    if (const std::string* value = find_annotation(spec, option)) out.set({variable}, *value);
+  }
+  if (!spec.shape.network.empty()) out.set({"SLURM_NETWORK"}, spec.shape.network);
+  if (!spec.shape.device_kind.empty()) return;
+  std::size_t gpus = 0;
+  for (const NodeShare& node : job.nodes) gpus += node.gpu_indices.size();
+  if (gpus > 0) out.set({"SLURM_GPUS"}, gpus);
+  if (spec.shape.gpus_per_node > 0) out.set({"SLURM_GPUS_PER_NODE"}, spec.shape.gpus_per_node);
+  if (spec.shape.gpus_per_task > 0) out.set({"SLURM_GPUS_PER_TASK"}, spec.shape.gpus_per_task);
+}
+
+// What an mpirun may start. As in Slurm, a job that counts no tasks has one for each task's worth
+// of its CPUs, which are more than it asked for on whole nodes.
+std::vector<std::uint32_t> task_slots(const Job& job) {
+  const Shape& shape = job.spec->shape;
+  const bool counted_tasks = shape.tasks || shape.tasks_per_node;
+  std::vector<std::uint32_t> slots;
+  slots.reserve(job.nodes.size());
+  for (const NodeShare& node : job.nodes) {
+    const auto cpus = static_cast<std::uint32_t>(node.resources.cpus);
+    slots.push_back(counted_tasks ? node.tasks
+                                  : std::max(node.tasks, cpus / shape.cpus_per_task.value_or(1)));
+  }
+  return slots;
+}
+
 std::string_view name_of(std::string_view entry) { return entry.substr(0, entry.find('=')); }
 
 }  // namespace
@@ -193,14 +225,21 @@ Environment script_variables(const JobSite& site) {
   if (shape.tasks || shape.tasks_per_node) {
     out.set({"SLURM_NTASKS", "SLURM_NPROCS"}, whole.task_count());
   }
-  out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(whole.tasks));
+  const std::vector<std::uint32_t> slots = task_slots(site.job());
+  out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(slots));
+  describe_request(site.job(), out);
+  if (const JobSpec& spec = *site.job().spec; !spec.interactive && spec.dialect == Dialect::Slurm) {
+    out.set({"ENVIRONMENT"}, "BATCH");
+    out.set({"HOSTNAME"}, os::host_name());
+  }
   out.set({"SLURM_NODE_ALIASES"}, "(null)");
   out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
   for (std::string& entry : pbs_script_variables(site)) out.add(std::move(entry));
   if (site.one_machine && whole.tasks.size() > 1) {
     for (const std::string_view entry : kOneHostVariables) {
-      out.add(entry.ends_with('=') ? compose("{}{}", entry, whole.task_count())
-                                   : std::string{entry});
+      out.add(entry.ends_with('=')
+                  ? compose("{}{}", entry, std::accumulate(slots.begin(), slots.end(), 0U))
+                  : std::string{entry});
     }
   }
   return out.take();

@@ -18,6 +18,8 @@ std::optional<std::string> field_text(char letter, std::uint64_t width, const Jo
     case 'J': return padded(number(job.id)) + (place.step ? compose(".{}", *place.step) : "");
     case 'A': return padded(number(job.task ? job.task->array : job.id));
     case 'a': return padded(job.task ? job.task->index : kNoTaskIndex);
+    case 'b': return padded((job.task ? job.task->index : kNoTaskIndex) % 10);
+    case 'r': return padded(number(job.attempt));
     case 's': return place.step ? padded(*place.step) : "batch";
     case 'n': return padded(place.node_index);
     case 't': return padded(place.task);

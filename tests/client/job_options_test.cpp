@@ -105,8 +105,10 @@ TEST_CASE("GPUs are spread evenly or refused") {
         Shape{.tasks_per_node = 2, .gpus_per_task = 2});
   CHECK(has(refusal(with("--gpus-per-task=2 --gpus-per-node=3")), "does not add up"));
   CHECK(has(refusal(with("-G 3 -N 2")), "-N 2 --gpus-per-node=2"));
-  CHECK(has(refusal(with("--gres=gpu:a100:2")), "-C a100"));
-  CHECK(accepted(prepare({"--gres=gpu:1", "job.sh"}, "#SBATCH -G 4\n")).spec.shape ==
+  CHECK(shape("--gres=gpu:a100:2") == shape("--gres=gpu:2 -C a100"));
+  CHECK(shape("-G a100:4 --gpus-per-node=2") == shape("-G 4 --gpus-per-node=2 -C a100"));
+  CHECK(has(refusal(with("-G a100:1,v100:1")), "one type"));
+  CHECK(accepted(prepare({"--gres=gpu:1", "job.sh"}, "#SBATCH -G a100:4\n")).spec.shape ==
         Shape{.gpus_per_node = 1});
 }
 
@@ -173,7 +175,7 @@ TEST_CASE("a request that can never run is refused with one that could") {
 
 TEST_CASE("an option that would move the job is never ignored") {
   CHECK(refusal(with("--switches=2")).starts_with("--switches: Rota does not support"));
-  CHECK(refusal(with("-m cyclic")).starts_with("--distribution: "));
+  CHECK(refusal(with("-m arbitrary")).starts_with("--distribution: "));
   CHECK(accepted(with("-m block")).spec.warnings.empty());
 }
 
