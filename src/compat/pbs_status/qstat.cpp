@@ -98,8 +98,12 @@ SizeUnit size_unit(const QstatLine& line) {
   return line.has('M') ? SizeUnit::Megawords : SizeUnit::Fitting;
 }
 
-bool is_job_operand(std::string_view word) {
-  return !trim(word).empty() && is_digit(trim(word)[0]);
+// Unlike PBS, Rota lets a queue's name begin with a digit, as 24h does.
+bool is_job_operand(std::string_view word, const ClusterView& cluster) {
+  if (trim(word).empty() || !is_digit(trim(word)[0])) return false;
+  const std::string_view queue = word.substr(0, word.find('@'));
+  return parse_pbs_id(word, cluster.name) ||
+         std::ranges::count(cluster.queues, queue, &QueueOutline::name) == 0;
 }
 
 class JobStatus {
@@ -133,7 +137,8 @@ class JobStatus {
     Result<void> listed = operands.empty() ? print_destination("@") : named_.fetch(refs);
     if (listed && refs.size() == 1) named_.measure(refs.front());
     for (const std::string& word : operands) {
-      if (listed) listed = is_job_operand(word) ? print_named(word) : print_destination(word);
+      if (!listed) break;
+      listed = is_job_operand(word, server_.cluster) ? print_named(word) : print_destination(word);
     }
     if (!listed) return report_pbs_failure("qstat", listed.error(), server_.cluster.pbs);
     table_.finish();
