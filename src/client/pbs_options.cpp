@@ -112,7 +112,11 @@ bool continues_list(std::string_view list, std::string_view next) {
   if (list.empty() || next.empty() || next[0] == '-') return false;
   if (next[0] == '=' || next[0] == ',' || next[0] == ':') return true;
   if (list.back() == ',' || list.back() == ':') return next.find('=') != std::string_view::npos;
-  if (list.back() == '=') return is_digit(next[0]) && !list.ends_with("depend=");
+  // A job's id or a script's name may follow an empty value.
+  if (list.back() == '=') {
+    return is_digit(next[0]) && !list.ends_with("depend=") &&
+           next.find('.') == std::string_view::npos;
+  }
   return is_digit(list.back()) && is_pbs_unit(next);
 }
 
@@ -172,15 +176,15 @@ std::vector<Option> pbs_options(PbsRequest& request) {
 
 Result<void> check_pbs_spacing(const std::vector<std::string>& words) {
   for (std::size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
-    if (!words[at].starts_with("-l") && !words[at].starts_with("-W")) continue;
+    const std::string letter = words[at].substr(0, 2);
+    if (letter != "-l" && letter != "-W" && letter != "-v") continue;
     const std::size_t first = words[at].size() == 2 ? at + 1 : at;
     if (first >= words.size()) break;
     std::string list = words[first];
     std::size_t end = first + 1;
     while (end < words.size() && continues_list(list, words[end])) list += words[end++];
     if (end > first + 1) {
-      return slip_at(words, first, end - first,
-                     compose("the value of {} takes no spaces", words[at].substr(0, 2)),
+      return slip_at(words, first, end - first, compose("the value of {} takes no spaces", letter),
                      shell_quoted(list));
     }
   }

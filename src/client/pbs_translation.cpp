@@ -78,6 +78,12 @@ Result<void> read_script_arguments(PbsJob& job, const PbsItem& item) {
   return {};
 }
 
+Result<void> read_shell(PbsJob& job, const PbsItem& item) {
+  job.extras.shell = entry_for_any_host(item.value);
+  if (job.extras.shell.empty() || job.extras.shell.starts_with('/')) return {};
+  return fail("{} is not a whole path; write it as in /bin/bash", in_quotes(job.extras.shell));
+}
+
 Result<void> read_umask(PbsJob& job, const PbsItem& item) {
   if (item.value.empty() || item.value.size() > 4 ||
       item.value.find_first_not_of("01234567") != std::string::npos) {
@@ -147,9 +153,7 @@ constexpr auto kPbsMeanings = std::to_array<PbsMeaning>({
     {"-r", [](PbsJob& job, const PbsItem& item) {
        return parse_pbs_switch(item.value).and_then([&job](bool again) {
          return job.set(again ? "requeue" : "no-requeue"); }); }},
-    {"-S", [](PbsJob& job, const PbsItem& item) -> Result<void> {
-       job.extras.shell = entry_for_any_host(item.value);
-       return {}; }, "", "Shell_Path_List"},
+    {"-S", read_shell, "", "Shell_Path_List"},
     {"-c", [](PbsJob& job, const PbsItem& item) -> Result<void> {
        if (item.value != "n" && item.value != "none" && item.value != "u")
          job.warn(item, "it has no effect; a job saves its own state, on `#ROTA --checkpoint`");

@@ -109,9 +109,8 @@ void adapt_to_pbs_job(Environment& environment) {
     if (choice == "^slurm") changes.push_back(compose("{}=^slurm,tm", name));
   }
   // A login's PATH need not have them, as on a personal cluster.
-  if (const Result<std::string> programs = os::program_beside_this("")) {
-    const std::string folder =
-        os::parent_path(programs->substr(0, programs->size() - 1)) + "/libexec/rota/compat";
+  if (const Result<std::string> rota = os::program_beside_this("rota")) {
+    const std::string folder = os::parent_path(os::parent_path(*rota)) + "/libexec/rota/compat";
     const std::string_view path = value_in(environment, "PATH");
     if (!path.empty() && std::ranges::count(split(path, ':'), folder) == 0)
       changes.push_back(compose("PATH={}:{}", path, folder));

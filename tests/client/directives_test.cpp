@@ -141,7 +141,6 @@ TEST_CASE("likely slips in values are accepted with a warning") {
   CHECK(has(warnings_of("#SBATCH --time=1:30\n"), "write --time=1:30:00"));
   CHECK(has(warnings_of("#SBATCH -o run#1.out\n"), "read as a comment"));
   CHECK(has(warnings_of("#PBS -l nodes=2\n#SBATCH -N1\n"), "the #SBATCH lines were used"));
-  CHECK(has(warnings_of("#PBS -l nodes=2\n"), "#PBS lines are not read"));
   CHECK(has(warnings_of("#SBATCH --qos=high\n"), "--qos has no effect"));
 }
 

@@ -9,10 +9,13 @@ namespace rota::compat {
 namespace {
 
 constexpr auto kPbsTerms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {" leave -C out", " ask for none"},
+    {" leave -L out", " ask for none"},
     {" -t ", " -l walltime="},
     {" with -t", " with -l walltime="},
     {" -N ", " -l nodes="},
     {" -n ", " -l procs="},
+    {" -c ", " ncpus="},
     {" -p ", " -q "},
     {" -C ", " -l feature="},
     {" -L ", " -l software="},

@@ -37,7 +37,8 @@ class DshWording final : public cli::RunWording {
   std::vector<std::string> failed(const cli::TaskFailure& failure) const override {
     if (failure.start_failure)
       return {error(compose("{}: {}", failure.node, failure.start_failure->message))};
-    if (failure.exit.signal != 0) troubled_ = true;
+    // 126 and 127 are how env(1), which starts a single task, tells that it could not.
+    if (failure.exit.shell_status() >= 126) troubled_ = true;
     task_failed_ = true;
     std::vector<std::string> lines;
     failure.ranks.for_each([&](std::uint32_t rank) {

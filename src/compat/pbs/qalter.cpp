@@ -18,7 +18,6 @@ constexpr std::string_view kResourcePrefix = "Resource_List.";
 struct AlterWishes {
   std::optional<Action> hold;
   std::optional<IndexSet> tasks;
-  std::optional<std::string> running_limit;
 };
 
 Result<void> read_hold_types(AlterWishes& wishes, std::string_view types) {
@@ -29,12 +28,9 @@ Result<void> read_hold_types(AlterWishes& wishes, std::string_view types) {
 }
 
 Result<void> read_task_range(AlterWishes& wishes, std::string_view text) {
-  const std::size_t percent = text.find('%');
-  if (percent != std::string_view::npos) wishes.running_limit = text.substr(percent + 1);
-  if (percent == 0) return {};
-  return IndexSet::parse(text.substr(0, percent)).map([&wishes](IndexSet tasks) {
-    wishes.tasks = std::move(tasks);
-  });
+  if (text.find('%') != std::string_view::npos)
+    return fail("an array's % limit is fixed at submission, so submit the array again");
+  return IndexSet::parse(text).map([&wishes](IndexSet tasks) { wishes.tasks = std::move(tasks); });
 }
 
 std::vector<client::Option> qalter_options(client::PbsRequest& typed, AlterWishes& wishes) {
@@ -72,11 +68,10 @@ client::PbsRequest with_earlier_layout(const JobSpec& spec, const client::PbsReq
   return all;
 }
 
-Result<JobSpec> altered_spec(const JobSpec& current, client::PbsRequest asked,
-                             const AlterWishes& wishes, const ClusterView& cluster) {
+Result<JobSpec> altered_spec(const JobSpec& current, const client::PbsRequest& asked,
+                             const ClusterView& cluster) {
   client::JobRequest request{.spec = current, .earlier = &current};
   request.spec.warnings.clear();
-  if (wishes.running_limit) asked.set("-W max_run_subjobs", *wishes.running_limit);
   const std::vector<std::string> related = client::pbs_layout_resources();
   // Those that still count are written again.
   if (std::ranges::any_of(related,
@@ -134,10 +129,10 @@ class Alteration {
     if (has_ended(view->job.state)) {
       return report_job(id, {"it has ended; submit a new job", ErrorKind::WrongState});
     }
-    if (!typed_.items().empty() || wishes_.running_limit) {
+    if (!typed_.items().empty()) {
       const JobSpec& current = *view->job.spec;
       const Result<JobSpec> spec =
-          altered_spec(current, with_earlier_layout(current, typed_), wishes_, server_.cluster);
+          altered_spec(current, with_earlier_layout(current, typed_), server_.cluster);
       if (!spec) return report_pbs("qalter", spec.error().message, kPbsBadUsage);
       const Result<wire::Accepted> accepted = server_.connection.update(ref, *spec);
       // The job is there, so what is not is a queue, a project or the like.

@@ -6,6 +6,7 @@
 #include "client/directives.h"
 #include "client/job_defaults.h"
 #include "client/paths.h"
+#include "client/pbs_values.h"
 #include "client/script.h"
 #include "client/submission.h"
 #include "client/typing_slips.h"
@@ -21,7 +22,8 @@ namespace {
 // With -I no script is read from the terminal, and with -x the operands are a command line.
 Result<client::Work> find_qsub_work(const client::Arguments& line,
                                     const client::PbsRequest& typed) {
-  if (!typed.has("-I") && !typed.has("-W interactive")) {
+  if (!typed.has("-I") &&
+      !client::parse_pbs_switch(typed.value_of("-W interactive")).value_or(false)) {
     Result<client::Work> work = client::find_work(line, client::Submitter::Qsub);
     if (work && line.separated) work->name = "STDIN";
     return work;

@@ -1,0 +1,442 @@
+"""qsub, qalter, pbsdsh and #PBS lines, in both of PBS's dialects."""
+
+import re
+from datetime import datetime
+
+import pytest
+from clusters import Cluster, seconds
+from screens import Terminal
+
+pytestmark = pytest.mark.xdist_group("qsub")
+CONFIG = """
+[cluster]
+name = "head"
+[compatibility]
+pbs = "{}"
+[queues.short]
+max_time = "2h"
+[licenses]
+matlab = 4
+[projects.lab]
+members = ["{}"]
+[[nodes]]
+names = "n2"
+features = ["bigmem"]
+"""
+
+
+def start(tmp_path_factory, dialect):
+    running = Cluster(tmp_path_factory.mktemp(dialect))
+    running.user = running.run("id", "-un").stdout.strip()
+    running.up(nodes=2, cpus=4, gpus=2, memory="16G", config=CONFIG.format(dialect, running.user))
+    yield running
+    running.down()
+    running.assert_nothing_is_left()
+
+
+@pytest.fixture(scope="module")
+def torque(tmp_path_factory):
+    yield from start(tmp_path_factory, "torque")
+
+
+@pytest.fixture(scope="module")
+def pro(tmp_path_factory):
+    yield from start(tmp_path_factory, "pro")
+
+
+def qsub(c, *options, script="true\n", **more):
+    """Submits `script` on stdin, and gives the job's number."""
+    result = c.run("qsub", *options, input=script, **more)
+    found = re.fullmatch(r"(\d+)(\[\])?\.head\n", result.stdout)
+    assert found and result.stderr == "", result
+    return found[1]
+
+
+def held(c, *options, **more):
+    return c.show(qsub(c, "-h", *options, **more))
+
+
+def output(c, script, *options, **more):
+    """All that the job prints. It must complete."""
+    job = qsub(c, "-j", "oe", "-N", "run", *options, script=script, **more)
+    assert c.wait(job)["state"] == "completed", c.read(f"run.o{job}")
+    return c.read(f"run.o{job}")
+
+
+def variables(c, *options, **more):
+    return dict(entry.split("=", 1) for entry in output(c, "env -0", *options, **more)
+                .split("\0") if entry)
+
+
+def refusal(c, *words, **more):
+    result = c.run(*words, check=False, **more)
+    assert result.returncode != 0 and result.stdout == "", result
+    return result.stderr
+
+
+def test_a_job_starts_at_home_and_leaves_its_files_where_it_was_submitted(torque):
+    torque.write("job.sh", "#!/bin/sh\npwd\necho oops >&2\nexit 3\n")
+    job = qsub(torque, "job.sh")
+    assert torque.wait(job)["exit_code"] == 3
+    assert torque.read(f"job.sh.o{job}") == f"{torque.home}\n"
+    assert torque.read(f"job.sh.e{job}") == "oops\n"
+    job = qsub(torque, script="echo piped")
+    assert torque.wait(job)["name"] == "STDIN" and torque.read(f"STDIN.o{job}") == "piped\n"
+
+
+def test_a_torque_job_has_torques_variables(torque):
+    found = variables(torque, "-l", "nodes=2:ppn=3,walltime=5:00", "-q", "short@head",
+                      env={"PRIVATE": "1"})
+    assert re.fullmatch(r"\d+\.head", found["PBS_JOBID"])
+    expected = {"PBS_JOBNAME": "run", "PBS_QUEUE": "short", "PBS_O_WORKDIR": str(torque.work),
+                "PBS_O_HOME": str(torque.home), "PBS_O_PATH": torque.env["PATH"], "PBS_NP": "6",
+                "PBS_NUM_NODES": "2", "PBS_NUM_PPN": "3", "PBS_WALLTIME": "300",
+                "PBS_ENVIRONMENT": "PBS_BATCH", "PBS_SERVER": "head", "PBS_NODENUM": "0",
+                "HOME": str(torque.home), "PRIVATE": None, "NCPUS": None, "PBS_ARRAYID": None}
+    assert {name: found.get(name) for name in expected} == expected
+    files = output(torque, "cat $PBS_NODEFILE $PBS_GPUFILE", "-l", "nodes=2:ppn=2:gpus=1")
+    assert files.split() == ["n1", "n1", "n2", "n2", "n1-gpu0", "n2-gpu0"]
+
+
+def test_a_pro_job_has_pros_variables(pro):
+    script = "echo $NCPUS $OMP_NUM_THREADS $PBS_JOBDIR ${PBS_NP-none} $(cat $PBS_NODEFILE)"
+    assert output(pro, script, "-l", "select=2:ncpus=4:mpiprocs=2") == (
+        f"2 2 {pro.home} none n1 n1 n2 n2\n")
+    assert output(pro, script, "-l", "select=1:ncpus=4:ompthreads=3:host=n2") == (
+        f"3 3 {pro.home} none n2\n")
+
+
+def test_a_job_that_is_not_pbss_has_no_pbs_variables(torque):
+    job = torque.submit(script="echo ${PBS_JOBID-none}", env={"PBS_JOBID": "1.elsewhere"})
+    torque.wait(job)
+    assert torque.read(f"rota-{job}.out") == "none\n"
+
+
+def test_variables_are_passed_on_as_asked(torque):
+    env = {"ONE": "1", "TWO": "2", "PBS_ARRAYID": "9", "PBS_O_WORKDIR": "/elsewhere"}
+    found = variables(torque, "-v", "ONE,A=a b,B='x,y'", "-v", "C=$HOME;", env=env)
+    assert [found.get(name) for name in ("ONE", "TWO", "A", "B", "C")] == [
+        "1", None, "a b", "x,y", "$HOME;"]
+    found = variables(torque, "-V", "-v", "ONE=other", env=env)
+    assert [found.get(name) for name in env] == ["other", "2", None, str(torque.work)]
+
+
+def test_folders_arguments_shell_and_mask(torque):
+    (torque.work / "été d").mkdir()
+    script = 'echo "$PWD|$PBS_O_WORKDIR|$2|${BASH_VERSION:+bash}|$(umask)"'
+    job = qsub(torque, "-d", "été d", "-F", "a 'b c'", "-S", "/bin/bash", "-W", "umask=027",
+               script=script)
+    torque.wait(job)
+    folder = torque.work / "été d"
+    assert torque.read(f"été d/STDIN.o{job}") == f"{folder}|{folder}|b c|bash|0027\n"
+    job = qsub(torque, "-w", "été d", script=script)
+    torque.wait(job)
+    assert torque.read(f"été d/STDIN.o{job}").startswith(f"{torque.home}|{folder}|")
+
+
+@pytest.mark.parametrize("dialect, options, files", [
+    ("torque", "-j eo", {"work/f.e{}": "out\nerr\n"}),
+    ("torque", "-o 5%j -e head:e", {"work/5%j": "out\n", "home/e": "err\n"}),
+    ("torque", "-o . -e ./", {"work/f.o{}": "out\n", "work/f.e{}": "err\n"}),
+    ("torque", "-j oe -o $PBS_JOBNAME.${PBS_JOBID}", {"work/f.{}.head": "out\nerr\n"}),
+    ("torque", "-k o -o unused", {"home/f.o{}": "out\n", "work/f.e{}": "err\n"}),
+    ("torque", "-t 4", {"work/f.o{}-4": "out\n", "work/f.e{}-4": "err\n"}),
+    ("torque", "-t 4 -j oe -o log", {"work/log-4": "out\nerr\n"}),
+    ("pro", "-o . -e ./", {"work/{}.head.OU": "out\n", "work/{}.head.ER": "err\n"}),
+    ("pro", "-k oed -j oe -o direct", {"work/direct": "out\nerr\n"}),
+    ("pro", "-J 4-4 -e e^array_index^", {"work/f.o{}.4": "out\n", "work/e4": "err\n"}),
+])
+def test_output_files_have_pbss_names(request, dialect, options, files):
+    c = request.getfixturevalue(dialect)
+
+    def listing():
+        return {*c.work.iterdir(), *c.home.iterdir()}
+
+    before = listing()
+    job = qsub(c, "-N", "f", *options.split(), script="echo out; echo err >&2")
+    c.wait(job)
+    assert {str(path.relative_to(c.root)): path.read_text() for path in listing() - before} == {
+        name.format(job): text for name, text in files.items()}
+
+
+def test_arrays(torque, pro):
+    torque.write("a.sh", "#PBS -t 1,3-4%2\necho $PBS_ARRAYID $PBS_JOBID $PBS_JOBNAME\n")
+    job = re.fullmatch(r"(\d+)\[\]\.head\n", torque.run("qsub", "a.sh").stdout)[1]
+    assert torque.wait(job)["array"]["max_running"] == 2
+    for index in (1, 3, 4):
+        assert torque.read(f"a.sh.o{job}-{index}") == f"{index} {job}[{index}].head a.sh-{index}\n"
+    job = qsub(pro, "-J", "2-7:4", script="echo $PBS_ARRAY_INDEX $PBS_ARRAY_ID $PBS_JOBNAME")
+    assert pro.wait(job)["array"]["count"] == 2
+    assert pro.read(f"STDIN.o{job}.6") == f"6 {job}[].head STDIN\n"
+
+
+def test_dependencies(torque):
+    first = qsub(torque, "-h", script="false")
+    array = qsub(torque, "-t", "1-2")
+    after = {kind: qsub(torque, "-W", f"depend={kind}:{first}.head,afterokarray:{array}[].head")
+             for kind in ("afterok", "afternotok", "afterany")}
+    assert {torque.show(job)["state"] for job in after.values()} == {"pending"}
+    torque.run("qalter", "-h", "n", first)
+    assert {kind: torque.wait(job)["state"] for kind, job in after.items()} == {
+        "afterok": "cancelled", "afternotok": "completed", "afterany": "completed"}
+
+
+def test_block_gives_the_jobs_status_and_a_command_needs_no_script(pro):
+    result = pro.run("qsub", "-W", "block=true", "--", "sh", "-c", "exit 5", check=False)
+    assert result.returncode == 5 and re.fullmatch(r"\d+\.head\n", result.stdout)
+    assert pro.run("qsub", "-z", "-h", input="true").stdout == ""
+
+
+@pytest.mark.parametrize("resources, options", [
+    ("nodes=2:ppn=4,mem=4gb", "-N 2 --ntasks-per-node=4 --mem=2G"),
+    ("nodes=1:ppn=4:gpus=2:bigmem,pmem=500mb",
+     "-N 1 --ntasks-per-node=4 --mem=2000M --gpus-per-node=2 -C bigmem"),
+    ("nodes=n2:ppn=2+n1:ppn=2", "-N 2 --ntasks-per-node=2 -w n1,n2"),
+    ("nodes=1,naccesspolicy=singlejob", "-N 1 --ntasks-per-node=1 --exclusive"),
+    ("procs=6,pmem=1gb", "-n 6 --mem-per-cpu=1G"),
+    ("ncpus=3,mem=1073741824", "-N 1 --ntasks-per-node=1 -c 3 --mem=1G"),
+    ("select=1:ncpus=2:mem=14GB", "-N 1 --ntasks-per-node=1 -c 2 --mem=14G"),
+    ("select=4:ncpus=2:mem=1gb", "-n 4 -c 2 --mem-per-cpu=512M"),
+    ("select=2:ncpus=2:ngpus=1,place=scatter:excl",
+     "-N 2 --ntasks-per-node=1 -c 2 --gpus-per-node=1 --exclusive"),
+    ("select=2:ncpus=2:mpiprocs=2:bigmem=true,place=pack", "-N 1 --ntasks-per-node=4 -C bigmem"),
+    ("software=matlab+2,file=1mb", "-L matlab:2 --tmp=1M"),
+])
+def test_resources_mean_the_same_as_rotas_options(pro, resources, options):
+    own = pro.show(pro.submit("-H", *options.split(), "--", "true"))
+    assert held(pro, "-l", resources)["request"] == own["request"]
+
+
+def test_the_other_options_reach_the_job(torque, pro):
+    job = held(torque, "-a", "203601020304.05", "-A", "lab", "-p", "-7", "-m", "be", "-r", "n",
+               "-u", torque.user, "-l", "walltime=1:02:03:04")
+    assert seconds(job["begin"]) == datetime(2036, 1, 2, 3, 4, 5).timestamp()
+    assert (job["project"], job["priority"], job["limit_seconds"]) == ("lab", -7, 93784)
+    assert job["notify"] == torque.show(torque.submit("-H", "--mail-type=BEGIN,END", "--", "true"))[
+        "notify"]
+    assert "Rerunable = False" in torque.run("qstat", "-f", job["id"]).stdout
+    assert job["warnings"] == []
+    assert held(pro, "-P", "lab")["project"] == "lab"
+    job = held(torque, "-q", "short@login.example.org")
+    assert job["queue"] == "short" and "so the job goes to head" in job["warnings"][0]
+
+
+@pytest.mark.parametrize("options, words", [
+    ("-l nodes=0", "at least one node"),
+    ("-l nodes=0:ppn=2", "at least one node"),
+    ("-l select=0:ncpus=1", "at least one node"),
+    ("-l nodes=1:ppn=0", "ppn=0"),
+    ("-l nodes=3", "-l nodes=2"),
+    ("-l select=1:ncpus=9", "ncpus=4"),
+    ("-l nodes=99999999999999999999", "-l nodes"),
+    ("-l nodes=1,ppn=2", "write: -l nodes=1:ppn=2"),
+    ("-l nodes=1:mem=1gb", "put a comma before it"),
+    ("-l nodes=1:ppn=1+1:ppn=2", "differs from the first"),
+    ("-l nodes=1,select=1", "contradicts"),
+    ("-l select=1:ncpu=2", "ncpus"),
+    ("-l place=group=rack", "does not support"),
+    ("-l waltime=10", "write: -l walltime=10"),
+    ("-l walltime=0", "HH:MM:SS"),
+    ("-l mem=lots", "500mb or 4gb"),
+    ("-q short -l walltime=3:00:00", "-l walltime="),
+    ("-q nosuch", "Unknown queue"),
+    ("-t 9-1", "1-9"),
+    ("-t 0-2000000000", "more than 4000000 tasks"),
+    ("-W depend=afterok:", "names no job"),
+    ("-W depend=afterok:1.other", "another server"),
+    ("-W depend=before:1", "does not support 'before'"),
+    ("-W stagein=a@b:c", "--stage-in"),
+    ("-u somebody-else", "whoever submits it"),
+    ("-P lab", "name a project with -A"),
+    ("-D /", "-D"),
+    ("-S bash", "/bin/bash"),
+    ("-j yes", "oe, eo or n"),
+    ("-o nosuch/", "mkdir -p"),
+    ("-a 2500", "-a"),
+    ("-v A=1, B=2", "write: -v A=1,B=2"),
+    ("-I -t 1-2", "cannot be an array"),
+])
+def test_a_bad_request_is_refused_and_nothing_is_queued(torque, options, words):
+    before = int(qsub(torque, "-h"))
+    assert words in refusal(torque, "qsub", *options.split(), input="true\n")
+    assert int(qsub(torque, "-h")) == before + 1
+
+
+def test_an_interactive_job_has_the_terminal(torque):
+    with Terminal(torque, "qsub", "-I", "-l", "nodes=2:ppn=2") as screen:
+        job = screen.expect(r"qsub: waiting for job (\d+)\.head to start")[1]
+        screen.expect(rf"qsub: job {job}\.head ready")
+        assert screen.ask("echo $PBS_ENVIRONMENT $PBS_JOBID $PWD $TERM") == (
+            f"PBS_INTERACTIVE {job}.head {torque.home} xterm")
+        assert screen.ask("stty size") == "24 80"
+        assert screen.ask("pbsdsh printenv ROTA_NODE | sort | xargs") == "n1 n1 n2 n2"
+        screen.type("exit\n")
+        screen.expect(rf"qsub: job {job}\.head completed")
+        assert screen.status() == 0
+    assert torque.wait(job)["state"] == "completed"
+
+
+def test_an_interactive_job_that_waits_ends_with_ctrl_c(pro):
+    with Terminal(pro, "qsub", "-I", "-h") as screen:
+        job = screen.expect(r"waiting for job (\d+)\.head")[1]
+        screen.type("\x03")
+        assert screen.status() != 0
+    assert pro.wait(job)["state"] == "cancelled"
+
+
+def test_an_interactive_job_runs_a_command(torque):
+    torque.write("x.sh", "#!/bin/sh\n#PBS -N named\necho $PBS_JOBNAME $1\n")
+    assert "\nnamed a\n" in torque.run("qsub", "-I", "-x", "x.sh", "-F", "a").stdout
+    assert "\nSTDIN\n" in torque.run("qsub", "-I", "-x", "echo $PBS_JOBNAME").stdout
+
+
+def test_pbsdsh_runs_on_the_chosen_slots(torque):
+    cases = {"": "0n10 1n10 2n21 3n21", "-u": "0n10 2n21", "-c 3": "0n10 1n10 2n21",
+             "-n 3": "3n21", "-h n2": "2n21", "-s -u": "0n10 2n21"}
+    task = "sh -c 'echo $PBS_VNODENUM$ROTA_NODE$PBS_NODENUM'"
+    script = "\n".join(f"pbsdsh {options} {task} | sort | xargs" for options in cases)
+    assert output(torque, script, "-l", "nodes=2:ppn=2").splitlines() == list(cases.values())
+
+
+def test_pbsdsh_fails_only_if_it_cannot_start_its_tasks(pro):
+    lines = ["-n 1 -- sh -c 'exit 4'", "nosuch", "-n 1 nosuch", "-n 2 true", "-h n9 true"]
+    script = "\n".join(f"pbsdsh {line}; echo status $?" for line in lines)
+    text = output(pro, script, "-l", "select=2,place=scatter")
+    assert [status != "0" for status in re.findall(r"(?m)^status (\d+)", text)] == [
+        False, True, True, True, True]
+    assert "exit status 4" in text and "only 2 slots" in text and "'n9' is not one of" in text
+    assert "not inside a job" in refusal(pro, "pbsdsh", "true")
+
+
+def test_qalter_changes_only_what_is_named(torque):
+    first = qsub(torque, "-h")
+    job = qsub(torque, "-h", "-l", "nodes=1:ppn=2,mem=4gb,walltime=10:00", "-N", "old",
+               "-W", f"depend=afterok:{first}", script="echo $PBS_JOBNAME $PBS_NP")
+    torque.run("qalter", "-l", "nodes=2:ppn=3", "-N", "new", f"{job}.head")
+    record = torque.show(job)
+    assert (record["request"]["memory_per_node_mib"], record["limit_seconds"]) == (2048, 600)
+    torque.run("qalter", "-l", "walltime=20:00", "-o", "altered", "-W", "depend=", "-h", "n", job)
+    assert torque.wait(job)["limit_seconds"] == 1200 and torque.read("altered") == "new 6\n"
+    assert "invalid for state" in refusal(torque, "qalter", "-N", "late", job)
+    assert "at least one node" in refusal(torque, "qalter", "-l", "nodes=0", first)
+    assert "fixed at submission" in refusal(torque, "qalter", "-v", "A=1", first)
+    unknown = torque.run("qalter", "-N", "x", "99999", first, check=False)
+    assert (unknown.returncode, unknown.stderr) == (153, "qalter: Unknown Job Id 99999.head\n")
+    assert torque.show(first)["name"] == "x"
+
+
+def test_qalter_on_a_running_job_and_on_an_array(torque):
+    job = qsub(torque, "-l", "nodes=1,walltime=10:00", script="sleep 1000")
+    torque.wait_for_state(job, "running")
+    torque.run("qalter", "-l", "walltime=5:00", "-N", "renamed", "-m", "e", job)
+    assert [torque.show(job)[key] for key in ("name", "limit_seconds")] == ["renamed", 300]
+    assert "is running" in refusal(torque, "qalter", "-l", "nodes=2", job)
+    torque.rota("cancel", job)
+    torque.wait(job)
+    array = qsub(torque, "-h", "-t", "1-9%4")
+    torque.run("qalter", "-l", "walltime=7:00", f"{array}[]")
+    assert torque.show(array)["limit_seconds"] == 420
+    assert "fixed at submission" in refusal(torque, "qalter", "-t", "%2", f"{array}[]")
+    torque.run("qalter", "-h", "n", "-t", "2-3", f"{array}[]")
+    torque.wait_until(lambda: torque.show(array)["array"]["completed"] == 2)
+    assert torque.show(array)["array"]["waiting_indices"] == "1,4-9"
+
+
+CLEAN = "#!/bin/sh\n#PBS -N typed\n#PBS -l nodes=2,mem=3gb\n#PBS -l walltime=1:30:00\necho ok\n"
+
+
+def meaning(job):
+    return [job[key] for key in ("name", "request", "limit_seconds", "warnings")]
+
+
+def test_how_a_script_was_typed_changes_nothing(torque):
+    clean = meaning(held(torque, script=CLEAN))
+    assert (clean[0], clean[2], clean[3]) == ("typed", 5400, [])
+    changes = [
+        ("#!/bin/sh\n", ""), ("\n#PBS -l n", "\n\n# A comment.\n#PBS -l n"), (" -", "\t-"),
+        ("typed", "typed  "), ("typed", "typed # The name."), ("\n#PBS -l", " -l"), ("-l ", "-l"),
+        ("typed", '"typed"'), ("echo", "##PBS -q nosuch\necho"), ("-N", "-N first -N"),
+        ("-N", "-l walltime=9:00:00 -N"), ("#PBS -N", "#ROTA -J"),
+        *(("3gb", size) for size in ("3G", "3g", "3GB", "3072M", "3072mb", "3221225472")),
+        *(("1:30:00", time) for time in ("5400", "90:00", "90m", "01:30:00", "0:90:00"))]
+    for old, new in changes:
+        assert meaning(held(torque, script=CLEAN.replace(old, new))) == clean, new
+    assert held(torque, "-l", "mem=1.5G")["request"]["memory_per_node_mib"] == 1536
+    saved = "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip()
+    job = torque.wait(qsub(torque, script=saved))
+    assert meaning(job) == clean and torque.read(f"typed.o{job['id']}") == "ok\n"
+
+
+def test_the_command_line_beats_the_script(torque):
+    torque.write("typed.sh", CLEAN.replace("echo ok", 'echo "$1"'))
+    job = torque.wait(qsub(torque, "typed.sh", "an argument", "-N", "my job", "-l", "procs=1"))
+    assert (job["name"], job["limit_seconds"], job["request"]["tasks_per_node"]) == (
+        "my job", 5400, 1)
+    assert torque.read(f"my job.o{job['id']}") == "an argument\n"
+    assert held(torque, "-C", "#X", script="#PBS -N a\n#X -N b\ntrue")["name"] == "b"
+    assert held(torque, "-C", "", script="#PBS -N a\ntrue")["name"] == "STDIN"
+
+
+@pytest.mark.parametrize("lines, words", [
+    ("set -e\n#PBS -q nosuch", "line 3 (#PBS -q nosuch)"),
+    *((f"{prefix} -q nosuch", "start the line with: #PBS -q nosuch")
+      for prefix in ("# PBS", "#pbs", "#PSB", "#!PBS", "  #PBS")),
+    ("#PBS -N $USER", "not expanded"),
+    ("#PBS -o ~/out", "not expanded"),
+    ("#PBS -N \u201cmy job\u201d", "curly quotes"),
+    ("#PBS -l mem=4", "4 bytes; write 4mb or 4gb"),
+    ("#PBS -l walltime=2", "for hours write walltime=2:00:00"),
+    ("#PBS -N a\n#SBATCH -p nosuch", "the #PBS lines were used"),
+])
+def test_a_doubtful_line_leaves_a_warning_on_the_job(torque, lines, words):
+    warning = held(torque, script=f"#!/bin/sh\n{lines}\ntrue\n")["warnings"][0]
+    assert words in warning and re.match(r"stdin:[23]: ", warning)
+
+
+@pytest.mark.parametrize("line, corrected", [
+    ("\u2013l nodes=2", "-l nodes=2"),
+    ("\u2014N name", "-N name"),
+    ("-l\u00a0nodes=2", "-l nodes=2"),
+    ("-l walltime = 10:00", "-l walltime=10:00"),
+    ("-l nodes=2, mem=4gb", "-l nodes=2,mem=4gb"),
+    ("-l mem=4 gb", "-l mem=4gb"),
+    ("-q=short", "-q short"),
+    ("-l waltime=10:00", "-l walltime=10:00"),
+    ("-W depends=afterok:1", "-W depend=afterok:1"),
+])
+def test_a_mistyped_line_is_refused_with_the_corrected_one(torque, line, corrected):
+    message = refusal(torque, "qsub", input=f"#!/bin/sh\n#PBS {line}\ntrue\n")
+    assert message.startswith("qsub: stdin:2: ") and message.endswith(f"write: #PBS {corrected}\n")
+
+
+def test_what_is_no_script_is_refused(torque):
+    (torque.work / "wide.sh").write_text(CLEAN, encoding="utf-16")
+    assert "UTF-16" in refusal(torque, "qsub", "wide.sh")
+    assert "compiled program" in refusal(torque, "qsub", "/bin/true")
+    assert "is empty" in refusal(torque, "qsub", input="")
+    assert "cannot open the script" in refusal(torque, "qsub", "nosuch.sh")
+
+
+def test_only_a_terminal_gets_the_remarks(torque):
+    torque.write("doubt.sh", "#PBS -l mem=4\ntrue\n")
+    with Terminal(torque, "qsub", "-h", "doubt.sh") as screen:
+        screen.expect(r"(?s)\d+\.head\s.*doubt\.sh:1: .*4 bytes")
+        assert screen.status() == 0
+
+
+def test_rota_submit_and_sbatch_read_pbs_lines_too(torque):
+    torque.write("mixed.sh", "#ROTA --comment=c\n#PBS -N p -l nodes=2:ppn=2\necho $PBS_NP $PWD\n")
+    job = torque.wait(torque.submit("-t", "5", "mixed.sh"))
+    assert (job["name"], job["comment"], job["limit_seconds"]) == ("p", "c", 300)
+    assert torque.read(f"rota-{job['id']}.out") == f"4 {torque.work}\n"
+
+    def sbatch(*options):
+        return torque.show(torque.run("sbatch", "--parsable", "-H", *options).stdout.strip())
+
+    torque.write("both.sh", "#!/bin/sh\n#PBS -N p -q short\n#SBATCH -J s -t 7\ntrue\n")
+    jobs = [sbatch("both.sh"), sbatch("-J", "typed", "both.sh"), sbatch("--ignore-pbs", "both.sh"),
+            torque.show(torque.submit("-H", "both.sh"))]
+    assert [(job["name"], job["queue"], job["limit_seconds"]) for job in jobs] == [
+        ("p", "short", 420), ("typed", "short", 420), ("s", "main", 420), ("s", "main", 420)]
+    assert "and then the #PBS lines" in jobs[0]["warnings"][0] and jobs[2]["warnings"] == []
+    assert "and not the #PBS lines" in jobs[3]["warnings"][0]
