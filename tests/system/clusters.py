@@ -78,7 +78,7 @@ class Shell:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("ROTA_", "SLURM_", "SBATCH_", "SQUEUE_", "XDG_"))
+            if not name.startswith(("ROTA_", "SLURM_", "SBATCH_", "SQUEUE_", "SINFO_", "XDG_"))
         }
         self.env.update(
             SHELL="/bin/bash",
