@@ -9,6 +9,7 @@
 #include "cli/session/commands.h"
 #include "client/foreign_job.h"
 #include "client/paths.h"
+#include "compat/accounting/commands.h"
 #include "compat/control/scontrol.h"
 #include "compat/mpprun.h"
 #include "compat/pbs/pbs_commands.h"
@@ -21,9 +22,16 @@ namespace {
 int run_as(std::string_view name, std::vector<std::string> arguments) {
   if (name == "sbatch") return rota::compat::sbatch(arguments);
   if (name == "squeue") return rota::compat::squeue(arguments);
+  if (name == "sinfo") return rota::compat::sinfo(arguments);
   if (name == "scancel") return rota::compat::scancel(arguments);
   if (name == "scontrol") return rota::compat::scontrol(arguments);
   if (name == "srun") return rota::compat::srun(arguments);
+  if (name == "salloc") return rota::compat::salloc(arguments);
+  if (name == "sacct") return rota::compat::accounting::sacct(arguments);
+  if (name == "sacctmgr") return rota::compat::accounting::sacctmgr(arguments);
+  if (name == "seff") return rota::compat::accounting::seff(arguments);
+  if (name == "sshare") return rota::compat::accounting::sshare(arguments);
+  if (name == "sstat") return rota::compat::accounting::sstat(arguments);
   if (name == "qsub") return rota::compat::qsub(arguments);
   if (name == "qalter") return rota::compat::qalter(arguments);
   if (name == "pbsdsh") return rota::compat::pbsdsh(arguments);

@@ -1,5 +1,7 @@
 #include "cli/run.h"
 
+#include <poll.h>
+
 #include <cstdlib>
 
 #include "cli/inspect/wrapped_command.h"
@@ -9,6 +11,7 @@
 #include "cli/session/console.h"
 #include "client/paths.h"
 #include "client/typing_slips.h"
+#include "launch/placement.h"
 #include "launch/reservation.h"
 #include "model/host_list.h"
 #include "model/limits.h"
@@ -23,9 +26,13 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-int complain(const std::string& line, int status = kFailure) {
+int complain(const std::string& line, int status) {
   remark(line);
   return status;
+}
+
+int give_up(const RunWording& wording, const Error& cause) {
+  return complain(wording.error(cause.message), wording.failure_status());
 }
 
 Result<StepWork> describe_work(RunOptions& options, const std::vector<std::string>& command) {
@@ -72,7 +79,35 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .named_nodes = shape.named_nodes,
           .excluded_nodes = shape.excluded_nodes,
           .exclusive = !options.overlap && (options.exact || shape.sharing == Sharing::Exclusive),
-          .plane = options.plane};
+          .plane = options.plane,
+          .filling = options.filling,
+          .overlaps = options.overlap,
+          .overcommit = options.overcommit,
+          .first_node = options.first_node};
+}
+
+bool is_busy(const Result<launch::Reservation>& reservation) {
+  return !reservation && reservation.error().message == launch::kNodesAreBusy;
+}
+
+Result<launch::Reservation> reserve(const StepWork& work, const wire::TunnelCall& first_node,
+                                    const RunOptions& options, const RunWording& wording) {
+  launch::StepRequest request = step_request(work.spec.shape, options);
+  request.impatient =
+      request.exclusive && (options.immediate || (!options.quiet && stderr_is_terminal()));
+  const os::Instant deadline = os::Clock::now() + options.immediate.value_or(Duration::zero());
+  while (true) {
+    auto reservation = launch::reserve_step(work.agent_socket, first_node, request);
+    if (!is_busy(reservation)) return reservation;
+    if (!options.immediate) {
+      remark(wording.note("waiting for CPUs that other steps hold; --overlap would share them"));
+      request.impatient = false;
+    } else if (os::Clock::now() < deadline) {
+      ::poll(nullptr, 0, 100);
+    } else {
+      return reservation;
+    }
+  }
 }
 
 // A step lives in what its job was given when it started.
@@ -90,51 +125,45 @@ int run_inside(StepWork work, client::Connection connection, const RunOptions& o
                const RunWording& wording) {
   const Result<JobRef> job =
       options.target ? *options.target : parse_job_ref(variable("ROTA_JOB_ID"));
-  if (!job) return complain(wording.error("ROTA_JOB_ID: " + job.error().message));
+  if (!job) return give_up(wording, {"ROTA_JOB_ID: " + job.error().message});
   if (const auto unused = options_of_whole_jobs(work.spec); !unused.empty() && !options.quiet) {
     remark(wording.note(compose("warning: inside a job, the job's own {} applies, not this one",
                                 join(unused, " and "))));
   }
   const Result<wire::TunnelCall> first_node = find_first_node(connection, *job, !options.target);
   Result<launch::Reservation> reservation =
-      first_node ? launch::reserve_step(work.agent_socket, *first_node,
-                                        step_request(work.spec.shape, options))
-                 : pass_on(first_node);
+      first_node ? reserve(work, *first_node, options, wording) : pass_on(first_node);
   if (!reservation) {
     Error cause = reservation.error();
     if (cause.kind == ErrorKind::NotFound && !options.target) {
       cause.message += "; to make a new job, unset ROTA_JOB_ID";
     }
-    return complain(wording.no_step(job->id, cause));
+    return complain(wording.no_step(job->id, cause),
+                    is_busy(reservation) ? wording.busy_status() : wording.failure_status());
   }
   Result<os::SignalReader> signals = catch_step_signals();
-  if (!signals) return complain(wording.error(signals.error().message));
+  if (!signals) return give_up(wording, signals.error());
   work.granted = std::move(reservation->granted);
   if (options.session.login) {
     reservation->tunnel.reset();
     const Result<void> placed =
         place_login(options.session, !work.spec.shape.named_nodes.empty(), work.granted, work.spec);
-    if (!placed) return complain(wording.error(placed.error().message));
+    if (!placed) return give_up(wording, placed.error());
   }
   return run_step(work, options, wording, *signals);
 }
 
 int run_outside(StepWork work, client::Connection connection, const RunOptions& options,
                 const RunWording& wording) {
-  Result<client::Connection> second = client::Connection::open();
-  if (!second) return complain(wording.error(second.error().message));
-  Result<wire::Accepted> accepted =
-      connection.submit({.spec = work.spec, .hold = options.job.hold, .advise = !options.quiet});
-  if (!accepted) {
-    return complain(wording.no_allocation(accepted.error()));
-  }
+  Result<Allocation> allocation = Allocation::request(std::move(connection), work.spec, options);
+  if (!allocation)
+    return complain(wording.no_allocation(allocation.error()), wording.failure_status());
   Result<os::SignalReader> signals = catch_step_signals();
-  if (!signals) return complain(wording.error(signals.error().message));
+  if (!signals) return give_up(wording, signals.error());
 
-  Allocation allocation{std::move(connection), std::move(*second), std::move(*accepted)};
-  tl::expected<JobView, int> view = allocation.await_start(options, wording, *signals);
+  tl::expected<JobView, int> view = allocation->await_start(options, wording, *signals);
   if (!view) return view.error();
-  work.allocation = &allocation;
+  work.allocation = &*allocation;
   work.granted = {std::move(view->job), std::move(view->node_names)};
   for (const NodeShare& share : work.granted.job.nodes)
     work.granted.layout.tasks.push_back(share.tasks);
@@ -172,37 +201,37 @@ int run_command_with(const RunWording& wording, RunOptions& options,
         wording.bad_usage_status());
   }
   const Result<bool> inside = is_step_of_a_job(options);
-  if (!inside) return complain(wording.error(inside.error().message));
+  if (!inside) return give_up(wording, inside.error());
   if (!*inside) {
     const Result<void> placed = place_new_job(options, wording, [&] {
       return describe_work(options, command).map([](StepWork work) {
         return std::move(work.spec);
       });
     });
-    if (!placed) return complain(wording.no_allocation(placed.error()));
+    if (!placed) return complain(wording.no_allocation(placed.error()), wording.failure_status());
   }
   Result<StepWork> work = describe_work(options, command);
-  if (!work) return complain(wording.error(work.error().message));
+  if (!work) return give_up(wording, work.error());
   if (!options.quiet) {
     for (const std::string& warning : work->spec.warnings)
       remark(wording.note("warning: " + warning));
   }
   Console console;
   if (const Result<void> prepared = prepare_console(options.session, console); !prepared)
-    return complain(wording.error(prepared.error().message));
+    return give_up(wording, prepared.error());
   work->console = &console;
   os::raise_open_file_limit();  // One for each node and file; the tasks' limit is already noted.
   Result<client::Connection> connection = client::Connection::open();
-  if (!connection) return complain(wording.error(connection.error().message));
+  if (!connection) return give_up(wording, connection.error());
   work->agent_socket = connection->socket_path();
   Result<launch::Program> program = options.session.login
                                         ? launch::Program{launch::ProgramKind::Plain}
                                         : identify_program(*work, options);
-  if (!program) return complain(wording.error(program.error().message));
+  if (!program) return give_up(wording, program.error());
   work->program = std::move(*program);
   const Result<void> wrappable =
       check_wrapping(work->program, options.inspect, work->context.environment);
-  if (!wrappable) return complain(wording.error(wrappable.error().message));
+  if (!wrappable) return give_up(wording, wrappable.error());
   return (*inside ? run_inside : run_outside)(std::move(*work), std::move(*connection), options,
                                               wording);
 }

@@ -8,15 +8,29 @@
 
 namespace rota::cli {
 
-Allocation::Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted)
+Result<Allocation> Allocation::request(client::Connection calls, const JobSpec& spec,
+                                       const RunOptions& options) {
+  Result<client::Connection> waits = client::Connection::open();
+  if (!waits) return pass_on(waits);
+  Result<wire::Accepted> accepted =
+      calls.submit({.spec = spec, .hold = options.job.hold, .advise = !options.quiet});
+  if (!accepted) return pass_on(accepted);
+  return Allocation{std::move(calls), std::move(*waits), std::move(*accepted),
+                    options.job_outlives};
+}
+
+Allocation::Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted,
+                       bool outlives)
     : calls_(std::move(calls)),
       waits_(std::move(waits)),
       accepted_(std::move(accepted)),
-      view_(accepted_.view) {
+      view_(accepted_.view),
+      outlives_(outlives) {
   await(view_.job.state == JobState::Pending ? wire::Milestone::Started : wire::Milestone::Ended);
 }
 
 void Allocation::await(wire::Milestone milestone) {
+  if (outlives_ && milestone == wire::Milestone::Ended) return;
   awaited_ = milestone;
   waits_.begin_await({.job = {view_.job.id}, .until = milestone, .cancel_on_hangup = true});
   continue_waiting();
@@ -100,7 +114,7 @@ tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
   }
   if (job.state != JobState::Pending && signal == 0) {
     remark(wording.ended_by_force(job.id, has_ended(job.state) ? job.state : job.fate, end_note()));
-    return tl::unexpected{kFailure};
+    return tl::unexpected{wording.failure_status()};
   }
   signals.let_through(SIGINT);  // The controller may be away for a while.
   signals.let_through(SIGTERM);
@@ -109,7 +123,8 @@ tl::expected<JobView, int> Allocation::await_start(const RunOptions& options,
                      : wording.no_allocation(failure_.value_or(
                            Error{"the job cannot start now; `rota when` tells when it could",
                                  ErrorKind::WrongState})));
-  return tl::unexpected{signal != 0 ? 128 + signal : kFailure};
+  if (signal != 0) return tl::unexpected{128 + signal};
+  return tl::unexpected{failure_ ? wording.failure_status() : wording.busy_status()};
 }
 
 Result<void> Allocation::finish(ExitStatus exit) { return calls_.finish(view_.job.run(), exit); }

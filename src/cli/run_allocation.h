@@ -1,7 +1,8 @@
-// Allocation: the interactive job that `rota run` makes when it is not inside one.
+// Allocation: the interactive job of salloc, or of a `rota run` that is not inside one.
 //
 // From the submission to the end, a wait that cancels the job on hang-up stays open at the
-// controller. So the job does not outlive this process, however that dies.
+// controller. So the job does not outlive this process, however that dies. Only with
+// RunOptions::job_outlives does that wait end when the job starts.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,10 @@ namespace rota::cli {
 
 class Allocation {
  public:
-  Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted);
+  Allocation(client::Connection calls, client::Connection waits, wire::Accepted accepted,
+             bool outlives = false);
+  static Result<Allocation> request(client::Connection calls, const JobSpec& spec,
+                                    const RunOptions& options);
 
   // Returns the job once it runs. Its error is the status to exit with; the job is cancelled.
   tl::expected<JobView, int> await_start(const RunOptions& options, const RunWording& wording,
@@ -27,6 +31,7 @@ class Allocation {
   // What its record says of that end. May be empty.
   std::string end_note() const;
   Result<void> finish(ExitStatus exit);
+  void cancel();
 
  private:
   // Until the job no longer waits, the caller's patience ends, or a signal comes, which it returns.
@@ -35,7 +40,6 @@ class Allocation {
   void tell_of_wait(const RunWording& wording);
   void await(wire::Milestone milestone);
   void continue_waiting();
-  void cancel();
 
   client::Connection calls_;
   client::Connection waits_;  // Apart, because any other call would hang the wait up.
@@ -43,6 +47,7 @@ class Allocation {
   JobView view_;
   std::optional<wire::Milestone> awaited_;
   std::optional<Error> failure_;
+  bool outlives_;
   bool told_of_wait_ = false;
 };
 

@@ -11,10 +11,6 @@
 namespace rota::cli {
 namespace {
 
-Result<Duration> parse_patience(std::string_view text) {
-  return text.empty() ? Duration::zero() : parse_duration(text, BareNumber::Seconds);
-}
-
 Result<bool> parse_switch(std::string_view text) {
   if (text.empty() || text == "0" || text == "1") return text != "0";
   return fail("'{}' is neither 0 nor 1", text);
@@ -60,6 +56,10 @@ void read_step_variables(RunOptions& options) {
 }
 
 }  // namespace
+
+Result<Duration> parse_patience(std::string_view text) {
+  return text.empty() ? Duration::zero() : parse_duration(text, BareNumber::Seconds);
+}
 
 client::Command run_command(std::string_view name, RunOptions& options, client::ClusterUse use) {
   using client::set_flag;
@@ -109,6 +109,11 @@ client::Command run_command(std::string_view name, RunOptions& options, client::
 Result<client::Arguments> read_run_line(const client::Command& command,
                                         std::vector<std::string> words, RunOptions& options) {
   read_step_variables(options);
+  return apply_run_line(command, std::move(words), options);
+}
+
+Result<client::Arguments> apply_run_line(const client::Command& command,
+                                         std::vector<std::string> words, RunOptions& options) {
   // mpirun's options have one dash, and would be read as a letter with a value.
   for (auto word = words.begin(); word != words.end(); ++word) {
     const bool count = *word == "-np" || (word->starts_with("-np") && is_digit((*word)[3]));

@@ -1,6 +1,7 @@
 // The command line of `rota run`: the job options, and those that only a step has.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "cli/inspect/inspect_options.h"
@@ -11,6 +12,8 @@
 namespace rota::cli {
 
 enum class MpiChoice : std::uint8_t { Automatic, None, Pmi, Pmix, List };
+
+struct StepWork;
 
 struct RunOptions {
   client::JobRequest job;
@@ -25,6 +28,15 @@ struct RunOptions {
   MpiChoice mpi = MpiChoice::Automatic;
   std::string library;      // -NNAME.
   std::uint32_t plane = 0;  // As StepLayout's.
+  launch::Filling filling = launch::Filling::InOrder;
+  bool overcommit = false;
+  std::optional<std::uint32_t> first_node;  // As StepRequest's.
+  std::optional<Duration> straggler_time;  // From the first task's end until the others are killed.
+  bool quit_on_interrupt = false;
+  std::vector<int> ignored_signals;
+  bool job_outlives = false;  // Once it has started, the job does not end with this command.
+  // Another scheduler's last word on a step that has its nodes. A failure ends the step unstarted.
+  std::function<Result<void>(StepWork&)> on_granted;
   launch::CpuBinding binding;
   InspectOptions inspect;
   SessionOptions session;
@@ -40,7 +52,12 @@ struct RunOptions {
 
 // Its table writes to `options`.
 client::Command run_command(std::string_view name, RunOptions& options, client::ClusterUse use);
-// Applies the table, after what the environment says. It also takes mpirun's `-np COUNT`.
+// How long --immediate waits.
+Result<Duration> parse_patience(std::string_view text);
+// Applies the table. It also takes mpirun's `-np COUNT`.
+Result<client::Arguments> apply_run_line(const client::Command& command,
+                                         std::vector<std::string> words, RunOptions& options);
+// The same, after what the environment says.
 Result<client::Arguments> read_run_line(const client::Command& command,
                                         std::vector<std::string> words, RunOptions& options);
 

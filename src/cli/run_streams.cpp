@@ -29,6 +29,13 @@ bool is_null_device(int descriptor) {
 
 }  // namespace
 
+bool input_differs_by_task(const StepWork& work) {
+  const auto name_at = [&work](const PatternPlace& place) {
+    return expand_file_pattern(work.spec.input, work.granted.job, place);
+  };
+  return name_at({.step = 0}) != name_at({"another", 1, 1, 0});
+}
+
 Result<StepInput> open_step_input(const StepWork& work) {
   const std::string& source = work.spec.input;
   const launch::StepLayout& layout = work.granted.layout;
@@ -40,9 +47,9 @@ Result<StepInput> open_step_input(const StepWork& work) {
     }
     input.rank = static_cast<std::uint32_t>(*rank);
   } else if (!source.empty() && source != "all") {
-    const Job job = job_for_patterns(work);
-    const std::string path = expand_file_pattern(source, job, {.step = layout.id});
-    if (path != expand_file_pattern(source, job, {"another", 1, 1, layout.id})) {
+    const std::string path =
+        expand_file_pattern(source, job_for_patterns(work), {.step = layout.id});
+    if (input_differs_by_task(work)) {
       return fail("--input={} names a file for each task; redirect the input in the command",
                   source);
     }
@@ -60,11 +67,13 @@ Result<void> open_step_output(const StepWork& work, launch::OutputWriter& output
   if (spec.output.empty() && spec.error.empty()) return {};
   const Job job = job_for_patterns(work);
   const launch::StepLayout& layout = work.granted.layout;
+  const std::uint32_t task_count = layout.task_count();
   PatternPlace place{.step = layout.id};
   const auto redirect = [&](launch::OutputKind kind, const std::string& pattern) -> Result<void> {
-    if (pattern.empty() || pattern == "all") return {};
-    const std::string path =
-        pattern == "none" ? "/dev/null" : expand_file_pattern(pattern, job, place);
+    const std::optional<std::uint64_t> rank = parse_unsigned(pattern);
+    if (pattern.empty() || pattern == "all" || rank == place.task) return {};
+    const bool dropped = pattern == "none" || (rank && *rank < task_count);
+    const std::string path = dropped ? "/dev/null" : expand_file_pattern(pattern, job, place);
     return output.redirect(place.task, kind, path, spec.append);
   };
   for (std::size_t index = 0; index < layout.tasks.size(); ++index) {

@@ -13,9 +13,12 @@ struct StepInput {
   std::optional<std::uint32_t> rank;  // Only this task gets it.
 };
 
+// Whether -i names a file for each task or node.
+bool input_differs_by_task(const StepWork& work);
 // -i takes a file, `all`, `none`, or a rank.
 Result<StepInput> open_step_input(const StepWork& work);
-// -o and -e take a name pattern or `none`. Without -e, stderr follows -o.
+// -o and -e take a name pattern, `none`, or the one rank to be heard.
+// Without -e, stderr follows -o.
 Result<void> open_step_output(const StepWork& work, launch::OutputWriter& output);
 
 }  // namespace rota::cli

@@ -12,6 +12,8 @@ namespace rota::cli {
 
 int RunWording::bad_usage_status() const { return kBadUsage; }
 
+int RunWording::failure_status() const { return kFailure; }
+
 int RunWording::start_failure_code(const Error& failure) const {
   return launch::start_failure_code(failure);
 }

@@ -25,6 +25,9 @@ class RunWording {
 
   virtual std::string_view command() const { return "rota run"; }
   virtual int bad_usage_status() const;
+  // When there is no job or no step, and when --immediate gives up.
+  virtual int failure_status() const;
+  virtual int busy_status() const { return failure_status(); }
   virtual int start_failure_code(const Error& failure) const;
 
   // Each gives whole lines, without line ends.

@@ -2,28 +2,30 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
+#include "cli/job_text.h"
 #include "cli/output.h"
+#include "cli/promise_text.h"
 #include "cli/run.h"
+#include "cli/run_cluster.h"
 #include "compat/slurm_words.h"
+#include "compat/steps/input_variables.h"
+#include "compat/steps/slurm_wording.h"
+#include "compat/steps/srun_step.h"
+#include "launch/wrapping/wrapper.h"
 
 namespace rota::compat {
 namespace {
 
-class SrunWording final : public cli::RunWording {
+class SrunWording final : public SlurmWording {
  public:
   std::string_view command() const override { return "srun"; }
-  int bad_usage_status() const override { return 255; }
 
   // Slurm's task exits with the errno of its exec.
   int start_failure_code(const Error& failure) const override {
     return failure.kind == ErrorKind::NotFound ? ENOENT : EACCES;
-  }
-
-  std::string note(std::string_view text) const override { return compose("srun: {}", text); }
-  std::string error(std::string_view text) const override {
-    return compose("srun: error: {}", text);
   }
 
   std::string no_allocation(const Error& cause) const override {
@@ -32,15 +34,6 @@ class SrunWording final : public cli::RunWording {
 
   std::string no_step(JobId job, const Error& cause) const override {
     return error(compose("Unable to create step for job {}: {}", number(job), cause.message));
-  }
-
-  std::vector<std::string> waiting(const wire::Accepted& accepted) const override {
-    return {note(compose("job {} queued and waiting for resources", job_label(accepted.view.job))),
-            note(RunWording::waiting(accepted).front())};
-  }
-
-  std::string started(const JobView& view) const override {
-    return note(compose("job {} has been allocated resources", job_label(view.job)));
   }
 
   std::vector<std::string> failed(const cli::TaskFailure& failure) const override {
@@ -70,13 +63,64 @@ class SrunWording final : public cli::RunWording {
   }
 };
 
+// Scripts set SLURM_JOB_ID to reach a job, and unset it to make a new one from inside another.
+void follow_job_variable(cli::RunOptions& options) {
+  const std::string named = launch::own_variable("SLURM_JOB_ID");
+  const std::string own = launch::own_variable("ROTA_JOB_ID");
+  if (options.target || named == own) return;
+  if (named.empty()) {
+    ::unsetenv("ROTA_JOB_ID");
+    return;
+  }
+  const bool in_real_slurm = own.empty() && std::getenv("SLURM_JOB_NODELIST") != nullptr;
+  if (const Result<JobRef> job = parse_job_ref(named); job && !in_real_slurm) options.target = *job;
+}
+
+Result<Quote> quote_new_job(cli::RunOptions& options, const SrunWording& wording) {
+  options.job.spec.interactive = true;
+  if (options.job.spec.name.empty()) options.job.spec.name = "allocation";
+  const auto describe = [&options] { return client::finish_spec(options.job); };
+  const Result<JobSpec> spec = cli::place_new_job(options, wording, describe).and_then(describe);
+  Result<client::Connection> connection = spec ? client::Connection::open() : pass_on(spec);
+  return connection ? connection->quote(*spec) : pass_on(connection);
+}
+
+int test_only(cli::RunOptions& options, const SrunWording& wording) {
+  const Result<Quote> quote = quote_new_job(options, wording);
+  if (!quote) return wording.give_up(wording.no_allocation(quote.error()));
+  if (quote->expected)
+    cli::remark(wording.note("Job 0 to start at " + cli::local_timestamp(*quote->expected, 'T')));
+  cli::remark(wording.note(cli::quote_sentence(*quote, wall_clock())));
+  return 0;
+}
+
+int run_srun_step(SrunOptions& options, const std::vector<std::string>& command,
+                  const SrunWording& wording) {
+  if (command.empty() && (options.multi_prog || !options.test_only))
+    return wording.give_up("srun: fatal: No command given to execute.");
+  follow_job_variable(options.run);
+  SrunStep step{options, command};
+  const Result<void> settled =
+      refuse_heterogeneous(command)
+          .and_then([&options] { return cli::is_step_of_a_job(options.run); })
+          .and_then([&](bool inside) { return step.settle_request(inside && !options.test_only); });
+  if (!settled) return wording.give_up(wording.error(settled.error().message));
+  if (options.test_only) return test_only(options.run, wording);
+  options.run.on_granted = [&step](cli::StepWork& work) { return step.settle_step(work); };
+  const int status = cli::run_command_with(wording, options.run, command);
+  step.run_epilog();
+  return status;
+}
+
 }  // namespace
 
 int srun(const std::vector<std::string>& arguments) {
-  cli::RunOptions options;
-  client::Command command = cli::run_command("srun", options, client::ClusterUse::Slurm);
-  command.options = with_common_options(std::move(command.options));
-  const Result<client::Arguments> line = cli::read_run_line(command, arguments, options);
+  if (is_wrapped_task(arguments)) return run_wrapped_task(arguments);
+  SrunOptions options;
+  const SrunWording wording;
+  const client::Command command = srun_command(options);
+  const Result<void> variables = apply_srun_variables(command, options.run.job);
+  const Result<client::Arguments> line = cli::apply_run_line(command, arguments, options.run);
   const auto is_version = [](const client::Setting& each) {
     return each.option->name == "version";
   };
@@ -84,7 +128,10 @@ int srun(const std::vector<std::string>& arguments) {
     cli::print(version_text());
     return 0;
   }
-  return cli::run_line_with(SrunWording{}, command, options, line);
+  if (!line || line->help || options.run.mpi == cli::MpiChoice::List)
+    return cli::run_line_with(wording, command, options.run, line);
+  if (!variables) return report_as("srun", variables.error().message, wording.bad_usage_status());
+  return run_srun_step(options, line->operands, wording);
 }
 
 }  // namespace rota::compat

@@ -26,23 +26,33 @@ std::int64_t total(const Candidates& candidates, Count count) {
   return sum;
 }
 
+std::uint32_t room_for_tasks(const StepRequest& request, const StepNode& node, std::uint32_t cpus) {
+  std::uint32_t room = cpus == 1 ? std::max(node.cpus, node.tasks) : node.cpus / cpus;
+  if (request.overcommit) room = std::max(room, kMaxTasksOnNode);
+  if (room < request.tasks_per_node && !request.tasks) return 0;
+  return std::min(room, request.tasks_per_node.value_or(room));
+}
+
 Result<Candidates> find_candidates(const StepRequest& request, const std::vector<StepNode>& nodes) {
   std::set<std::string> missing(request.named_nodes.begin(), request.named_nodes.end());
   const std::set<std::string> excluded(request.excluded_nodes.begin(),
                                        request.excluded_nodes.end());
   const std::uint32_t cpus = std::max(request.cpus_per_task.value_or(1), 1U);
   Candidates candidates;
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
+  if (request.first_node >= nodes.size()) {
+    return fail("--relative={} is past the job's {}; the first is 0", *request.first_node,
+                counted(static_cast<std::int64_t>(nodes.size()), "node"));
+  }
+  for (std::size_t index = request.first_node.value_or(0); index < nodes.size(); ++index) {
     const StepNode& node = nodes[index];
     const bool named = missing.erase(node.name) > 0;
-    std::uint32_t room = cpus == 1 ? std::max(node.cpus, node.tasks) : node.cpus / cpus;
-    if (room < request.tasks_per_node && !request.tasks) room = 0;
-    room = std::min(room, request.tasks_per_node.value_or(room));
+    const std::uint32_t room = room_for_tasks(request, node, cpus);
     if (room == 0 || excluded.contains(node.name)) {
       if (named) return fail("{} is excluded, or the job has too few CPUs there", node.name);
       continue;
     }
-    const std::uint32_t taken = (node.busy_cpus + cpus - 1) / cpus;
+    const std::uint32_t busy = node.busy_cpus - (request.exclusive ? node.overlapped_cpus : 0);
+    const std::uint32_t taken = (busy + cpus - 1) / cpus;
     const std::uint32_t whole = std::max(room, node.cpus / cpus);
     candidates.push_back({.index = index,
                           .named = named,
@@ -72,6 +82,13 @@ Candidates choose(Candidates candidates, std::size_t count, Count merit) {
   return candidates;
 }
 
+// Of the first `count`, as few as have room for `tasks`.
+std::size_t fewest_nodes(const Candidates& candidates, std::size_t count, std::int64_t tasks) {
+  std::size_t needed = 0;
+  while (needed < count && tasks > 0) tasks -= candidates[needed++].room;
+  return tasks > 0 ? count : needed;
+}
+
 Result<std::size_t> count_nodes(const StepRequest& request, const Candidates& candidates) {
   const std::size_t least = request.min_nodes.value_or(1);
   if (least > candidates.size()) {
@@ -99,6 +116,10 @@ Result<std::size_t> count_nodes(const StepRequest& request, const Candidates& ca
         *request.tasks) {
       count = std::min(count, needed);
     }
+  }
+  if (request.filling == Filling::Packed && request.tasks && !request.min_nodes &&
+      request.named_nodes.empty()) {
+    count = fewest_nodes(candidates, count, *request.tasks);
   }
   return std::max<std::size_t>(std::min<std::size_t>(count, request.tasks.value_or(count)), 1);
 }
@@ -143,10 +164,11 @@ Result<std::uint32_t> parse_distribution(std::string_view text) {
 Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
                                                              const std::vector<StepNode>& nodes) {
   if (request.tasks == 0U || request.tasks_per_node == 0U) return fail("a step needs a task");
-  const Result<Candidates> candidates = find_candidates(request, nodes);
+  Result<Candidates> candidates = find_candidates(request, nodes);
   if (!candidates) return pass_on(candidates);
   const Result<std::size_t> count = count_nodes(request, *candidates);
   if (!count) return pass_on(count);
+  if (request.first_node) candidates->resize(*count);
 
   Candidates chosen = choose(*candidates, *count, &Candidate::idle);
   if (total(chosen, &Candidate::room) < request.tasks.value_or(0)) {
@@ -159,12 +181,16 @@ Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& 
                 counted(*request.tasks, "task"), room,
                 counted(static_cast<std::int64_t>(*count), "node"), room);
   } else {
-    distribute(chosen, *request.tasks, request.plane);
+    const bool even = request.plane == 0 && request.filling == Filling::Even;
+    distribute(chosen, *request.tasks, even ? 1 : request.plane);
   }
 
   std::vector<std::uint32_t> tasks(nodes.size());
   for (const Candidate& node : chosen) {
-    if (request.exclusive && node.placed > node.idle) return std::nullopt;
+    if (request.exclusive && node.placed > node.idle) {
+      if (request.impatient) return fail(ErrorKind::WrongState, "{}", kNodesAreBusy);
+      return std::nullopt;
+    }
     tasks[node.index] = node.placed;
   }
   return tasks;

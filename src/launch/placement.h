@@ -9,11 +9,15 @@
 
 namespace rota::launch {
 
+// The answer to an impatient request that would have to wait, in Slurm's words.
+inline constexpr std::string_view kNodesAreBusy = "Requested nodes are busy";
+
 struct StepNode {
   std::string name;
   std::uint32_t tasks = 0;  // The job's.
   std::uint32_t cpus = 0;
   std::uint32_t busy_cpus = 0;  // Held by other steps; steps may overlap, so it may pass `cpus`.
+  std::uint32_t overlapped_cpus = 0;  // Those of them for which no step waits.
 };
 
 // Slurm's block, cyclic or plane=SIZE, as StepLayout::plane. What follows a colon is about sockets

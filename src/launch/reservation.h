@@ -17,4 +17,7 @@ struct Reservation {
 Result<Reservation> reserve_step(const std::string& agent_socket,
                                  const wire::TunnelCall& first_node, const StepRequest& request);
 
+// Until a node of a job that has just started takes steps.
+Result<void> await_launch(const std::string& agent_socket, const wire::TunnelCall& node);
+
 }  // namespace rota::launch

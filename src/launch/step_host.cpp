@@ -5,6 +5,7 @@
 
 #include "launch/placement.h"
 #include "launch/step_accounts.h"
+#include "model/annotations.h"
 #include "model/limits.h"
 #include "model/overloaded.h"
 #include "model/step_records.h"
@@ -15,8 +16,7 @@ namespace {
 constexpr std::size_t kOutputWindow = std::size_t{256} << 10U;
 
 bool has_makers_step(const JobSpec& spec) {
-  return spec.interactive &&
-         std::ranges::count(spec.annotations, kBareAllocation, &Annotation::name) == 0;
+  return spec.interactive && find_annotation(spec, kBareAllocation) == nullptr;
 }
 
 bool awaits_maker(const JobSite& site) {

@@ -13,7 +13,18 @@ std::uint32_t StepLayout::first_rank(std::size_t node_index) const {
   return rank;
 }
 
+bool StepLayout::is_consistent() const {
+  if (listed_nodes.empty()) return true;
+  std::vector<std::uint32_t> counts(tasks.size());
+  for (const std::uint32_t node : listed_nodes) {
+    if (node >= counts.size()) return false;
+    ++counts[node];
+  }
+  return counts == tasks;
+}
+
 std::vector<std::uint32_t> StepLayout::rank_nodes() const {
+  if (!listed_nodes.empty()) return listed_nodes;
   std::vector<std::uint32_t> left = tasks;
   std::vector<std::uint32_t> open(tasks.size());
   std::iota(open.begin(), open.end(), 0U);
@@ -31,7 +42,7 @@ std::vector<std::uint32_t> StepLayout::rank_nodes() const {
 
 std::vector<std::uint32_t> StepLayout::ranks_on(std::size_t node_index) const {
   std::vector<std::uint32_t> ranks(tasks[node_index]);
-  if (plane == 0) {
+  if (plane == 0 && listed_nodes.empty()) {
     std::iota(ranks.begin(), ranks.end(), first_rank(node_index));
     return ranks;
   }

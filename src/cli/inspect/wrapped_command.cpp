@@ -70,6 +70,7 @@ Result<void> check_wrapping(const launch::Program& program, const InspectOptions
 
 Result<Payload> wrapped_context(const StepWork& work, const InspectOptions& options) {
   Payload context = work.context;
+  context.arguments.insert(context.arguments.begin(), work.wrapper.begin(), work.wrapper.end());
   const bool under_daemons = runs_under_daemons(work.program.kind);
   if (!under_daemons && !options.any()) return context;
   const Result<std::string> folder = client::program_directory();
@@ -78,7 +79,7 @@ Result<Payload> wrapped_context(const StepWork& work, const InspectOptions& opti
   if (under_daemons) {
     const Result<std::string> plan = packed_plan(work.program, work.granted, work.agent_socket);
     if (!plan) return pass_on(plan);
-    words = {*folder + "/rota-daemons", "task", *plan, context.arguments.front()};
+    words = {*folder + "/rota-daemons", "task", *plan, work.context.arguments.front()};
   }
   if (options.any()) {
     const char* with_debug = options.profiles() ? "debug,profile" : "debug";

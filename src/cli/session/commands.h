@@ -16,4 +16,7 @@ int remote_shell(const std::vector<std::string>& arguments);
 // Hydra calls the program that it was given for rsh also when it is told to use srun.
 bool is_line_for_srun(const std::vector<std::string>& arguments);
 
+// $SHELL, or else the user's own.
+std::string preferred_shell();
+
 }  // namespace rota::cli

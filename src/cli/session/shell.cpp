@@ -7,11 +7,9 @@
 #include "cli/run.h"
 #include "cli/session/commands.h"
 #include "cli/session/login_wording.h"
-#include "model/time_text.h"
 #include "os/users.h"
 
 namespace rota::cli {
-namespace {
 
 std::string preferred_shell() {
   const char* chosen = std::getenv("SHELL");
@@ -19,6 +17,8 @@ std::string preferred_shell() {
   const std::string own = os::find_account(UserId{::getuid()}).value_or(os::Account{}).shell;
   return own.empty() ? "/bin/sh" : own;
 }
+
+namespace {
 
 RunOptions login_options() {
   RunOptions options;
@@ -29,15 +29,12 @@ RunOptions login_options() {
 }
 
 client::Command login_command(client::Command command, RunOptions& options) {
-  const auto patience = [](std::string_view text) -> Result<Duration> {
-    return text.empty() ? Duration::zero() : parse_duration(text, BareNumber::Seconds);
-  };
   command.options.insert(
       command.options.end(),
       {{"jobid", 0, "JOB", "in this job of yours",
         client::set_parsed(options.target, parse_job_ref)},
        {"immediate", 'I', "[=SECONDS]", "give up if the job does not start at once",
-        client::set_parsed(options.immediate, patience)},
+        client::set_parsed(options.immediate, parse_patience)},
        {"quiet", 'Q', "", "say nothing but errors", client::set_flag(options.quiet)}});
   add_session_options(command.options, options.session);
   command.options = client::with_job_options(
