@@ -127,7 +127,10 @@ def sides():
     rota.up(nodes=4, cpus=4, memory="8000M", config=ROTA)
     try:
         # Rota's ids begin at 1, and columns should be as wide on both sides.
-        rota.rota("wait", rota.submit("-a", f"3-{FIRST_ID}", "-o", "/dev/null", "--", "true"))
+        # A task takes an id when it is held by name.
+        array = rota.submit("-H", "-a", f"3-{FIRST_ID}", "--", "true")
+        rota.rota("hold", f"{array}_[3-{FIRST_ID}]")
+        rota.rota("cancel", array)
         with slurm_cluster(root / "daemons", ["CPUs=4 RealMemory=8000"] * 4, SLURM) as shell:
             slurm.env.update(PATH=os.environ["PATH"], SLURM_CONF=shell.environment["SLURM_CONF"])
             yield slurm, rota
