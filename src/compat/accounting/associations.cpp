@@ -35,7 +35,12 @@ class Gathering {
     }
     if (const Result<void> added = add_others_rights(); !added) return pass_on(added);
     add_those_without_account();
-    for (auto& entry : by_name_) found_.list.push_back(std::move(entry.second));
+    bool is_counted = false;  // Of the account, which comes before its users.
+    for (auto& [name, row] : by_name_) {
+      if (row.user.empty()) is_counted = row.used.has_value();
+      if (is_counted && !row.used) row.used = Duration{};
+      found_.list.push_back(std::move(row));
+    }
     return std::move(found_);
   }
 
@@ -57,10 +62,6 @@ class Gathering {
     if (project.redacted) return;
     account.used = project.used;
     account.allowed = project.hard_quota ? project.hard_quota : project.grant;
-    for (auto member = by_name_.find({project.name, ""});
-         member != by_name_.end() && member->first.first == project.name; ++member) {
-      member->second.used = member->second.used.value_or(Duration{});
-    }
     for (const auto& [user, used] : cli::usage_by_member(project)) {
       association(project.name, user).used = used;
     }

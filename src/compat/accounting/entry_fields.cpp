@@ -27,6 +27,7 @@ std::string step_suffix(const Entry& row) {
 std::string id_text(const Entry& row) { return row.label + step_suffix(row); }
 std::string raw_id(const Entry& row) { return to_string(number(row.job().id)) + step_suffix(row); }
 std::string task_count(const Entry& row) { return to_string(row.step->tasks); }
+std::string zero_text(const Entry& /*row*/) { return "0"; }
 std::string unknown_text(const Entry& /*row*/) { return "Unknown"; }
 
 std::string node_list(const Entry& row) {
@@ -215,17 +216,21 @@ Fields fields_of_requests() {
 }
 
 Fields unrecorded_fields() {
-  return {{{"AdminComment", 15}},  {{"AssocID", 7}},      {{"BlockID", 16}},
-          {{"Container", 19}},     {{"DBIndex", -21}},    {{"FailedNode", 8}},
-          {{"Flags", 19}},         {{"McsLabel", 12}},    {{"QOSRAW", 6}},
-          {{"ReservationId", 8}},  {{"SegmentSize", 11}}, {{"SLUID", 14}},
-          {{"SystemComment", 15}}, {{"WCKeyID", 10}}};
+  return {{{"AdminComment", 15}},  {{"AssocID", 7}, zero_text},
+          {{"BlockID", 16}},       {{"Container", 19}},
+          {{"DBIndex", -21}},      {{"FailedNode", 8}},
+          {{"Flags", 19}},         {{"McsLabel", 12}},
+          {{"QOSRAW", 6}},         {{"ReservationId", 8}},
+          {{"SegmentSize", 11}},   {{"SLUID", 14}},
+          {{"SystemComment", 15}}, {{"WCKeyID", 10}, zero_text, is_job}};
 }
 
 // With those that both commands have. An abbreviation means the first that it fits.
 Fields completed(Fields fields) {
   for (const Field<Entry>& field : measure_fields()) fields.push_back(field);
-  fields.insert(fields.end(), {{{"ReqCPUFreq", 10}, unknown_text},
+  fields.insert(fields.end(), {{{"ConsumedEnergy", 14}, zero_text},
+                               {{"ConsumedEnergyRaw", 17}, zero_text},
+                               {{"ReqCPUFreq", 10}, unknown_text},
                                {{"ReqCPUFreqGov", 13}, unknown_text},
                                {{"ReqCPUFreqMax", 13}, unknown_text},
                                {{"ReqCPUFreqMin", 13}, unknown_text}});
@@ -243,7 +248,7 @@ std::vector<Field<Entry>> sacct_fields() {
   };
   add(fields_of_jobs(), is_job);
   add(fields_of_requests(), shows_request);
-  add(unrecorded_fields(), nullptr);
+  for (const Field<Entry>& field : unrecorded_fields()) fields.push_back(field);
   return completed(std::move(fields));
 }
 

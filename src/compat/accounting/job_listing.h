@@ -22,6 +22,7 @@ class JobListing {
       : report_(report), selection_(selection), wishes_(wishes) {}
 
   Result<void> add_cluster(client::Connection& cluster, Circumstances circumstances);
+  bool empty() const { return passages_.empty(); }
   void print() const;
 
  private:

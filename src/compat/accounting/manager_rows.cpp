@@ -96,7 +96,7 @@ ManagerFields known_fields() {
           {{"Name", 10}, name_text},
           {titled("Organization", 20, "Org"), account_text},
           {{"Partition", 10}},
-          {titled("ParentName", 10, "Par Name"), parent_text, is_associated},
+          {{"ParentName", 10}, parent_text, is_associated},
           {titled("QOSLevel", 20, "QOS"), qos_text, is_associated},
           {{"User", 10}, [](const ManagerRow& row) { return row.association.user; }},
           // What Slurm's own default QOS has.
@@ -189,7 +189,8 @@ std::vector<std::string> default_fields(Entity entity, bool with_associations) {
     case Entity::Qualities: break;
   }
   return words_of(
-      "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThres,UsageFactor,"
+      "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags%40,UsageThres,"
+      "UsageFactor,"
       "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,MaxTRESPerNode,"
       "MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,MaxJobsPA,MaxSubmitPA,"
       "MinTRES");

@@ -1,5 +1,5 @@
 // The fields that sacct and sstat share: what a step's tasks used. Rota measures CPU time and
-// resident memory, so the fields of disks, pages, virtual memory, frequency and energy are blank.
+// resident memory, so the fields of disks, pages, virtual memory and frequency are blank.
 #include "compat/accounting/entry.h"
 #include "model/text.h"
 
@@ -94,21 +94,16 @@ std::vector<Field<Entry>> measure_fields() {
        cpu_and_memory<extreme_task<kLeastCpu>, extreme_task<kLeastMemory>>},
       {{"TRESUsageInTot", 14}, cpu_and_memory<summed_cpu, summed_memory>}};
   for (Field<Entry>& field : fields) field.applies = is_measured;
-  for (const Heading& heading :
-       std::initializer_list<Heading>{{"AveCPUFreq", 10},          {"AveDiskRead", 14},
-                                      {"AveDiskWrite", 14},        {"AvePages", 10},
-                                      {"AveVMSize", 10},           {"ConsumedEnergy", 14},
-                                      {"ConsumedEnergyRaw", 17},   {"MaxDiskRead", 12},
-                                      {"MaxDiskReadNode", 15},     {"MaxDiskReadTask", 15},
-                                      {"MaxDiskWrite", 12},        {"MaxDiskWriteNode", 16},
-                                      {"MaxDiskWriteTask", 16},    {"MaxPages", 8},
-                                      {"MaxPagesNode", 12},        {"MaxPagesTask", 14},
-                                      {"MaxVMSize", 10},           {"MaxVMSizeNode", 14},
-                                      {"MaxVMSizeTask", 14},       {"TRESUsageOutAve", 15},
-                                      {"TRESUsageOutMax", 15},     {"TRESUsageOutMaxNode", 19},
-                                      {"TRESUsageOutMaxTask", 19}, {"TRESUsageOutMin", 15},
-                                      {"TRESUsageOutMinNode", 19}, {"TRESUsageOutMinTask", 19},
-                                      {"TRESUsageOutTot", 15}}) {
+  for (const Heading& heading : std::initializer_list<Heading>{
+           {"AveCPUFreq", 10},       {"AveDiskRead", 14},         {"AveDiskWrite", 14},
+           {"AvePages", 10},         {"AveVMSize", 10},           {"MaxDiskRead", 12},
+           {"MaxDiskReadNode", 15},  {"MaxDiskReadTask", 15},     {"MaxDiskWrite", 12},
+           {"MaxDiskWriteNode", 16}, {"MaxDiskWriteTask", 16},    {"MaxPages", 8},
+           {"MaxPagesNode", 12},     {"MaxPagesTask", 14},        {"MaxVMSize", 10},
+           {"MaxVMSizeNode", 14},    {"MaxVMSizeTask", 14},       {"TRESUsageOutAve", 15},
+           {"TRESUsageOutMax", 15},  {"TRESUsageOutMaxNode", 19}, {"TRESUsageOutMaxTask", 19},
+           {"TRESUsageOutMin", 15},  {"TRESUsageOutMinNode", 19}, {"TRESUsageOutMinTask", 19},
+           {"TRESUsageOutTot", 15}}) {
     fields.push_back({heading});
   }
   return fields;

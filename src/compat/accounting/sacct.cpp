@@ -125,6 +125,12 @@ int sacct(const std::vector<std::string>& arguments) {
     return report_as("sacct", "Problem talking to the database: " + added.error().message);
   };
   const int status = on_each_cluster("sacct", visit);
+  // Someone whose account is gone may still have jobs on record.
+  if (answered && listing.empty()) {
+    if (const std::optional<std::string> user = options.selection.unknown_user()) {
+      return report_as("sacct", "Invalid user id: " + *user);
+    }
+  }
   if (answered) listing.print();
   return status;
 }

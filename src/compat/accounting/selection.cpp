@@ -1,6 +1,7 @@
 #include "compat/accounting/selection.h"
 
 #include <grp.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -104,7 +105,7 @@ Result<void> Selection::settle(Time now) {
   } else if (refs_.empty()) {
     window_.begin = by_state_ ? now : parse_time("today", now).value_or(now);
   }
-  const Time end = until_.value_or(by_state_ && since_ ? *since_ : std::max(now, window_.begin));
+  const Time end = until_.value_or(by_state_ && since_ ? *since_ : now);
   if (end < window_.begin) {
     return fail("Start time ({}) requested is after end time ({}); give an earlier --starttime",
                 slurm_time(window_.begin), slurm_time(end));
@@ -112,6 +113,13 @@ Result<void> Selection::settle(Time now) {
   // An end covers its whole second. "Now" covers any job, even if the controller's clock is ahead.
   window_.end = end == now ? kNever : std::chrono::floor<std::chrono::seconds>(end) + kSecond;
   return {};
+}
+
+std::optional<std::string> Selection::unknown_user() const {
+  for (const std::string& user : filter_.users) {
+    if (!parse_unsigned(user) && ::getpwnam(user.c_str()) == nullptr) return user;
+  }
+  return std::nullopt;
 }
 
 JobQuery Selection::query() const {

@@ -18,6 +18,8 @@ class Selection {
   // Once the options are applied: fills in the defaults.
   Result<void> settle(Time now);
 
+  // One that was named, and has no account on this host.
+  std::optional<std::string> unknown_user() const;
   // For the controller. It gives every job that may be selected.
   JobQuery query() const;
   bool takes(const Entry& job) const;

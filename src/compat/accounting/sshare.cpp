@@ -116,6 +116,7 @@ std::string share_rows(const Associations& found, const std::string& cluster,
     if (is_account ? options.only_users : !admits(users, association.user)) continue;
     if (!admits(options.accounts, association.account)) continue;
     ShareRow row{cluster, is_account ? 1U : 2U, association};
+    if (!options.accounts.empty()) --row.depth;
     if (options.only_users || association.account.empty()) row.depth = 0;
     add_share(found, row);
     report.append(row, text);
@@ -165,10 +166,11 @@ int sshare(const std::vector<std::string>& arguments) {
   }
   const auto report = Report<ShareRow>::choose(options.fields, share_fields(), options.style);
   if (!report) return report_as("sshare", report.error().message);
+  const bool named = !client::cluster_wish().names.empty();
   const auto visit = [&](client::Connection& cluster, const std::string& name, bool several) {
     const auto found = read_associations(cluster, {.users = options.users, .with_usage = true});
     if (!found) return report_as("sshare", found.error().message);
-    if (several) cli::print_line("CLUSTER: " + name);
+    if (several || named) cli::print_line("CLUSTER: " + name);
     report->print_header();
     cli::print(share_rows(*found, name, options, *report));
     return 0;

@@ -125,7 +125,7 @@ int print_job(client::Connection& cluster, const StepRef& ref, const Report<Entr
   }
   if (found) return 0;
   // Scripts poll until the job is over, and Slurm takes that for no failure.
-  return report_as("sstat", compose("no steps running for job {}", format_job_ref(ref.job)), 0);
+  return report_as("sstat", compose("No steps running for job {}", format_job_ref(ref.job)), 0);
 }
 
 }  // namespace
