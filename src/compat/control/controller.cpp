@@ -31,11 +31,10 @@ std::string seconds_text(Duration duration) {
 // The settings that scripts ask for, with the values that tell how Rota behaves.
 std::vector<std::pair<std::string_view, std::string>> settings_of(const ClusterView& cluster) {
   const std::string version = version_text();
-  const std::optional<Mebibytes> memory = cluster.default_memory_per_cpu;
   return {
       {"AccountingStorageType", "accounting_storage/slurmdbd"},  // sacct works.
       {"ClusterName", cluster.name},
-      {memory ? "DefMemPerCPU" : "DefMemPerNode", memory ? std::to_string(*memory) : "UNLIMITED"},
+      {"DefMemPerCPU", std::to_string(cluster.default_memory_per_cpu.value_or(0))},
       {"EnforcePartLimits", "ALL"},
       {"JobFileAppend", "0"},
       {"JobRequeue", "1"},

@@ -1,11 +1,9 @@
 #include "compat/control/job_record.h"
 
 #include <grp.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <map>
 
 #include "cli/job_text.h"
@@ -163,22 +161,11 @@ void add_size(Record& record, const JobView& view, bool details) {
              or_null(shape.network));
 }
 
-// Jobs find their own script by this. The record has its path and its arguments as one line, and
-// the path may hold blanks too.
-std::string script_path(const JobSpec& spec) {
-  const std::string& line = spec.command;
-  if (!line.starts_with('/') && !spec.interactive) return "";
-  const std::size_t first = line.find(' ');
-  if (first == std::string::npos) return line;
-  for (std::size_t end = first; end < PATH_MAX; end = line.find(' ', end + 1)) {
-    if (::access(line.substr(0, end).c_str(), F_OK) == 0) return line.substr(0, end);
-  }
-  return spec.interactive ? line.substr(0, first) : line;
-}
-
 void add_files(Record& record, const JobView& view) {
   const JobSpec& spec = *view.job.spec;
-  record.add("Command={}", or_null(script_path(spec)));
+  // As in Slurm, a script from stdin or from --wrap has no path to show.
+  const bool named = spec.command.starts_with('/') || spec.interactive;
+  record.add("Command={}", named ? or_null(spec.command) : "(null)");
   record.add("WorkDir={}", spec.directory);
   if (!spec.comment.empty()) record.add("Comment={} ", spec.comment);
   if (spec.interactive) return;
