@@ -227,16 +227,17 @@ def test_pbs_pro_lists_a_job_that_has_ended_only_with_its_history(pro):
 
 
 def test_an_array_is_one_row_and_its_tasks_follow_on_request(pbs):
-    array = pbs.array("1-3", "-h", "-N", "sweep")
-    tasks = [task(array, index) for index in (1, 2, 3)]
+    array = pbs.array("1-5:2", "-h", "-N", "sweep")
+    tasks = [task(array, index) for index in (1, 3, 5)]
     assert pbs.states("-c") == {array: "H"}
     assert list(pbs.states("-c", "-t")) == [array] * pbs.pro + tasks
     assert list(pbs.states("-t", array)) == [array] * pbs.pro + tasks
     assert list(pbs.states("-cJt")) == tasks
-    assert pbs.full(tasks[1])["Job_Name"] == ("sweep" if pbs.pro else "sweep-2")
+    assert pbs.full(tasks[1])["Job_Name"] == ("sweep" if pbs.pro else "sweep-3")
     assert pbs.select("-s", "EHRT") == ([array] if pbs.pro else tasks)  # As batchtools asks.
     assert pbs.select("-T", "-s", "H") == tasks and pbs.select("-J", "-s", "H") == [array]
     pbs.fails(UNKNOWN_JOB, "qstat", task(array, 4))
+    assert records(pbs.out("qstat", "-f", array, tasks[2]))[array] == pbs.full(array)
 
     pbs.out("qdel", *([tasks[0]] if pbs.pro else ["-t", "1", array]))
     assert pbs.select("-T", "-s", "H") == tasks[1:]

@@ -136,11 +136,19 @@ Result<void> NamedJobs::fetch(const std::vector<JobRef>& refs) {
     query.filter.refs.push_back({ref.id});
     if (ref.tasks && ref.tasks->size() == 1) query.filter.refs.push_back(ref);
   }
-  return server_.connection.scan(query, [this](const JobView& view) {
+  Result<void> scanned = server_.connection.scan(query, [this](const JobView& view) {
     const Job& job = view.job;
     if (job.task) views_[{job.task->array, job.task->index}] = view;
     if (!job.task || job.task->array != job.id) views_[{job.id, kWholeJob}] = view;
   });
+  // An array's view leaves out the waiting tasks that have come with views of their own.
+  for (const auto& entry : views_) {
+    const Job& job = entry.second.job;
+    if (!job.task || job.state != JobState::Pending) continue;
+    const auto array = views_.find({job.task->array, kWholeJob});
+    if (array != views_.end()) array->second.waiting_tasks.insert(job.task->index);
+  }
+  return scanned;
 }
 
 void NamedJobs::measure(const JobRef& ref) {
