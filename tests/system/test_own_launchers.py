@@ -48,6 +48,16 @@ def test_mpirun_can_start_its_helpers_by_srun(bed, mpi):
     run_ring(bed, mpi, BY_SRUN[mpi], PATH)
 
 
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_mpirun_works_among_pbss_variables(bed, mpi):
+    script = f"cd $PBS_O_WORKDIR; {mpirun(mpi)} {ring(bed.ann, mpi)}"
+    done = bed.ann.run("qsub", "-V", "-l", "nodes=2:ppn=2,walltime=60", "-j", "oe", "-o", "out",
+                       "-W", "block=true", input=script, env=environment(mpi), check=False)
+    assert done.returncode == 0, done.stderr + bed.ann.read("out")
+    assert check_ring(bed.ann.read("out"), 4) == ["n1", "n1", "n2", "n2"]
+    bed.assert_nothing_is_left()
+
+
 @pytest.mark.parametrize("mpi", ["openmpi", "openmpi5", "mpich"])
 def test_mpirun_works_on_a_personal_cluster_whose_nodes_are_no_hosts(cluster, mpi):
     c = cluster(nodes=3)
