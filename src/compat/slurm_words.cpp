@@ -1,14 +1,17 @@
 #include "compat/slurm_words.h"
 
+#include <grp.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <ctime>
+#include <map>
 
 #include "cli/job_text.h"
 #include "cli/output.h"
+#include "model/annotations.h"
 #include "model/limits.h"
 #include "model/text.h"
 #include "model/version.h"
@@ -224,9 +227,19 @@ std::uint32_t slurm_priority(const Job& job) {
   return job.hold != Hold::None ? 0 : static_cast<std::uint32_t>(kUsual + job.spec->priority);
 }
 
+std::string group_name(std::uint32_t gid) {
+  static std::map<std::uint32_t, std::string> known;  // A look-up may go to a directory server.
+  const auto [entry, is_new] = known.try_emplace(gid);
+  if (is_new) {
+    const group* found = ::getgrgid(gid);
+    entry->second = found == nullptr ? std::to_string(gid) : found->gr_name;
+  }
+  return entry->second;
+}
+
 std::string annotation_of(const JobSpec& spec, std::string_view name) {
-  const auto found = std::ranges::find(spec.annotations, name, &Annotation::name);
-  return found == spec.annotations.end() ? "" : found->value;
+  const std::string* value = find_annotation(spec, name);
+  return value == nullptr ? "" : *value;
 }
 
 std::string version_text() {

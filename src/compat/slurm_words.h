@@ -44,6 +44,8 @@ std::string slurm_dependency(const Job& job);
 std::string slurm_task_list(const IndexSet& tasks, std::uint32_t max_running = 0);
 // Higher goes first, and only a held job has 0.
 std::uint32_t slurm_priority(const Job& job);
+// The gid itself if the group has no name.
+std::string group_name(std::uint32_t gid);
 // The value of an option that is kept only to be shown again, by its long name: "wckey", "qos".
 std::string annotation_of(const JobSpec& spec, std::string_view name);
 

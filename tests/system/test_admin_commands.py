@@ -158,7 +158,7 @@ def test_the_new_options_are_shown_and_can_be_updated(cluster):
     hook = rota.write("hook", "#!/bin/sh\n")
     script = "#ROTA --network local --tmp 10M --nice=4 --after-job hook\n"
     job = rota.submit("-H", script=script + 'head -c 3000000 /dev/zero > "$SCRATCHDIR/x"')
-    assert rota.run("squeue", "-h", "-o", "%d %y %Q").stdout == "10M 4 -4\n"
+    assert rota.run("squeue", "-h", "-o", "%d %y %Q").stdout == "10M 4 0\n"
     changed = rota.json("update", job, "--priority", 7, "--scratch", "20M")
     assert (changed["priority"], changed["after_job"]) == (7, str(hook))
     assert changed["request"]["options"] == "--tmp=20M --network=local"

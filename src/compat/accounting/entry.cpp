@@ -1,9 +1,6 @@
 #include "compat/accounting/entry.h"
 
-#include <grp.h>
-
 #include <algorithm>
-#include <map>
 
 #include "model/text.h"
 
@@ -132,16 +129,6 @@ std::string_view wait_reason(const JobView& view) {
 std::string qos_of(const JobSpec& spec) {
   const std::string asked = annotation_of(spec, "qos");
   return asked.empty() ? "normal" : asked;
-}
-
-std::string group_name(std::uint32_t gid) {
-  static std::map<std::uint32_t, std::string> names;
-  const auto [known, is_new] = names.try_emplace(gid);
-  if (is_new) {
-    const group* entry = ::getgrgid(gid);
-    known->second = entry != nullptr ? entry->gr_name : std::to_string(gid);
-  }
-  return known->second;
 }
 
 }  // namespace rota::compat::accounting

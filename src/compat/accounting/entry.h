@@ -75,7 +75,6 @@ ExitStatus exit_of(const Entry& entry);
 std::string_view wait_reason(const JobView& view);
 std::string qos_of(const JobSpec& spec);
 // The number, if it has no name.
-std::string group_name(std::uint32_t gid);
 
 // All of each command's fields, by name.
 std::vector<Field<Entry>> sacct_fields();

@@ -1,10 +1,7 @@
 #include "compat/control/job_record.h"
 
-#include <grp.h>
-
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "cli/job_text.h"
 #include "cli/selection.h"
@@ -15,17 +12,6 @@
 
 namespace rota::compat::control {
 namespace {
-
-// Remembered, since a look-up may go over the network.
-const std::string& group_name(std::uint32_t gid) {
-  static std::map<std::uint32_t, std::string> names;
-  const auto [place, is_new] = names.try_emplace(gid);
-  if (is_new) {
-    const group* entry = ::getgrgid(gid);
-    place->second = entry != nullptr ? entry->gr_name : std::to_string(gid);
-  }
-  return place->second;
-}
 
 std::string array_words(const JobView& view) {
   const Job& job = view.job;

@@ -1,9 +1,6 @@
 #include "compat/listing/job_values.h"
 
-#include <grp.h>
-
 #include <algorithm>
-#include <map>
 
 #include "cli/selection.h"
 #include "client/paths.h"
@@ -64,16 +61,6 @@ std::string nodes_or_reason(Row row) {
 
 std::string batch_host(Row row) {
   return waits(row) || row.view->node_names.empty() ? "" : row.view->node_names.front();
-}
-
-std::string group_name(Row row) {
-  static std::map<gid_t, std::string> known;  // A look-up may go to a directory server.
-  const auto [entry, is_new] = known.try_emplace(job(row).owner.gid);
-  if (is_new) {
-    const group* found = ::getgrgid(entry->first);
-    entry->second = found == nullptr ? std::to_string(entry->first) : found->gr_name;
-  }
-  return entry->second;
 }
 
 std::string sharing(Row row) {

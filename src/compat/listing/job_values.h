@@ -27,7 +27,6 @@ std::int64_t first_task(Row row);
 std::string nodes(Row row);
 std::string nodes_or_reason(Row row);
 std::string batch_host(Row row);
-std::string group_name(Row row);
 std::string sharing(Row row);
 std::string stream(Row row, cli::Stream which);
 

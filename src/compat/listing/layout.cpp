@@ -46,7 +46,7 @@ const FieldLabel* Catalog::find(char letter) const {
 }
 
 const FieldLabel* Catalog::find(std::string_view name) const {
-  if (name.empty()) return nullptr;
+  if (name.size() < 2) return nullptr;
   const std::string wanted = lower_case(name);
   for (const FieldLabel* field : fields) {
     for (const std::string_view each : split(field->names, ' ')) {
@@ -124,14 +124,17 @@ bool Layout::shows(std::string_view name) const {
 
 std::string Layout::heading() const {
   std::string out = prefix_;
-  for (const Column& column : columns_) append_cell(column, 0, column.field->heading, out);
+  for (const Column& column : columns_) {
+    append_cell(column, column.field->traits & kHosts, column.field->heading, out);
+  }
   return out + '\n';
 }
 
 void Layout::append_cell(const Column& column, unsigned traits, std::string_view value,
                          std::string& out) {
-  const bool right = column.right && (traits & kLeft) == 0;
-  const bool whole = column.width == 0 || (right && (traits & kUncut) != 0);
+  const bool right = column.right;
+  const bool uncut = (traits & kUncut) != 0 || ((traits & kHosts) != 0 && !value.starts_with('('));
+  const bool whole = column.width == 0 || (right && uncut);
   const std::string_view shown = whole ? value : leading(value, column.width);
   const std::size_t padding = column.width - std::min(column.width, cli::text_width(shown));
   out.append(right ? padding : 0, ' ').append(shown);

@@ -15,8 +15,8 @@ namespace rota::compat::listing {
 inline constexpr std::uint64_t kWidestColumn = 10'000;
 
 // What sets a field apart. They add up.
-inline constexpr unsigned kUncut = 1U << 0U;    // Aligned to the right, it may exceed its width.
-inline constexpr unsigned kLeft = 1U << 1U;     // Its values are never aligned to the right.
+inline constexpr unsigned kUncut = 1U << 0U;  // Aligned to the right, it may exceed its width.
+inline constexpr unsigned kHosts = 1U << 1U;  // Likewise, and so may its heading, but no (Reason).
 inline constexpr unsigned kStarred = 1U << 2U;  // Cutting keeps a final `*`.
 inline constexpr unsigned kByBytes = 1U << 3U;  // It sorts a10 before a2.
 inline constexpr unsigned kPrivate = 1U << 4U;  // A redacted view lacks it.

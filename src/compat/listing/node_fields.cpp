@@ -179,7 +179,7 @@ constexpr auto kFields = std::to_array<Field<NodeGroup>>({
      [](Row row) { return mark(row).at.time_since_epoch().count(); }},
     {{'u', "User", "USER", kSplits}, [](Row row) { return mark(row).by; }, nullptr, "Unknown"},
     {{'U', "UserLong", "USER", kSplits}, marker_with_uid, nullptr, "Unknown"},
-    {{'c', "CPUs", "CPUS", kSplitsIfExact | kLeft}, at_least<kCpus>, least<kCpus>},
+    {{'c', "CPUs", "CPUS", kSplitsIfExact}, at_least<kCpus>, least<kCpus>},
     {{'X', "Sockets", "SOCKETS", kSplitsIfExact}, at_least<kCpus>, least<kCpus>},
     {{'Y', "Cores", "CORES"}, one},
     {{'Z', "Threads", "THREADS"}, one},

@@ -64,7 +64,7 @@ std::string usual_node_format(const NodeWishes& wishes, std::size_t queue, std::
   if (wishes.summary) return compose("%{}P %.5a %.10l %.16F %N", queue);
   if (wishes.each_node) {
     return compose("%{}N %.6D %.{}P {}", node, queue,
-                   long_form ? "%.11T %.4c %.8z %.6m %.8d %.6w %.8f %20E" : "%6t");
+                   long_form ? "%.11T %4c %.8z %.6m %.8d %.6w %.8f %20E" : "%6t");
   }
   if (wishes.reasons) return long_form ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
   if (long_form) return compose("%{}P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N", queue);

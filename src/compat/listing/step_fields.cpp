@@ -47,7 +47,7 @@ constexpr auto kFields = std::to_array<Field<StepRow>>({
      [](Row row) { return used(row).count(); }},
     {{'S', "StartTime", "START_TIME"}, [](Row row) { return slurm_time(start(row)); },
      [](Row row) { return start(row).time_since_epoch().count(); }},
-    {{'N', "Nodes NodeList", "NODELIST", kUncut}, nodes},
+    {{'N', "Nodes NodeList", "NODELIST", kHosts}, nodes},
     {{'A', "NumTasks", "TASKS"},
      [](Row row) { return std::to_string(is_script(row) ? 1 : row.step->tasks); }},
     {{0, "NumCPUs", "NUM_CPUS"},
