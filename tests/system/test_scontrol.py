@@ -12,7 +12,7 @@ SLEEP = ("--", "sleep", "600")
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     cluster = Cluster(tmp_path_factory.mktemp("scontrol") / "c")
-    cluster.up(nodes=2, cpus=4, gpus=2, config="[licenses]\nmatlab = 3")
+    cluster.up(nodes=2, cpus=4, gpus=2, config='[cluster]\nname = "lab"\n[licenses]\nmatlab = 3')
     yield cluster
     finish(cluster)
 
@@ -125,6 +125,20 @@ def test_each_key_changes_what_it_names(site):
                               ("TimeLimit=soon", "Invalid TimeLimit value 'soon'"),
                               ("EndTime=now+1h", "use TimeLimit"), ("Requeue=2", "1 or YES")]:
         assert complaint in refusal(site, "update", f"JobId={job}", change)
+
+
+def test_every_job_key_that_help_offers_reads_its_value(site):
+    job = site.submit("-H", *SLEEP)
+    (keys,) = re.findall(r"^update JobId=JOB:\n((?:  .*\n)+)", scontrol(site, "help"), re.M)
+    for key in keys.split():
+        result = site.run("scontrol", "update", f"JobId={job}", f"{key}=1", check=False)
+        assert result.returncode in (0, 1) and "not support" not in result.stderr, key
+
+
+def test_a_cluster_is_chosen_by_its_name(site):
+    name = re.search(r"ClusterName += (.*)", scontrol(site, "show", "config"))[1]
+    assert scontrol(site, "-M", name, "ping") == f"Slurmctld(primary) at {name} is UP\n"
+    assert "elsewhere" in refusal(site, "show", "part", "-o", "-M", "elsewhere")
 
 
 def test_an_arrays_new_limit_reaches_running_and_waiting_tasks_once(site):

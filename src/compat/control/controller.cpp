@@ -1,4 +1,5 @@
 // What scontrol says of the controller: ping, reconfigure, and its configuration and licences.
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -28,13 +29,27 @@ std::string seconds_text(Duration duration) {
   return compose("{} sec", std::chrono::ceil<std::chrono::seconds>(duration).count());
 }
 
+// Where the site sets none, it is the least that any node has for each CPU.
+Result<Mebibytes> usual_memory_per_cpu(client::Connection& cluster, const ClusterView& outline) {
+  if (outline.default_memory_per_cpu) return *outline.default_memory_per_cpu;
+  const Result<std::vector<NodeView>> nodes = cluster.nodes();
+  if (!nodes) return pass_on(nodes);
+  std::optional<Mebibytes> least;
+  for (const NodeView& node : *nodes) {
+    if (node.total.cpus == 0) continue;
+    least = std::min(least.value_or(kMaxMemoryMib), node.total.memory / node.total.cpus);
+  }
+  return least.value_or(0);
+}
+
 // The settings that scripts ask for, with the values that tell how Rota behaves.
-std::vector<std::pair<std::string_view, std::string>> settings_of(const ClusterView& cluster) {
+std::vector<std::pair<std::string_view, std::string>> settings_of(const ClusterView& cluster,
+                                                                  Mebibytes memory_per_cpu) {
   const std::string version = version_text();
   return {
       {"AccountingStorageType", "accounting_storage/slurmdbd"},  // sacct works.
       {"ClusterName", cluster.name},
-      {"DefMemPerCPU", std::to_string(cluster.default_memory_per_cpu.value_or(0))},
+      {"DefMemPerCPU", std::to_string(memory_per_cpu)},
       {"EnforcePartLimits", "ALL"},
       {"JobFileAppend", "0"},
       {"JobRequeue", "1"},
@@ -82,9 +97,11 @@ int reconfigure(const Manner& manner, Words /*words*/) {
 int show_config(const Manner& manner, const std::string& /*name*/) {
   Result<client::Connection> cluster = client::Connection::open();
   const Result<ClusterView> outline = ask_outline(cluster);
-  if (!outline) return report_call(manner, "slurm_load_ctl_conf", outline.error());
+  const Result<Mebibytes> memory =
+      outline ? usual_memory_per_cpu(*cluster, *outline) : pass_on(outline);
+  if (!memory) return report_call(manner, "slurm_load_ctl_conf", memory.error());
   cli::print_line("Configuration data as of " + slurm_time(wall_clock()));
-  for (const auto& [key, value] : settings_of(*outline))
+  for (const auto& [key, value] : settings_of(*outline, *memory))
     cli::print_line(compose("{:<23} = {}", key, value));
   cli::print_line("");
   print_health(outline->name, true);
