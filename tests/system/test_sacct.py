@@ -191,6 +191,9 @@ def test_sstat_measures_running_steps_and_sacct_and_seff_keep_their_usage(lab):
     assert rows(lab, "sstat", "-ij", f"{job}.1") == [
         f"{job}.1|n{rank + 1}|{pid}" for rank, pid in enumerate(pids)]
     assert "WARNING" in lab.run("seff", job).stdout
+    with lab.without("n2"):
+        result = lab.run("sacct", "-nPo", "state", "-j", job)
+    assert result.stdout == "RUNNING\nRUNNING\n" and "may be missing" in result.stderr
 
     lab.write("fed", "")
     lab.wait(job)
@@ -212,10 +215,11 @@ def test_sstat_measures_running_steps_and_sacct_and_seff_keep_their_usage(lab):
 
 def test_a_job_keeps_its_first_thousand_steps_even_while_the_controller_is_away(lab):
     job = sbatch(lab, "-n4", "-N1", "--wrap", "seq 1003 | xargs -P4 -I{} srun -n1 true; "
-                 "echo >stepped; " + WAIT.format("leave"))
+                 "echo >stepped; " + WAIT.format("leave") + "; echo >left")
     wait_until(lambda: lab.read("stepped"), "1003 steps", timeout=300)
     with lab.without("controller"):
         lab.write("leave", "")
+        lab.wait_for_file("left")
     assert lab.wait(job)["state"] == "completed"
     assert sacct(lab, "jobid,state", "-j", job)[2:] == [
         f"{job}.{step}|COMPLETED" for step in range(1000)]
@@ -295,6 +299,10 @@ def test_time_windows_and_the_hour_that_happens_twice(site):  # noqa: F811
     assert jobs("-s", "CD", "-S", "11/04", "-E", "midnight") == []
     assert sacct(site, "start,end,elapsed", "-XTj5", "-S", "midnight", "-E", "00:10") == [
         "2027-11-05T00:00:00|2027-11-05T00:10:00|00:10:00"]
+
+    site.write("month", site.run("sacct", "-aXP", "-S", "now-30days", "-o", (
+        "JobID,User,Submit,Start,End,Elapsed,Timelimit,NNodes,State")).stdout)
+    assert len(site.json("simulate", "month")["jobs"]) == len(past)
 
 
 def test_other_users_see_what_rota_history_shows_and_the_kernels_peak_is_kept(testbed):

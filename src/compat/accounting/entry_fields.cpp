@@ -5,6 +5,7 @@
 #include "client/option_values.h"
 #include "client/paths.h"
 #include "compat/accounting/entry.h"
+#include "compat/slurm_words.h"
 #include "model/host_list.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -217,6 +218,7 @@ Fields fields_of_requests() {
 
 Fields unrecorded_fields() {
   return {{{"AdminComment", 15}},  {{"AssocID", 7}, zero_text},
+          {{"AveDiskRead", 14}},   {{"AveDiskWrite", 14}},
           {{"BlockID", 16}},       {{"Container", 19}},
           {{"DBIndex", -21}},      {{"FailedNode", 8}},
           {{"Flags", 19}},         {{"McsLabel", 12}},
@@ -253,7 +255,9 @@ std::vector<Field<Entry>> sacct_fields() {
 }
 
 std::vector<Field<Entry>> sstat_fields() {
-  return completed({{{"JobID", -12}, id_text},
+  return completed({{{"AveDiskRead", 12}},
+                    {{"AveDiskWrite", 12}},
+                    {{"JobID", -12}, id_text},
                     {{"Nodelist", 20}, node_list},
                     {{"NTasks", 8, Fit::Whole}, task_count},
                     {{"Pids", 20}, [](const Entry& row) { return row.processes; }}});

@@ -94,16 +94,19 @@ std::vector<Field<Entry>> measure_fields() {
        cpu_and_memory<extreme_task<kLeastCpu>, extreme_task<kLeastMemory>>},
       {{"TRESUsageInTot", 14}, cpu_and_memory<summed_cpu, summed_memory>}};
   for (Field<Entry>& field : fields) field.applies = is_measured;
-  for (const Heading& heading : std::initializer_list<Heading>{
-           {"AveCPUFreq", 10},       {"AveDiskRead", 14},         {"AveDiskWrite", 14},
-           {"AvePages", 10},         {"AveVMSize", 10},           {"MaxDiskRead", 12},
-           {"MaxDiskReadNode", 15},  {"MaxDiskReadTask", 15},     {"MaxDiskWrite", 12},
-           {"MaxDiskWriteNode", 16}, {"MaxDiskWriteTask", 16},    {"MaxPages", 8},
-           {"MaxPagesNode", 12},     {"MaxPagesTask", 14},        {"MaxVMSize", 10},
-           {"MaxVMSizeNode", 14},    {"MaxVMSizeTask", 14},       {"TRESUsageOutAve", 15},
-           {"TRESUsageOutMax", 15},  {"TRESUsageOutMaxNode", 19}, {"TRESUsageOutMaxTask", 19},
-           {"TRESUsageOutMin", 15},  {"TRESUsageOutMinNode", 19}, {"TRESUsageOutMinTask", 19},
-           {"TRESUsageOutTot", 15}}) {
+  for (const Heading& heading :
+       std::initializer_list<Heading>{{"AveCPUFreq", 10},          {"AvePages", 10},
+                                      {"AveVMSize", 10},           {"MaxDiskRead", 12},
+                                      {"MaxDiskReadNode", 15},     {"MaxDiskReadTask", 15},
+                                      {"MaxDiskWrite", 12},        {"MaxDiskWriteNode", 16},
+                                      {"MaxDiskWriteTask", 16},    {"MaxPages", 8},
+                                      {"MaxPagesNode", 12},        {"MaxPagesTask", 14},
+                                      {"MaxVMSize", 10},           {"MaxVMSizeNode", 14},
+                                      {"MaxVMSizeTask", 14},       {"TRESUsageOutAve", 15},
+                                      {"TRESUsageOutMax", 15},     {"TRESUsageOutMaxNode", 19},
+                                      {"TRESUsageOutMaxTask", 19}, {"TRESUsageOutMin", 15},
+                                      {"TRESUsageOutMinNode", 19}, {"TRESUsageOutMinTask", 19},
+                                      {"TRESUsageOutTot", 15}}) {
     fields.push_back({heading});
   }
   return fields;

@@ -68,8 +68,9 @@ std::vector<client::Option> Selection::with_options(std::vector<client::Option> 
 
 Result<void> Selection::add_states(std::string_view list) {
   by_state_ = true;
-  for (const std::string& word : words_of(upper_case(list))) {
-    requeued_ = requeued_ || word == "RQ" || word == "REQUEUED" || word == "ALL";
+  for (const std::string& word : words_of(list)) {
+    const std::string name = upper_case(word);
+    requeued_ = requeued_ || name == "RQ" || name == "REQUEUED" || name == "ALL";
     if (Result<void> added = add_slurm_states(word, states_); !added) return added;
   }
   return {};
