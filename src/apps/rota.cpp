@@ -1,4 +1,5 @@
-// `rota`, and the Slurm commands that are links to it.
+// `rota`, and the commands of other systems that are links to it.
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,48 +18,62 @@
 #include "compat/slurm_commands.h"
 #include "compat/srun.h"
 
+namespace rota {
 namespace {
 
+int remote_shell(const std::vector<std::string>& arguments) {
+  return cli::is_line_for_srun(arguments) ? compat::srun(arguments) : cli::remote_shell(arguments);
+}
+
+struct Link {
+  std::string_view name;
+  int (*run)(const std::vector<std::string>& arguments);
+};
+
+constexpr auto kLinks = std::to_array<Link>({
+    {"ccmlogin", cli::ccmlogin},
+    {"ccmrun", cli::ccmrun},
+    {"mpprun", compat::mpprun},
+    {"pbsdsh", compat::pbsdsh},
+    {"pbsnodes", compat::pbs_status::pbsnodes},
+    {"pbspeek", compat::pbs_status::pbspeek},
+    {"projinfo", cli::usage},
+    {"qalter", compat::qalter},
+    {"qdel", compat::pbs_status::qdel},
+    {"qhold", compat::pbs_status::qhold},
+    {"qrls", compat::pbs_status::qrls},
+    {"qselect", compat::pbs_status::qselect},
+    {"qsig", compat::pbs_status::qsig},
+    {"qstat", compat::pbs_status::qstat},
+    {"qsub", compat::qsub},
+    {"rota-rsh", remote_shell},
+    {"sacct", compat::accounting::sacct},
+    {"sacctmgr", compat::accounting::sacctmgr},
+    {"salloc", compat::salloc},
+    {"sbatch", compat::sbatch},
+    {"scancel", compat::scancel},
+    {"scontrol", compat::scontrol},
+    {"seff", compat::accounting::seff},
+    {"sinfo", compat::sinfo},
+    {"squeue", compat::squeue},
+    {"srun", compat::srun},
+    {"sshare", compat::accounting::sshare},
+    {"sstat", compat::accounting::sstat},
+});
+
 int run_as(std::string_view name, std::vector<std::string> arguments) {
-  if (name == "sbatch") return rota::compat::sbatch(arguments);
-  if (name == "squeue") return rota::compat::squeue(arguments);
-  if (name == "sinfo") return rota::compat::sinfo(arguments);
-  if (name == "scancel") return rota::compat::scancel(arguments);
-  if (name == "scontrol") return rota::compat::scontrol(arguments);
-  if (name == "srun") return rota::compat::srun(arguments);
-  if (name == "salloc") return rota::compat::salloc(arguments);
-  if (name == "sacct") return rota::compat::accounting::sacct(arguments);
-  if (name == "sacctmgr") return rota::compat::accounting::sacctmgr(arguments);
-  if (name == "seff") return rota::compat::accounting::seff(arguments);
-  if (name == "sshare") return rota::compat::accounting::sshare(arguments);
-  if (name == "sstat") return rota::compat::accounting::sstat(arguments);
-  if (name == "qsub") return rota::compat::qsub(arguments);
-  if (name == "qalter") return rota::compat::qalter(arguments);
-  if (name == "pbsdsh") return rota::compat::pbsdsh(arguments);
-  if (name == "qstat") return rota::compat::pbs_status::qstat(arguments);
-  if (name == "qselect") return rota::compat::pbs_status::qselect(arguments);
-  if (name == "qdel") return rota::compat::pbs_status::qdel(arguments);
-  if (name == "qhold") return rota::compat::pbs_status::qhold(arguments);
-  if (name == "qrls") return rota::compat::pbs_status::qrls(arguments);
-  if (name == "qsig") return rota::compat::pbs_status::qsig(arguments);
-  if (name == "pbsnodes") return rota::compat::pbs_status::pbsnodes(arguments);
-  if (name == "pbspeek") return rota::compat::pbs_status::pbspeek(arguments);
-  if (name == "mpprun") return rota::compat::mpprun(arguments);
-  if (name == "projinfo") return rota::cli::usage(arguments);
-  if (name == "ccmrun") return rota::cli::ccmrun(arguments);
-  if (name == "ccmlogin") return rota::cli::ccmlogin(arguments);
-  if (name == "rota-rsh") {
-    return rota::cli::is_line_for_srun(arguments) ? rota::compat::srun(arguments)
-                                                  : rota::cli::remote_shell(arguments);
+  for (const Link& link : kLinks) {
+    if (link.name == name) return link.run(arguments);
   }
-  return rota::cli::dispatch(std::move(arguments));
+  return cli::dispatch(std::move(arguments));
 }
 
 }  // namespace
+}  // namespace rota
 
 int main(int count, char** words) {
   if (count < 1) return rota::cli::kBadUsage;
   rota::client::ignore_slurm_job();
   const std::string_view name = rota::client::base_name(words[0]);
-  return rota::cli::finish_output(run_as(name, {words + 1, words + count}));
+  return rota::cli::finish_output(rota::run_as(name, {words + 1, words + count}));
 }

@@ -93,6 +93,7 @@ void review_people(Reviewer& reviewer) {
 void review_periods(Reviewer& reviewer) {
   const Settings& settings = reviewer.settings;
   std::vector<std::string> users;  // The keys that may name a period.
+  users.reserve(settings.rights.size());
   for (std::size_t index = 0; index < settings.rights.size(); ++index) {
     users.push_back(compose("rights.{}.during.", index));
   }

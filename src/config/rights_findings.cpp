@@ -23,7 +23,8 @@ Duration longest_stretch_through(const WeekHours& allowed, const WeekHours& own)
                      (touches(allowed.front()) || touches(allowed.back()));
   WeekHours kept = allowed;
   std::erase_if(kept, [&](const WeekSpan& span) {
-    return !touches(span) && !(wraps && (span.begin == 0 || span.end == kWeekSeconds));
+    const bool at_an_end = span.begin == 0 || span.end == kWeekSeconds;
+    return !touches(span) && !(wraps && at_an_end);
   });
   return longest_stretch(kept);
 }

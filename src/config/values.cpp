@@ -18,7 +18,7 @@ constexpr double kMostSlack = 10;
 std::optional<std::string> bare_number(const Value& value) {
   if (const auto* integer = value.as_integer()) return std::to_string(integer->get());
   if (const auto* real = value.as_floating_point()) return compose("{}", real->get());
-  const std::string text{trim(value.value_or(std::string_view{}))};
+  std::string text{trim(value.value_or(std::string_view{}))};
   if (text.empty() || text.find_first_not_of("0123456789.") != std::string::npos) return {};
   return text;
 }

@@ -10,7 +10,7 @@ namespace rota::controller {
 
 // What a JobPage's `next` holds. A client could forge one, and would only get other jobs that it
 // may list anyway.
-struct ListingPosition {
+struct ListingPosition {  // NOLINT(misc-use-internal-linkage): Listings::Order holds one.
   JobId after{};
   Time began{};
   // A query for the newest jobs first walks down the history to find where they begin.

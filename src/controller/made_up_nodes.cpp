@@ -112,6 +112,7 @@ Result<void> MadeUpNodes::start(Time now) {
 void MadeUpNodes::follow_configuration(Time now) {
   if (!cluster_.settings.test_mode) return;
   std::vector<NetworkAddress> networks;
+  networks.reserve(cluster_.settings.site.networks.size());
   for (const Network& network : cluster_.settings.site.networks) networks.push_back({network.name});
   std::set<NodeId> kept;
   for (const auto& [name, size] : wanted_nodes(cluster_.settings, options_)) {

@@ -13,6 +13,7 @@ namespace {
 
 std::vector<std::string> lingering_jobs(const Cluster& cluster, const NodeStatus& node) {
   std::vector<std::string> labels;
+  labels.reserve(node.stuck.size() + node.strays.size());
   for (const JobId id : node.stuck) labels.push_back(job_label(cluster.jobs.at(id)));
   for (const RunKey& run : node.strays) labels.push_back(std::to_string(number(run.job)));
   return labels;

@@ -302,6 +302,7 @@ class Reserving {
     cluster_.reserved_times[id_] = closure().times;
     cluster_.reservations.edit(id_) = draft_;
     std::vector<std::string> groups;
+    groups.reserve(cluster_.settings.groups.size());
     for (const UserGroup& group : cluster_.settings.groups) groups.push_back(group.name);
     for (const std::string& who : draft_.users) {
       const std::optional<std::string> near =

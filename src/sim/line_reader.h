@@ -12,7 +12,7 @@
 
 #include "model/result.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's.
 
 namespace rota::sim {
 

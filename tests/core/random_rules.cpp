@@ -69,6 +69,7 @@ void add_random_wishes(Dice& dice, const TestCluster& cluster, JobSpec& spec) {
   if (dice.one_in(2)) spec.checkpoint = Checkpoint{10, dice.seconds(20)};
   if (dice.one_in(8)) spec.quantum = 30s + dice.seconds(300);
   std::vector<std::string> names;
+  names.reserve(cluster.reservations.size());
   for (const auto& entry : cluster.reservations) names.push_back(entry.second.name);
   if (!names.empty() && dice.one_in(4)) spec.reservation = dice.pick(names);
 }

@@ -11,6 +11,7 @@ using Numbers = std::vector<std::uint32_t>;
 // Two domains of two cores, numbered as Linux does: core c has the threads c and c + 4.
 std::vector<Cpu> machine(const Numbers& taken) {
   std::vector<Cpu> cpus;
+  cpus.reserve(8);
   for (std::uint32_t number = 0; number < 8; ++number) {
     cpus.push_back({.number = number, .core = number % 4, .domain = number % 4 / 2});
   }

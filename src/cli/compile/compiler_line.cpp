@@ -90,7 +90,9 @@ class LineReader {
       chosen_ = language_named(lower_case(value));
       if (!chosen_) return fail("--lang: {} is not c, c++ or fortran", in_quotes(value));
     } else if (is_among(word, " --show --list --help ")) {
-      (word == "--show" ? line_.show : (word == "--list" ? line_.list : line_.help)) = true;
+      line_.show |= word == "--show";
+      line_.list |= word == "--list";
+      line_.help |= word == "--help";
     } else {
       return false;
     }

@@ -31,7 +31,7 @@ Result<std::string> make_label(const std::vector<Library>& libraries,
                                const std::vector<std::string>& compiler,
                                const std::string& folder) {
   const std::string source = folder + "/label.S";
-  const std::string object = folder + "/label.o";
+  std::string object = folder + "/label.o";
   if (auto written = os::write_file(source, label_source(libraries)); !written) {
     return pass_on(written);
   }

@@ -49,7 +49,10 @@ std::string rounded_size(std::uint64_t bytes) {
   if (bytes < 10'000) return std::to_string(bytes);
   auto size = static_cast<double>(bytes) / 1024;
   std::string_view units = "KMGTPE";
-  for (; size >= 1000; size /= 1024) units.remove_prefix(1);
+  while (size >= 1000) {
+    size /= 1024;
+    units.remove_prefix(1);
+  }
   return compose("{:.1f}{}", size, units.front());
 }
 

@@ -166,6 +166,7 @@ Result<std::vector<JoinLine>> found_cluster(const InitWishes& wishes, const Sett
           .and_then([&] { return roster->invite(hosts, wall_clock(), wishes.expires); });
   if (!secrets) return pass_on(secrets);
   std::vector<JoinLine> lines;
+  lines.reserve(hosts.size());
   const std::string fingerprint = authority->fingerprint();
   for (std::size_t i = 0; i < hosts.size(); ++i) {
     lines.push_back(

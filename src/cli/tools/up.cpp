@@ -191,7 +191,7 @@ Result<std::string> make_job_directory(const std::string& job) {
 Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
   if (plan.temporary && plan.detached) return make_job_directory(plan.slurm->ticket.allocation.id);
   if (plan.temporary) return personal::make_temporary_directory();
-  const std::string path = wishes.directory.value_or(variable("ROTA_DIR"));
+  std::string path = wishes.directory.value_or(variable("ROTA_DIR"));
   if (path.empty()) {
     return wishes.directory ? fail("--dir is empty; name a folder, or leave the option out")
                             : client::make_personal_directory();

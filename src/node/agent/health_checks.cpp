@@ -54,6 +54,7 @@ std::string first_line(std::string_view output) {
 
 std::vector<Check> checks_for(const HealthSettings& settings, const std::string& node_name) {
   std::vector<Check> checks;
+  checks.reserve(settings.mounts.size());
   for (const std::string& path : settings.mounts) {
     checks.push_back({"the mount " + path, [path] { return check_mount(path); }});
   }

@@ -31,7 +31,7 @@ Result<os::Descriptor> lock_patiently(const std::string& directory) {
 Result<std::string> spool_identity(const std::string& path) {
   Result<std::string> identity = os::read_file(path);
   if (identity ? !identity->empty() : identity.error().kind != ErrorKind::NotFound) return identity;
-  const std::string fresh = compose("{:016x}", os::random_number());
+  std::string fresh = compose("{:016x}", os::random_number());
   // Not synced: if a crash loses it, the boot id has changed anyway.
   if (const Result<void> written = os::write_file(path, fresh, 0600); !written)
     return pass_on(written);

@@ -58,7 +58,7 @@ std::string own_jobs() { return compose("--user={}", ::geteuid()); }
 Result<std::string> find_command(std::string_view name) {
   const char* path = std::getenv("PATH");
   for (const std::string_view folder : split(path != nullptr ? path : "/usr/bin:/bin", ':')) {
-    const std::string candidate = compose("{}/{}", folder, name);
+    std::string candidate = compose("{}/{}", folder, name);
     if (!folder.starts_with('/') || ::access(candidate.c_str(), X_OK) != 0) continue;
     std::error_code ignored;
     if (std::filesystem::canonical(candidate, ignored).filename() != "rota") return candidate;

@@ -130,6 +130,7 @@ GivenDevices NodeDevices::given(const std::vector<std::uint32_t>& indices) const
 
 std::vector<std::string> NodeDevices::other_files(const std::vector<std::uint32_t>& indices) const {
   std::vector<std::vector<std::string>> all;
+  all.reserve(inventory_.devices.size());
   for (const DeviceStatus& device : inventory_.devices) all.push_back(device.files);
   if (all.empty()) {
     for (std::string& file : os::gpu_devices()) all.push_back({std::move(file)});
