@@ -15,7 +15,7 @@ IDLE = "while :; do sleep 0.05; done"
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     running = Cluster(tmp_path_factory.mktemp("srun"))
-    running.up(nodes=2, cpus=4, gpus=2)
+    running.up(nodes=2, cpus=4, gpus=2, config='[[nodes]]\nnames = "n2"\nfeatures = ["fast"]')
     yield running
     running.down()
     running.assert_nothing_is_left()
@@ -75,6 +75,30 @@ def test_the_launch_lines_of_workflow_tools(c):
     job = sbatch(c, "--nodes=2", "--ntasks-per-node=2", "--exclusive", script=script)
     assert c.wait(job)["state"] == "completed"
     assert c.read(f"slurm-{job}.out") == "alone\n0: 2\n1: 2\n2: 2\n3: 2\n0: 0\n1: 1\n"
+
+
+def test_each_task_reads_its_own_input_file(c):
+    c.write("in.0.n1", "a\n")
+    c.write("in.1.n2", "b\n")
+    output = c.run("srun", "-N2", "-l", "-i", "in.%t.%N", "cat").stdout
+    assert sorted(output.splitlines()) == ["0: a", "1: b"]
+
+
+def test_a_step_can_choose_among_its_jobs_nodes_by_feature(c):
+    assert c.run("salloc", "-N2", "srun", "-C", "fast", "printenv", "ROTA_NODE").stdout == "n2\n"
+    result = c.run("salloc", "-w", "n1", "srun", "-C", "fast", "true", check=False)
+    assert result.returncode == 1 and "Unable to create step" in result.stderr
+
+
+def test_a_range_of_nodes_gives_the_fewest_and_says_so(c):
+    for command in ("srun", "salloc"):
+        result = c.run(command, "-N1-2", "printenv", "SLURM_NNODES")
+        assert result.stdout == "1\n" and "for more, write -N 2" in result.stderr
+
+
+def test_an_interactive_step_and_a_launcher_hold_no_cpus(c):
+    script = "srun --interactive srun --external-launcher -n1 -c1 srun --exact -I -l echo x | sort"
+    assert c.run("salloc", "-N2", "sh", "-c", script).stdout == "0: x\n1: x\n"
 
 
 def test_steps_divide_the_jobs_gpus(c):

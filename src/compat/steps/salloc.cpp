@@ -8,6 +8,7 @@
 #include "cli/run_step.h"
 #include "cli/session/commands.h"
 #include "client/typing_slips.h"
+#include "compat/batch/sbatch_habits.h"
 #include "compat/slurm_words.h"
 #include "compat/srun.h"
 #include "compat/steps/input_variables.h"
@@ -98,6 +99,7 @@ class Salloc {
     spec.requeue = false;
     set_annotation(spec, launch::kBareAllocation, "yes");
     if (run_.overcommit) overcommitted_ = shrink_for_overcommit(spec.shape);
+    warn_of_node_range(spec);
     return client::finish_spec(run_.job);
   }
 

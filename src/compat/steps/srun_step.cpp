@@ -5,6 +5,7 @@
 
 #include "cli/run_streams.h"
 #include "client/script.h"
+#include "compat/batch/sbatch_habits.h"
 #include "compat/slurm_words.h"
 #include "compat/steps/local_programs.h"
 #include "compat/steps/rank_hosts.h"
@@ -21,6 +22,22 @@ std::uint32_t most_repeats(const std::vector<std::string>& hosts) {
   std::uint32_t most = 0;
   for (const std::string& host : hosts) most = std::max(most, ++counts[host]);
   return most;
+}
+
+// A job's first node places its steps, and knows no features. Only the controller does.
+Result<void> exclude_by_features(Shape& shape) {
+  if (shape.features.empty()) return {};
+  Result<client::Connection> connection = client::Connection::open();
+  const Result<std::vector<NodeView>> nodes =
+      connection ? connection->nodes() : pass_on(connection);
+  if (!nodes) return pass_on(nodes);
+  for (const NodeView& node : *nodes) {
+    const auto has_one = [&node](const std::vector<std::string>& group) {
+      return std::ranges::find_first_of(group, node.features) != group.end();
+    };
+    if (!std::ranges::all_of(shape.features, has_one)) shape.excluded_nodes.push_back(node.name);
+  }
+  return {};
 }
 
 Result<void> check_room(const launch::Granted& granted) {
@@ -123,9 +140,10 @@ Result<void> SrunStep::settle_request(bool inside) {
   if (inside) {
     set_gpus_aside();
     settle_cpus();
-  } else if (run.overcommit) {
-    overcommitted_ = shrink_for_overcommit(shape_);
+    return exclude_by_features(shape_);
   }
+  if (run.overcommit) overcommitted_ = shrink_for_overcommit(shape_);
+  warn_of_node_range(run.job.spec);
   return {};
 }
 
