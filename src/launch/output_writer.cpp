@@ -52,6 +52,7 @@ Result<void> OutputWriter::redirect(std::uint32_t rank, OutputKind kind, const s
                                     bool append) {
   Sink*& sink = files_[path];
   if (sink == nullptr) {
+    if (Result<void> made = os::make_directories(os::parent_path(path)); !made) return made;
     Result<os::Descriptor> file =
         os::open_file(path, O_WRONLY | O_CREAT | O_APPEND | (append ? 0 : O_TRUNC));
     if (!file) return pass_on(file);

@@ -51,14 +51,24 @@ std::vector<StreamFile> stream_files(const StandardFiles& files) {
   return found;
 }
 
+Result<void> make_folder_of(const std::string& path, bool private_tmp) {
+  const bool on_node = private_tmp && in_temporary_folder(path);
+  const std::string root = on_node ? compose("/proc/self/fd/{}", kNodeRoot) : "";
+  return os::make_directories(root + os::parent_path(path));
+}
+
 Result<void> open_files(const StandardFiles& files) {
   for (const StreamFile& stream : stream_files(files)) {
     if (stream.path == nullptr) {
       ::dup2(STDOUT_FILENO, stream.target);
       continue;
     }
-    const auto file =
-        open_standard_file(files.private_tmp ? kNodeRoot : -1, *stream.path, stream.flags);
+    const int node_root = files.private_tmp ? kNodeRoot : -1;
+    auto file = open_standard_file(node_root, *stream.path, stream.flags);
+    if (!file && errno == ENOENT && files.make_folders && stream.target != STDIN_FILENO) {
+      if (Result<void> made = make_folder_of(*stream.path, files.private_tmp); !made) return made;
+      file = open_standard_file(node_root, *stream.path, stream.flags);
+    }
     if (!file) return fail_errno(stream.attempt);
     ::dup2(file->get(), stream.target);
   }
@@ -199,6 +209,8 @@ std::optional<StartedTask> start_quickly(const Containment& containment, const T
       plan.first_act || !plan.inherited.empty() || !plan.cpus.empty()) {
     return std::nullopt;
   }
+  const auto* files = std::get_if<StandardFiles>(&plan.streams);
+  if (files != nullptr && files->make_folders) return std::nullopt;
   const std::shared_ptr<os::QuickChild> child = os::QuickChild::make();
   Result<Environment> environment = build_environment(plan);
   if (!child || !environment) return std::nullopt;
@@ -206,7 +218,6 @@ std::optional<StartedTask> start_quickly(const Containment& containment, const T
   add_streams(*child, plan);
   child->set_umask(plan.context.umask);
   child->enter_folder(plan.directory, entering_attempt(plan));
-  const auto* files = std::get_if<StandardFiles>(&plan.streams);
   for (const StreamFile& stream :
        files != nullptr ? stream_files(*files) : std::vector<StreamFile>{}) {
     stream.path == nullptr

@@ -33,6 +33,8 @@ struct StandardFiles {
   // The job has temporary folders of its own. Paths in those still mean the node's, since the files
   // are to outlive the job.
   bool private_tmp = false;
+  // Missing folders of the output and the error are made, as for logs/%j/out.
+  bool make_folders = false;
 };
 
 // Below /tmp, /var/tmp or /dev/shm.

@@ -42,6 +42,11 @@ Result<void> write_for_owner(const User& owner, const std::string& path, std::st
   return {};
 }
 
+// Such a folder cannot be made before the job has its id, and by then the job may have started.
+bool has_pattern_in_folder(std::string_view pattern) {
+  return pattern.find('/', pattern.find('%')) != std::string_view::npos;
+}
+
 launch::StandardFiles standard_files(const launch::JobSite& site) {
   const Job& job = site.job();
   if (job.spec->no_shared_files) {
@@ -56,7 +61,8 @@ launch::StandardFiles standard_files(const launch::JobSite& site) {
           .output = expand(spec.output),
           .error = expand(spec.error.empty() ? spec.output : spec.error),
           .append = spec.append || number(job.attempt) > 0,
-          .private_tmp = site.private_tmp};
+          .private_tmp = site.private_tmp,
+          .make_folders = has_pattern_in_folder(spec.output) || has_pattern_in_folder(spec.error)};
 }
 
 // A child's peak memory starts at what its parent held when it forked.

@@ -162,6 +162,12 @@ def test_a_working_folder_and_output_in_the_nodes_tmp_are_kept(bed):
     )
 
 
+def test_an_output_folder_that_is_named_after_the_job_is_made_in_the_nodes_tmp(bed):
+    job = bed.ann.submit("-w", "n1", "-o", "/tmp/%j/out", script="echo kept")
+    assert bed.ann.wait(job)["state"] == "completed"
+    assert bed["n1"].sh(f"stat -c %U /tmp/{job}; cat /tmp/{job}/out") == "ann\nkept\n"
+
+
 def test_scratch_use_is_recorded_even_if_the_job_tidies_up(bed):
     fill = "head -c 3M /dev/zero >$SCRATCHDIR/a; head -c 2M /dev/zero >/tmp/b"
     assert run_script(bed.ann, fill, "--tmp", "10M")[0]["scratch_used_mib"] == 5

@@ -1,5 +1,6 @@
 """A task starts with or without fork(), and must not be able to tell which."""
 
+import getpass
 import json
 import os
 import shutil
@@ -44,6 +45,16 @@ def test_both_ways_give_the_same_surroundings_and_errors(cluster):
     assert quick["./lost"].startswith("127 ") and "lacks the interpreter" in quick["./lost"]
     assert quick["closed"].startswith("126 ") and quick["missing"].startswith("127 ")
     assert "cannot open the error file /work/gone/file: No such" in quick["-e gone/file"]
+
+
+def test_a_folder_that_is_named_after_the_job_is_made(cluster):
+    rota = cluster()
+    (rota.work / "logs").mkdir()
+    script = "echo out; echo err >&2; srun -o logs/%j/steps/%s/out echo step"
+    job = rota.submit("-o", "logs/%j/out", "-e", "logs/%u/%j/err", script=script)
+    assert rota.wait(job)["state"] == "completed"
+    names = (f"{job}/out", f"{getpass.getuser()}/{job}/err", f"{job}/steps/0/out")
+    assert [rota.read(f"logs/{name}") for name in names] == ["out\n", "err\n", "step\n"]
 
 
 def test_a_job_that_hangs_before_its_program_can_be_cancelled_or_go_on(cluster):
