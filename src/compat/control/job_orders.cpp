@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstdlib>
 
 #include "cli/output.h"
 #include "client/connection.h"
@@ -78,6 +80,11 @@ Result<void> check_own(client::Connection& cluster, const JobFilter& filter) {
 }
 
 int order_jobs(const Manner& manner, Words words, Control order, bool only_own = false) {
+  // A job that requeues itself gets TERM as soon as the answer. submitit would take a death by it
+  // for a refusal, and record the job as failed.
+  if (order.action == Action::Requeue && std::getenv("ROTA_JOB_ID") != nullptr) {
+    (void)std::signal(SIGTERM, SIG_IGN);
+  }
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report_call(manner, "slurm_update", cluster.error());
   int status = 0;
