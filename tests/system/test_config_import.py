@@ -143,6 +143,18 @@ def test_programs_containment_and_the_files_beside(shell):
     assert "more than cgroup.conf" in notes["TaskPlugin"]["message"]
 
 
+def test_a_type_of_gpu_keeps_the_spelling_that_scripts_use(shell):
+    settings, _ = imported(shell, "NodeName=g CPUs=1 Gres=GPU:A100-80GB:2\n")
+    assert picked(settings["nodes"][0], "gpus", "features") == (2, ["A100-80GB", "a100-80gb"])
+
+
+def test_a_key_that_matters_on_one_line_is_not_called_needless(shell):
+    shell.write("slurm.conf", "NodeName=a Weight=1 Port=1\nNodeName=b Weight=9\n")
+    answer = shell.json("config", "import", "slurm.conf")
+    assert [note["line"] for note in answer["notes"] if note["key"] == "Weight"] == [2]
+    assert answer["not_needed"] == ["Port"]
+
+
 def test_large_weights_keep_their_proportions(shell):
     weights = "PriorityWeightFairshare=4000000000\nPriorityWeightJobSize=1000000000\n"
     settings, _ = imported(shell, SMALL + weights)

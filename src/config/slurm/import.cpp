@@ -207,6 +207,8 @@ Result<Imported> import_configuration(const std::string& path, const Files& file
 
   Imported imported{.notes = std::move(draft.notes)};
   order_notes(imported.notes, path);
+  // A key may be harmless on one line and matter on another.
+  for (const Note& note : imported.notes) draft.not_needed.erase(lower_case(note.key));
   imported.not_needed.reserve(draft.not_needed.size());
   for (const auto& entry : draft.not_needed) imported.not_needed.push_back(entry.second);
   imported.text = toml_of(draft, account_of(imported));

@@ -95,13 +95,16 @@ bool import_node_memory(Entry& node, Table& table, Draft& draft) {
   return true;
 }
 
-// NAME[:TYPE][:no_consume][:COUNT], ... Returns the types of the GPUs.
+// NAME[:TYPE][:no_consume][:COUNT], ... Returns the types of the GPUs, as they are spelled.
 std::set<std::string> import_gres(const Setting* gres, Table& table, Draft& draft) {
   std::set<std::string> types;
   std::int64_t gpus = 0;
-  for (const std::string& word : words_of(gres)) {
-    std::vector<std::string_view> parts = split(word, ':');
-    if (parts.front() != "gpu" || word.find(":no_consume") != std::string::npos) {
+  if (gres == nullptr) return types;
+  for (const std::string_view word : split(gres->value, ',')) {
+    if (trim(word).empty()) continue;
+    std::vector<std::string_view> parts = split(trim(word), ':');
+    if (lower_case(parts.front()) != "gpu" ||
+        lower_case(word).find(":no_consume") != std::string::npos) {
       draft.leave_out(gres,
                       compose("{} is not counted; {}", in_quotes(parts.front()), kDeviceAdvice));
       continue;
@@ -125,9 +128,9 @@ std::set<std::string> import_gres(const Setting* gres, Table& table, Draft& draf
 
 std::vector<std::string> node_features(Entry& node, Table& table, Draft& draft) {
   std::vector<std::string> features;
-  std::set<std::string_view> seen;
+  std::set<std::string> seen;
   const auto add = [&](const Setting* origin, std::string_view name) {
-    if (name.empty() || !seen.insert(name).second) return;
+    if (name.empty() || !seen.emplace(name).second) return;
     if (draft.allows_name(origin, name)) features.emplace_back(name);
   };
   const Setting* gres = node.record.take("gres");
@@ -135,7 +138,11 @@ std::vector<std::string> node_features(Entry& node, Table& table, Draft& draft) 
   if (const Setting* list = node.record.take("features")) {
     for (const std::string_view name : split(list->value, ',')) add(list, trim(name));
   }
-  for (const std::string& type : types) add(gres, type);
+  for (const std::string& type : types) {
+    add(gres, type);
+    // Slurm takes a type in any case, but a feature must match exactly.
+    if (std::ranges::count(features, type) > 0) add(gres, lower_case(type));
+  }
   if (!features.empty()) {
     table.put("features", toml_list(features), types.empty() ? "" : "with the type of GPU");
   }
