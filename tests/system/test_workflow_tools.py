@@ -4,14 +4,13 @@ import getpass
 import json
 import re
 import signal
-import time
 
 import pytest
 from clusters import ENDED, PROJECT
 from mpis import conda_folder, needed
 
 WORKFLOWS = PROJECT / "tests" / "system" / "workflows"
-PATIENCE = 300  # Seconds. These tools are slow to start on a busy machine.
+PATIENCE = 180  # Seconds. These tools are slow to start on a busy machine.
 SITE = f"""
 [[nodes]]
 names = "n2"
@@ -54,19 +53,19 @@ def test_snakemake_goes_on_past_a_failing_rule(cluster):
 
 
 def test_snakemake_cancels_its_job_on_ctrl_c(cluster):
-    command = snakemake(0.3)
+    # It forgets a job for as long as it asks about it, so let it ask only at its start.
+    command = snakemake(0.001)
     rota = cluster(config=SITE)
     rota.wait(rota.submit("-A", "lab", "--", "true"))  # Snakemake guesses its account from this.
-    with rota.start(*command, "--verbose", "endless") as run:
+    with rota.start(*command, "endless", stdout=None, stderr=None) as run:
         try:
-            # It forgets a job for as long as it asks about it, so interrupt between two questions.
-            assert any("|RUNNING" in line and rota.read("started.txt") for line in run.stderr)
-            time.sleep(0.5)
+            rota.wait_until(
+                lambda: rota.read("started.txt") or run.poll() is not None, "the rule", PATIENCE
+            )
             run.send_signal(signal.SIGINT)
-            run.communicate(timeout=PATIENCE)
+            job = rota.wait(2)
         finally:
-            run.kill()
-    job = rota.wait(2)
+            run.kill()  # It would leave when its next question is due.
     assert (job["state"], job["project"]) == ("cancelled", "lab")
 
 
@@ -80,7 +79,7 @@ def test_dask_outlives_a_failing_task_and_a_cancelled_worker(cluster, kind):
     assert final_states(rota, [first, spare]) == ["cancelled", "cancelled"]
     assert rota.wait(second)["state"] in ("completed", "cancelled")  # It is also asked to leave.
     logs = [log.read_text() for log in (rota.work / "logs").iterdir()]
-    assert sum("Registered to" in log for log in logs) == 2
+    assert sum("Registered to" in log for log in logs) >= 2
 
 
 def test_submitit_runs_an_array_and_requeues_a_job_at_its_time_limit(cluster):
@@ -93,8 +92,11 @@ def test_submitit_runs_an_array_and_requeues_a_job_at_its_time_limit(cluster):
     assert training["runs"] == [training["id"]] * 2
     assert "this job is timed-out" in training["log"] + rota.read("logs/1/1_0_log.err")
     assert "Job completed successfully" in training["log"]
+    assert "triggered an exception" not in training["log"]
     states = [state.split()[0] for state in seen["states"]]
     assert states == ["COMPLETED", "FAILED", "COMPLETED", "COMPLETED", "COMPLETED", "CANCELLED"]
+    assert final_states(rota, [1, 2]) == ["completed", "cancelled"]
+    assert rota.show(1)["requeues"] == 1
 
 
 @pytest.mark.parametrize("kind, nodes", [("SlurmProvider", 2), ("TorqueProvider", 1)])

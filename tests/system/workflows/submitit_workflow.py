@@ -53,10 +53,12 @@ def main():
     training = timed.submit(Training())
     cancelled = executor().submit(endless)
     while not Path("started").exists():
+        assert not cancelled.done(), cancelled.state
         time.sleep(0.1)
-    cancelled.cancel()
-    array = executor(slurm_array_parallelism=1).map_array(inverse, [4, 0, 2])
+    later = executor(slurm_array_parallelism=1, slurm_dependency=f"afterany:{cancelled.job_id}")
+    array = later.map_array(inverse, [4, 0, 2])
     seen = {"last_task_at_first": array[-1].get_info()["State"]}
+    cancelled.cancel()
     seen["array"] = [str(task.exception() or task.result()) for task in array]
     wide = executor(nodes=2, tasks_per_node=1).submit(rank)
     seen["ranks"] = wide.results()
