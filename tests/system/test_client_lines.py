@@ -183,6 +183,7 @@ def test_open_ondemand_follows_a_job(rota):
     rota.write("in.txt", "from the form\n")
     options = (
         f"-H --no-requeue -D {rota.work} --mail-user ann@example.org --mail-type NONE -J ood/app"
+        " --qos normal --priority 0"
         " -i in.txt -o ood.out -e ood.err -p short -A lab -t 00:10:00 -n 2 --gpus-per-node 1"
         f" --begin {datetime.now():%Y-%m-%dT%H:%M:%S} -d afterok:{earlier} --export NONE --parsable"
     )
