@@ -108,12 +108,12 @@ void add_shares(Record& record, const JobView& view) {
     IndexSet indices;
     for (const std::uint32_t index : share.gpu_indices) indices.insert(index);
     const auto count = static_cast<std::uint32_t>(indices.size());
-    std::string text = compose(
+    const std::string text = compose(
         "CPU_IDs={} Mem={} GRES={}",
         share.resources.cpus > 1 ? compose("0-{}", share.resources.cpus - 1) : "0",
         share.resources.memory,
         count == 0 ? "" : compose("{}(IDX:{})", devices_text(shape, count), indices.text()));
-    if (groups.empty() || groups.back().first != text) groups.push_back({std::move(text), {}});
+    if (groups.empty() || groups.back().first != text) groups.push_back({text, {}});
     groups.back().second.push_back(view.node_names[i]);
   }
   for (const auto& [text, names] : groups)

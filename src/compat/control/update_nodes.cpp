@@ -104,7 +104,7 @@ Result<std::vector<std::string>> nodes_to_change(const std::vector<NodeView>& no
                                                  const std::string& hosts, NodeChange change) {
   const bool all = upper_case(hosts) == "ALL";
   const Result<std::vector<std::string>> named = parse_host_list(all ? "" : hosts);
-  if (!named) return named;
+  if (!named) return pass_on(named);
   std::set<std::string> unseen{named->begin(), named->end()};
   std::vector<std::string> names;
   for (const NodeView& node : nodes) {

@@ -17,8 +17,8 @@ using Row = const NodeGroup&;
 using Base = SlurmNodeState::Base;
 
 const NodeView& first(Row row) {
-  static const NodeView none;
-  return row.nodes.empty() ? none : *row.nodes.front().view;
+  static const NodeView kNone;
+  return row.nodes.empty() ? kNone : *row.nodes.front().view;
 }
 
 template <auto Member>

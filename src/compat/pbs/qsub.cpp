@@ -28,7 +28,7 @@ Result<client::Work> find_qsub_work(const client::Arguments& line,
     if (work && line.separated) work->name = "STDIN";
     return work;
   }
-  const client::Work none{.name = "STDIN", .command = "(interactive)"};
+  client::Work none{.name = "STDIN", .command = "(interactive)"};
   if (line.operands.empty() || line.separated) return none;
   Result<client::Work> work = client::find_work(line, client::Submitter::Qsub);
   if (!work && typed.has("-x")) return none;

@@ -52,7 +52,7 @@ int JobOrders::send(Control control, bool or_ended) {
   if (!results) return report_pbs_failure(program_, results.error(), server_.cluster.pbs);
   for (std::size_t index = 0; index < std::min(results->size(), targets_.size()); ++index) {
     const std::optional<Error>& error = (*results)[index].error;
-    if (error && !(or_ended && error->kind == ErrorKind::WrongState))
+    if (error && (!or_ended || error->kind != ErrorKind::WrongState))
       report(targets_[index], *error);
   }
   return status_;
