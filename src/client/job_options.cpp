@@ -11,6 +11,7 @@
 #include "model/bind_text.h"
 #include "model/host_list.h"
 #include "model/limits.h"
+#include "model/slurm_dates.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -58,6 +59,14 @@ Result<void> set_time(JobRequest& request, Text text) {
                                             text, format_duration(*limit)));
   }
   return {};
+}
+
+Result<void> set_begin(JobRequest& request, Text text) {
+  const Time now = wall_clock();
+  const Result<Time> time = parse_time(text, now);
+  const std::optional<std::string> date = with_year_first(text, now, Looking::Ahead);
+  const Result<Time> other = time || !date ? time : parse_time(*date, now);
+  return store(request.spec.begin, other ? other : time);
 }
 
 Result<void> set_memory(JobRequest& request, Text option, Text text) {
@@ -249,9 +258,7 @@ constexpr auto kJobOptions = std::to_array<JobOption>({
      [](JobRequest& job, Text text) { return store(job.spec.array, parse_array(text)); }, true},
     {"dependency", 'd', "CONDITIONS", "wait for other jobs: afterok:12:13, singleton",
      [](JobRequest& job, Text text) { return store(job.spec.dependency, parse_dependency(text)); }},
-    {"begin", 'b', "WHEN", "not before: 16:00, now+1h, 2027-01-03T09:00",
-     [](JobRequest& job, Text text) {
-       return store(job.spec.begin, parse_time(text, wall_clock())); }},
+    {"begin", 'b', "WHEN", "not before: 16:00, now+1h, 2027-01-03T09:00", set_begin},
     {"hold", 'H', "", "wait for `rota release`",
      [](JobRequest& job, Text) { return assign(job.hold, true); }},
     {"chdir", 'D', "FOLDER", "the working folder",

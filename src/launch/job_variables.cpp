@@ -143,6 +143,7 @@ void describe_resources(const JobSite& site, Variables& out) {
   out.set({"ROTA_NODEFILE"}, site.ccm_folder.empty() ? site.node_file : site.ccm_folder + "/nodes");
   if (!site.ccm_folder.empty()) out.set({"ROTA_JOB_CCM"}, site.ccm_folder);
   out.set({"ROTA_NODE", "SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR"}, site.node_name());
+  out.set({"HOSTNAME"}, os::host_name());
   out.set({"ROTA_CPUS_ON_NODE", "SLURM_CPUS_ON_NODE"}, share.resources.cpus);
   out.set({"SLURM_TOPOLOGY_ADDR_PATTERN"}, "node");
   out.set({"SLURM_JOB_NUM_NODES"}, job.nodes.size());
@@ -228,10 +229,6 @@ Environment script_variables(const JobSite& site) {
   const std::vector<std::uint32_t> slots = task_slots(site.job());
   out.set({"SLURM_TASKS_PER_NODE"}, compress_counts(slots));
   describe_request(site.job(), out);
-  if (const JobSpec& spec = *site.job().spec; !spec.interactive && spec.dialect == Dialect::Slurm) {
-    out.set({"ENVIRONMENT"}, "BATCH");
-    out.set({"HOSTNAME"}, os::host_name());
-  }
   out.set({"SLURM_NODE_ALIASES"}, "(null)");
   out.set({"SLURM_GTIDS", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_PROCID"}, 0);
   for (std::string& entry : pbs_script_variables(site)) out.add(std::move(entry));
@@ -287,7 +284,8 @@ Environment without_job_variables(Environment inherited) {
     if (entry.starts_with("TMPDIR=") || entry.starts_with("SCRATCHDIR=")) {
       return entry.substr(entry.find('=')) == scratch;
     }
-    if (is_mpi_variable(entry) || is_pbs_job_variable(entry)) return true;
+    if (is_mpi_variable(entry) || is_pbs_job_variable(entry) || entry.starts_with("HOSTNAME="))
+      return true;
     if (!entry.starts_with("ROTA_") && !entry.starts_with("SLURM")) return false;
     return std::any_of(kJobVariables.begin(), kJobVariables.end(),
                        [entry](std::string_view start) { return entry.starts_with(start); });

@@ -25,8 +25,11 @@ struct NamedOffset {
 };
 constexpr std::array<NamedOffset, 3> kNamedDays{
     {{"yesterday", days{-1}}, {"today", days{0}}, {"tomorrow", days{1}}}};
-constexpr std::array<NamedOffset, 4> kNamedHours{
-    {{"midnight", hours{0}}, {"noon", hours{12}}, {"fika", hours{15}}, {"teatime", hours{16}}}};
+constexpr std::array<NamedOffset, 5> kNamedHours{{{"midnight", hours{0}},
+                                                  {"elevenses", hours{11}},
+                                                  {"noon", hours{12}},
+                                                  {"fika", hours{15}},
+                                                  {"teatime", hours{16}}}};
 
 std::time_t whole_seconds(Time time) {
   return std::chrono::floor<seconds>(time).time_since_epoch().count();

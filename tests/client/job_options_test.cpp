@@ -36,6 +36,18 @@ TEST_CASE("an option of Rota's own takes no abbreviation from one of Slurm's") {
   CHECK(accepted(with("--be now+1h")).spec.begin);
 }
 
+TEST_CASE("--begin takes Slurm's dates, which have the month first") {
+  const auto begin = [](std::string_view when) {
+    return accepted(with(compose("-b {}", when))).spec.begin;
+  };
+  for (const char* date : {"01/09/35", "01.09.35", "010935", "1/9/2035"}) {
+    CHECK(begin(date) == begin("2035-01-09"));
+  }
+  CHECK(begin("01/09/35-10:30") == begin("2035-01-09T10:30"));
+  CHECK(begin("01/31") > wall_clock() - 25h);
+  CHECK(has(refusal(with("-b 13/01/35")), "'13/01/35' is not a valid time"));
+}
+
 TEST_CASE("scratch has two names") {
   CHECK(shape("--tmp=20G").scratch_per_node == 20480);
   CHECK(shape("--scratch 500").scratch_per_node == 500);

@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include "client/directives.h"
+#include "client/job_sizes.h"
+#include "client/option_values.h"
+#include "client/pbs_translation.h"
 #include "config/config.h"
 #include "config/findings.h"
 #include "config/zones.h"
@@ -13,6 +16,7 @@
 #include "model/host_list.h"
 #include "model/job_ref.h"
 #include "model/limits.h"
+#include "model/slurm_dates.h"
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/files.h"
@@ -44,6 +48,7 @@ void quantities(std::string_view input) {
     ROTA_ASSERT(!format_rfc3339(*time).empty() && !format_local(*time, kNow).empty());
   }
   (void)parse_written_time(input);
+  if (const auto date = with_year_first(input, kNow, Looking::Ahead)) (void)parse_time(*date, kNow);
 }
 
 void host_lists(std::string_view input) {
@@ -55,6 +60,9 @@ void job_names(std::string_view input) {
   if (const Result<IndexSet> set = IndexSet::parse(input)) {
     const Result<IndexSet> again = IndexSet::parse(set->text());
     ROTA_ASSERT(set->well_formed() && again && again->size() == set->size());
+  }
+  if (const Result<ArraySpec> array = client::parse_array(input)) {
+    ROTA_ASSERT(array->indices.well_formed() && !array->indices.empty());
   }
   round_trip(input, parse_job_ref, format_job_ref);
   round_trip(input, parse_dependency, format_dependency);
@@ -72,10 +80,20 @@ void options(std::string_view input) {
   client::JobRequest request;
   const client::Command command{.name = "rota submit",
                                 .options = client::with_job_options({}, request)};
-  (void)client::apply_directives(input, "job.sh", command, request);
+  client::PbsDirectives pbs{.rule = client::PbsRule::AfterSlurm};
+  if (client::apply_directives(input, "job.sh", command, request, pbs) && pbs.found) {
+    const ClusterView cluster{.name = "head",
+                              .pbs = input.size() % 2 == 0 ? Dialect::Torque : Dialect::PbsPro};
+    (void)client::translate_pbs(pbs.request, {command, request, cluster});
+  }
   request = {};
   const std::vector<std::string_view> words = split(input, '\n');
-  (void)client::apply_arguments(command, {words.begin(), words.end()});
+  if (!client::apply_arguments(command, {words.begin(), words.end()})) return;
+  JobSpec spec = request.spec;
+  const Shape& shape = spec.shape;
+  if (client::settle_sizes(request, spec)) {
+    ROTA_ASSERT(shape.min_nodes != 0U && shape.tasks != 0U && shape.cpus_per_task != 0U);
+  }
 }
 
 void traces(std::string_view input) {
@@ -181,16 +199,21 @@ std::vector<Target> text_targets() {
       {"quantities",
        quantities,
        {"1h30m", "1.5h", "2-03:04:05", "90", "1.5GiB", "512K", "2027-01-03T09:00:00.250+01:00",
-        "now+2d", "16:40", "tomorrow"}},
+        "now+2d", "16:40", "tomorrow", "01/09/27-10:00"}},
       {"host-lists", host_lists, {"n[01-04,07],gpu1", "rack[1-2]n[1-8]"}},
       {"job-names",
        job_names,
-       {"0-99:10", "1,3,5-8", "812_[1-5,9]", "812_3", "afterok:1:2,afterany:3_4",
+       {"0-99:10", "[1-9]%2", "1,3,5-8", "812_[1-5,9]", "812_3", "afterok:1:2,afterany:3_4",
         "after:1+10?singleton"}},
-      {"paths", paths, {"out/%x-%4j.%A_%a.%u.%N.%n.%t.%s%%", "/data:/mnt:ro"}},
+      {"paths", paths, {"out/%x-%4j.%A_%a.%u.%N.%n.%t.%s%b%r%%", "/data:/mnt:ro"}},
       {"options",
        options,
        {kScript, "-N2-4\n--ntasks-per-node\n4\n-t10\n--begin=now+1h\n--tmp=1G\n--\njob.sh",
+        "#PBS -l nodes=2:ppn=4:gpus=1:big,walltime=1:30:00,mem=4gb -t 1-9%2 -j oe -o $HOME/x\n",
+        "#PBS -l select=2:ncpus=4:mpiprocs=2:mem=1gb+1:host=n1 -l place=pack:excl -v A='b,c',D\n",
+        "#PBS -W depend=afterok:7.head:8[],umask=022 -a 12310900 -m abe -F \"a 'b c'\" -k oe\n",
+        "-Ga100:4\n-N2,4\n-n4\n--cpus-per-gpu=2\n--mem-per-gpu=1G\n--mincpus=9\n-mplane=2",
+        "--tres-per-task=cpu=2,gres/gpu=1\n--ntasks-per-gpu=1\n--time-min=5\n--cpu-bind=v,cores",
         "-wn[1-2]\n--bind=/a:/b\n--exclusive\n--stage-out=a,b"}},
       {"task-starts",
        task_starts,

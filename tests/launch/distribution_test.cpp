@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "launch/placement.h"
+#include "model/distribution.h"
 
 namespace rota::launch {
 namespace {

@@ -11,18 +11,28 @@
 namespace rota::compat {
 namespace {
 
-// `entry` is NAME=VALUE. A value that the job has already stays.
+// Matches the variable that `entry`, a NAME=VALUE, sets.
+auto is_variable_of(std::string_view entry) {
+  return [start = entry.substr(0, entry.find('=') + 1)](const std::string& other) {
+    return other.starts_with(start);
+  };
+}
+
+// A value that the job has already stays.
 void offer_variable(Payload& payload, std::string_view entry) {
-  const std::string_view start = entry.substr(0, entry.find('=') + 1);
-  const auto is_same = [start](const std::string& other) { return other.starts_with(start); };
-  if (std::ranges::none_of(payload.environment, is_same)) payload.environment.emplace_back(entry);
+  if (std::ranges::none_of(payload.environment, is_variable_of(entry)))
+    payload.environment.emplace_back(entry);
+}
+
+void impose_variable(Payload& payload, std::string_view entry) {
+  std::erase_if(payload.environment, is_variable_of(entry));
+  payload.environment.emplace_back(entry);
 }
 
 void add_sbatch_variables(const client::JobRequest& request, Payload& payload) {
+  impose_variable(payload, "ENVIRONMENT=BATCH");
   if (request.exports) {
-    std::erase_if(payload.environment,
-                  [](const std::string& entry) { return entry.starts_with("SLURM_EXPORT_ENV="); });
-    offer_variable(payload, "SLURM_EXPORT_ENV=" + *request.exports);
+    impose_variable(payload, "SLURM_EXPORT_ENV=" + *request.exports);
     for (char** entry = ::environ; *entry != nullptr; ++entry) {
       if (std::string_view{*entry}.starts_with("SLURM_")) offer_variable(payload, *entry);
     }
@@ -44,6 +54,8 @@ Result<void> take_umask(Payload& payload) {
   return {};
 }
 
+}  // namespace
+
 void warn_of_node_range(JobSpec& spec) {
   const Shape& shape = spec.shape;
   if (!shape.min_nodes || !shape.max_nodes || *shape.min_nodes == *shape.max_nodes) return;
@@ -53,8 +65,6 @@ void warn_of_node_range(JobSpec& spec) {
               "with --use-min-nodes; for more, write -N {1}",
               *shape.min_nodes, *shape.max_nodes));
 }
-
-}  // namespace
 
 Result<void> follow_sbatch_habits(const client::JobRequest& request,
                                   wire::SubmitRequest& submission) {
