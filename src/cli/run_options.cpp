@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "launch/cpu_binding.h"
-#include "launch/placement.h"
+#include "model/distribution.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -48,7 +48,7 @@ void let_nodes_name_library(std::vector<client::Option>& table, std::string& lib
 // Slurm's own tasks inherit these with values that fit only their step, so a bad one is no error.
 void read_step_variables(RunOptions& options) {
   if (const char* text = std::getenv("SLURM_DISTRIBUTION"))
-    options.plane = launch::parse_distribution(text).value_or(0);
+    options.plane = parse_distribution(text).value_or(0);
   if (const char* text = std::getenv("SLURM_CPU_BIND")) {
     const Result<launch::CpuBinding> binding = launch::parse_cpu_binding(text);
     if (binding && binding->unit != launch::BindingUnit::Listed) options.binding = *binding;
@@ -80,7 +80,7 @@ client::Command run_command(std::string_view name, RunOptions& options, client::
       {"mpi", 0, "TYPE", "pmix, pmi2, lam, pvm or none, in place of what the program needs",
        [&options](std::string_view type) { return choose_mpi(options, type); }},
       {"distribution", 'm', "ORDER", "lay out the ranks: block (the default), cyclic or plane=SIZE",
-       set_parsed(options.plane, launch::parse_distribution)},
+       set_parsed(options.plane, parse_distribution)},
       {"cpu-bind", 0, "UNIT", "keep each task to its own threads, cores, sockets or ldoms",
        set_parsed(options.binding, launch::parse_cpu_binding)},
       {"debug", 0, "", "print each task's stack on a crash, and on QUIT (Ctrl-\\)",

@@ -20,10 +20,6 @@ struct StepNode {
   std::uint32_t overlapped_cpus = 0;  // Those of them for which no step waits.
 };
 
-// Slurm's block, cyclic or plane=SIZE, as StepLayout::plane. What follows a colon is about sockets
-// and cores, and has no effect.
-Result<std::uint32_t> parse_distribution(std::string_view text);
-
 // The number of tasks for each node, preferring idle CPUs. Fails if the step is larger than the
 // job. Empty if the step is exclusive and must wait.
 Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
