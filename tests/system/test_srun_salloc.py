@@ -221,6 +221,8 @@ def test_the_shell_of_salloc_has_the_terminal_and_outlives_ctrl_c(c):
 def test_mpi_programs_start_under_salloc_and_by_multi_prog(c, mpi):
     needed(f"mpirun.{mpi}")
     program = ring(c, mpi)
+    variables = {**environment(mpi), "OMPI_ALLOW_RUN_AS_ROOT": "1",
+                 "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     c.write("ranks", f"0 {program}\n1-3 {program}\n")
     for command in ([f"mpirun.{mpi}", program], ["srun", "--multi-prog", "ranks"]):
-        check_ring(c.run("salloc", "-N2", "-n4", *command, env=environment(mpi)).stdout, 4)
+        check_ring(c.run("salloc", "-N2", "-n4", *command, env=variables).stdout, 4)
