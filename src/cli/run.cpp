@@ -41,6 +41,7 @@ Result<StepWork> describe_work(RunOptions& options, const std::vector<std::strin
   draft.command = client::shell_line(command);
   draft.interactive = true;
   draft.requeue = false;
+  draft.make_folders = options.table != nullptr && options.table->foreign;
   Result<JobSpec> spec = client::finish_spec(options.job);
   if (!spec) return pass_on(spec);
   Result<Payload> context = client::capture_context(options.job);
@@ -83,7 +84,9 @@ launch::StepRequest step_request(const Shape& shape, const RunOptions& options) 
           .filling = options.filling,
           .overlaps = options.overlap,
           .overcommit = options.overcommit,
-          .first_node = options.first_node};
+          .first_node = options.first_node,
+          .memory_per_node = options.counts_memory ? shape.memory_per_node.value_or(0) : 0,
+          .memory_per_cpu = options.counts_memory ? shape.memory_per_cpu.value_or(0) : 0};
 }
 
 bool is_busy(const Result<launch::Reservation>& reservation) {

@@ -4,16 +4,19 @@
 
 #include "cli/output.h"
 #include "cli/promise_text.h"
+#include "client/queue_choice.h"
 #include "launch/node_tunnel.h"
 
 namespace rota::cli {
 
 Result<Allocation> Allocation::request(client::Connection calls, const JobSpec& spec,
                                        const RunOptions& options) {
+  JobSpec settled = spec;
+  if (auto chosen = client::settle_on_cluster(calls, settled); !chosen) return pass_on(chosen);
   Result<client::Connection> waits = client::Connection::open();
   if (!waits) return pass_on(waits);
-  Result<wire::Accepted> accepted =
-      calls.submit({.spec = spec, .hold = options.job.hold, .advise = !options.quiet});
+  Result<wire::Accepted> accepted = calls.submit(
+      {.spec = std::move(settled), .hold = options.job.hold, .advise = !options.quiet});
   if (!accepted) return pass_on(accepted);
   return Allocation{std::move(calls), std::move(*waits), std::move(*accepted),
                     options.job_outlives};

@@ -30,6 +30,7 @@ struct RunOptions {
   std::uint32_t plane = 0;  // As StepLayout's.
   launch::Filling filling = launch::Filling::InOrder;
   bool overcommit = false;
+  bool counts_memory = false;  // In a job, the step's own --mem or --mem-per-cpu counts.
   std::optional<std::uint32_t> first_node;  // As StepRequest's.
   std::optional<Duration> straggler_time;  // From the first task's end until the others are killed.
   bool quit_on_interrupt = false;

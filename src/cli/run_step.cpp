@@ -11,6 +11,7 @@
 #include "cli/run_mpi.h"
 #include "cli/run_streams.h"
 #include "cli/session/console.h"
+#include "client/core_threads.h"
 #include "launch/step_client.h"
 #include "model/text.h"
 #include "model/time_text.h"
@@ -46,6 +47,8 @@ launch::StepClient::Setup client_setup(const StepWork& work, const RunOptions& o
                                   .input = input.descriptor};
   setup.start.tasks_share_gpus = work.gpus_per_node != 0;
   setup.start.gpus_per_task = std::max(work.spec.shape.gpus_per_task, work.gpus_per_node);
+  setup.start.binding.one_thread_per_core =
+      !options.session.login && client::step_leaves_threads_idle(work.spec, *work.granted.job.spec);
   setup.start.variables = work.variables;
   setup.start.name = work.spec.name;
   setup.start.login = options.session.login;

@@ -41,6 +41,13 @@ bool has_name(const std::vector<KnownCluster>& clusters, std::string_view name) 
   return std::ranges::find(clusters, name, &KnownCluster::name) != clusters.end();
 }
 
+// A job knows its cluster by the configuration's name, which need not be this host's name for it.
+bool is_own_cluster(std::string_view name) {
+  const char* own = std::getenv("SLURM_CLUSTER_NAME");
+  return own != nullptr && name == own && is_set("ROTA_JOB_ID") && is_set("ROTA_SOCKET") &&
+         ::access(agent_socket().c_str(), F_OK) == 0;
+}
+
 std::vector<std::string> names_of(const std::vector<KnownCluster>& clusters) {
   std::vector<std::string> names;
   names.reserve(clusters.size());
@@ -143,12 +150,14 @@ Result<std::vector<KnownCluster>> find_clusters(std::string_view names) {
   }
   std::vector<KnownCluster> found;
   for (const std::string_view name : split(names, ',')) {
-    const auto cluster = std::ranges::find(known, name, &KnownCluster::name);
+    const auto cluster = is_own_cluster(name) && !known.empty()
+                             ? known.begin()
+                             : std::ranges::find(known, name, &KnownCluster::name);
     if (cluster == known.end()) {
       return fail("there is no cluster {}; this host reaches {}", in_quotes(name),
                   known.empty() ? "none" : join(names_of(known), ", "));
     }
-    if (!has_name(found, name)) found.push_back(*cluster);
+    if (!has_name(found, cluster->name)) found.push_back(*cluster);
   }
   return found;
 }

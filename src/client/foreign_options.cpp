@@ -26,8 +26,6 @@ constexpr std::string_view kRemove = "remove it";
 constexpr std::string_view kCountCpus = "ask for CPUs with -c and --ntasks-per-node";
 constexpr std::string_view kCountGpus = "ask for GPUs with --gpus-per-node";
 constexpr std::string_view kInScript = "start the container in the script";
-constexpr std::string_view kOwnCores =
-    "a CPU is a hardware thread, so give each task whole cores with -c, and srun --cpu-bind=cores";
 constexpr std::string_view kNameNodes = "select nodes with -C or -w";
 
 // One with no reason asks for what Rota does anyway.
@@ -37,7 +35,6 @@ constexpr auto kHarmless = std::to_array<ForeignOption>({
     {"extra", 0, kAny, "only -C selects nodes by their properties"},
     {"kill-on-invalid-dep", 0, kAny, "a job whose dependency cannot be met is cancelled", "yes,y",
      "no,n"},
-    {"prefer", 0, kAny, "only -C selects features"},
     {"profile", 0, kAny, kNoProfile, "none"},
     {"qos", 'q', kAny, "this cluster has queues (-p), but no QOS", "normal"},
     {"stepmgr", 0, ""},
@@ -59,7 +56,7 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"context", 0, kAny, kRemove},
     {"contiguous", 0, "", kNameNodes},
     {"core-spec", 'S', kAny, kCountCpus, "0"},
-    {"cores-per-socket", 0, kAny, kNameNodes},
+    {"cores-per-socket", 0, kAny, kNameNodes, "1"},
     {"cpu-freq", 0, kAny, kRemove},
     {"deadline", 0, kAny, "`rota when` tells when the job would start"},
     {"external", 0, "", kRemove},
@@ -69,12 +66,10 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"gpu-freq", 0, kAny, kRemove},
     {"gpus-per-socket", 0, kAny, kCountGpus},
     {"gres-flags", 0, kAny, kRemove, "disable-binding,allow-task-sharing"},
-    {"hint", 0, kAny, kOwnCores, "multithread"},
     {"mcs-label", 0, kAny, "use --exclusive"},
     {"mem-bind", 0, kAny, "start the program with numactl", "none,no"},
     {"mem-update", 0, kAny, kRemove},
     {"no-kill", 'k', "[=off]", "a job ends when one of its nodes fails", "off"},
-    {"ntasks-per-core", 0, kAny, kOwnCores},
     {"ntasks-per-socket", 0, kAny, kCountCpus},
     {"overcommit", 'O', "", "every task has a CPU of its own"},
     {"power", 0, kAny, kRemove},
@@ -82,12 +77,11 @@ constexpr auto kRefused = std::to_array<ForeignOption>({
     {"resources", 0, kAny, "ask for counted resources with -L"},
     {"resv-ports", 0, "[=COUNT]", kRemove},
     {"segment", 0, kAny, kNameNodes},
-    {"sockets-per-node", 0, kAny, kNameNodes},
+    {"sockets-per-node", 0, kAny, kNameNodes, "1"},
     {"spread-job", 0, "", "ask for the nodes with -N"},
     {"spread-segments", 0, "", kNameNodes},
     {"switches", 0, kAny, kNameNodes},
     {"thread-spec", 0, kAny, kCountCpus},
-    {"threads-per-core", 0, kAny, kOwnCores},
     {"tres-bind", 0, kAny, "--gpus-per-task gives each task its own", "gres/gpu:none"},
     {"uid", 0, kAny, "submit as that user"},
 });
@@ -130,6 +124,11 @@ Result<void> keep_binding(JobSpec& spec, std::string_view value) {
   return {};
 }
 
+// For settle_on_cluster().
+Result<void> keep_preference(JobSpec& spec, std::string_view value) {
+  return parse_constraint(value).map([&](const auto&) { set_annotation(spec, "prefer", value); });
+}
+
 Result<void> check_oom_kill(std::string_view value) {
   if (value.empty() || value == "1") return {};
   return fail("a job that runs out of memory always ends as a whole; write --oom-kill-step=1");
@@ -139,12 +138,14 @@ Result<void> check_oom_kill(std::string_view value) {
 
 void add_foreign_options(std::vector<Option>& table, JobSpec& spec) {
   const auto bind = [&spec](std::string_view value) { return keep_binding(spec, value); };
-  table.reserve(table.size() + kHarmless.size() + kRefused.size() + 5);
+  table.reserve(table.size() + kHarmless.size() + kRefused.size() + 6);
   table.insert(table.end(),
                {{"distribution", 'm', kAny, "",
                  [&spec](std::string_view value) { return keep_distribution(spec, value); }},
                 {"cpu-bind", 0, kAny, "", bind},
                 {"cpu_bind", 0, kAny, "", bind},
+                {"prefer", 0, kAny, "",
+                 [&spec](std::string_view value) { return keep_preference(spec, value); }},
                 {"oom-kill-step", 0, "[=1]", "", check_oom_kill},
                 {"ignore-pbs", 0, "", "", no_effect()}});  // The reader of scripts looks for it.
   for (const ForeignOption& option : kHarmless) {

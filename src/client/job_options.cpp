@@ -1,15 +1,14 @@
 #include "client/job_options.h"
 
-#include <algorithm>
 #include <array>
 
+#include "client/core_threads.h"
 #include "client/foreign_options.h"
 #include "client/gpu_options.h"
 #include "client/option_values.h"
+#include "client/resource_options.h"
 #include "client/site_options.h"
-#include "model/annotations.h"
 #include "model/bind_text.h"
-#include "model/host_list.h"
 #include "model/limits.h"
 #include "model/slurm_dates.h"
 #include "model/text.h"
@@ -21,43 +20,8 @@ namespace {
 using Text = std::string_view;
 
 template <typename Target, typename Value>
-Result<void> store(Target& target, Result<Value> parsed) {
-  if (!parsed) return pass_on(parsed);
-  target = std::move(*parsed);
-  return {};
-}
-
-template <typename Target, typename Value>
 Result<void> assign(Target& target, const Value& value) {
   target = value;
-  return {};
-}
-
-Result<void> set_nodes(JobRequest& request, Text text) {
-  const Result<NodeRange> range = parse_node_range(text);
-  if (!range) return pass_on(range);
-  request.spec.shape.min_nodes = range->least;
-  request.spec.shape.max_nodes = range->most;
-  return {};
-}
-
-Result<void> set_time(JobRequest& request, Text text) {
-  const Result<Duration> limit = parse_time_limit(text);
-  if (!limit) return pass_on(limit);
-  request.spec.limit = *limit;
-  // On a command line such limits are everyday tests. A script that has one more likely meant
-  // hours.
-  const std::vector<Text> parts = split(text, ':');
-  const std::uint64_t minutes = parse_unsigned(parts[0]).value_or(0);
-  if (request.in_script && minutes >= 1 && parts.size() <= 2 &&
-      minutes <= (parts.size() == 1 ? 4 : 2)) {
-    request.spec.warnings.push_back(compose("--time={0} is {1}; for hours write --time={0}{2}",
-                                            text, format_duration(*limit),
-                                            parts.size() == 1 ? "h" : ":00"));
-  } else if (*limit == kMaxDuration) {
-    request.spec.warnings.push_back(compose("every job has a time limit, so --time={} asks for {}",
-                                            text, format_duration(*limit)));
-  }
   return {};
 }
 
@@ -67,75 +31,6 @@ Result<void> set_begin(JobRequest& request, Text text) {
   const std::optional<std::string> date = with_year_first(text, now, Looking::Ahead);
   const Result<Time> other = time || !date ? time : parse_time(*date, now);
   return store(request.spec.begin, other ? other : time);
-}
-
-Result<void> set_memory(JobRequest& request, Text option, Text text) {
-  constexpr Mebibytes kSuspiciouslySmall = 64;
-  const Result<Mebibytes> size = parse_memory(text);
-  if (!size) return pass_on(size);
-  if (*size > 0 && *size <= kSuspiciouslySmall && parse_unsigned(text)) {
-    request.spec.warnings.push_back(
-        compose("--{0}={1} is {1} MiB; for gigabytes write --{0}={1}G", option, text));
-  }
-  request.memory_per_gpu.reset();
-  set_annotation(request.spec, "mem-per-gpu", "");
-  Shape& shape = request.spec.shape;
-  shape.memory_per_node.reset();
-  shape.memory_per_cpu.reset();
-  (option == "mem" || *size == 0 ? shape.memory_per_node : shape.memory_per_cpu) = *size;
-  return request.choose("memory", option);
-}
-
-Result<void> set_cpus_per_task(JobRequest& request, Text text) {
-  request.cpus_per_gpu.reset();
-  set_annotation(request.spec, "cpus-per-gpu", "");
-  return store(request.spec.shape.cpus_per_task, parse_count(text)).and_then([&] {
-    return request.choose("cpus", "cpus-per-task");
-  });
-}
-
-// cpu=4,gres/gpu=1, or with colons as Slurm once had it.
-Result<void> set_task_resources(JobRequest& request, Text list) {
-  for (const Text item : split(list, ',')) {
-    const std::size_t kind = item.starts_with("gres") ? 5 : 0;
-    const std::size_t end = item.find_first_of("=:", kind);
-    const Text name = end == Text::npos ? item : item.substr(kind, end - kind);
-    if (end == Text::npos || (name != "cpu" && name != "gpu")) {
-      return fail("Rota does not support '{}'; write cpu=COUNT or gres/gpu=COUNT", item);
-    }
-    std::string count{item.substr(end + 1)};
-    std::replace(count.begin(), count.end(), '=', ':');
-    const Result<void> set = name == "cpu" ? set_cpus_per_task(request, count)
-                                           : set_total_gpus(request, "gpus-per-task", count);
-    if (!set) return set;
-  }
-  set_annotation(request.spec, "tres-per-task", list);
-  return {};
-}
-
-Result<void> set_exclusive(JobRequest& request, Text text) {
-  if (!text.empty()) {
-    if (text != "user" && text != "mcs" && text != "exclusive") {
-      return fail("'{}' is not a kind of exclusion; write --exclusive", text);
-    }
-    if (text != "exclusive") {
-      request.spec.warnings.push_back(compose("--exclusive={} takes whole nodes", text));
-    }
-  }
-  request.spec.shape.sharing = Sharing::Exclusive;
-  return request.choose("sharing", "exclusive");
-}
-
-Result<void> set_shared(JobRequest& request, Text /*unused*/) {
-  request.spec.shape.sharing = Sharing::TimeShared;
-  return request.choose("sharing", "shared");
-}
-
-// As in Slurm, a value with a slash names a file.
-Result<void> set_hosts(std::vector<std::string>& hosts, std::string& file, Text text) {
-  hosts.clear();
-  file = text.find('/') == Text::npos ? "" : text;
-  return text.empty() || !file.empty() ? Result<void>{} : store(hosts, parse_host_list(text));
 }
 
 Result<void> set_open_mode(JobRequest& request, Text text) {
@@ -359,6 +254,7 @@ std::vector<Option> with_job_options(std::vector<Option> own, JobRequest& reques
     }
   }
   add_site_options(own, request.spec, kind);
+  add_thread_options(own, request.spec);
   add_foreign_options(own, request.spec);
   return own;
 }

@@ -32,6 +32,19 @@ Result<void> check_folder(std::string_view what, const std::string& path) {
               shell_quoted(path));
 }
 
+// The job makes what is missing, so the nearest folder that exists must let it.
+Result<void> check_can_make(const std::string& folder) {
+  std::string parent = folder;
+  while (parent.size() > 1 && ::access(parent.c_str(), F_OK) != 0 &&
+         (errno == ENOENT || errno == ENOTDIR)) {
+    parent.resize(std::max<std::size_t>(parent.rfind('/'), 1));
+  }
+  if (auto checked = check_folder("output folder", parent); !checked) return checked;
+  if (::access(parent.c_str(), W_OK) == 0) return {};
+  return fail("the output folder {} cannot be made, since you cannot write to {}; name another",
+              folder, parent);
+}
+
 // Only the part before the first % can be checked: some tools make the rest once they know the id.
 Result<void> check_output(JobSpec& spec, const std::string& pattern) {
   if (pattern.empty()) return {};
@@ -46,6 +59,10 @@ Result<void> check_output(JobSpec& spec, const std::string& pattern) {
   const std::string folder = pattern.ends_with('/') && mark == std::string::npos
                                  ? path
                                  : path.substr(0, std::max<std::size_t>(slash, 1));
+  // A folder named $HOME or ~ is a slip.
+  const bool makes = spec.make_folders && !pattern.ends_with('/') && !pattern.starts_with('~') &&
+                     pattern.find('$') == std::string::npos;
+  if (makes && ::access(folder.c_str(), F_OK) != 0) return check_can_make(folder);
   if (auto checked = check_folder("output folder", folder); !checked) return checked;
   if (path.find('/', slash + 1) == std::string::npos && ::access(folder.c_str(), W_OK) != 0) {
     spec.warnings.push_back(compose(

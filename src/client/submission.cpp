@@ -111,6 +111,10 @@ struct Sources {
   }
 };
 
+bool names_folder(std::string_view path) {
+  return path.find('/') != std::string_view::npos && !path.starts_with("/dev/null");
+}
+
 // Clusters number their jobs alike, and may share the folder.
 std::string output_stem(Submitter submitter, const KnownCluster& cluster) {
   if (submitter == Submitter::Sbatch) return "slurm";
@@ -184,6 +188,8 @@ Result<std::vector<Candidate>> prepare_submission(const Command& command, const 
       if (!extras) return pass_on(extras);
     }
     JobSpec& draft = request.spec;
+    draft.make_folders =
+        submitter == Submitter::Sbatch && (names_folder(draft.output) || names_folder(draft.error));
     if (draft.output.empty() && submitter != Submitter::Quote) {
       draft.output =
           compose("{}-{}.out", output_stem(submitter, cluster), draft.array ? "%A_%a" : "%j");
@@ -196,7 +202,7 @@ Result<std::vector<Candidate>> prepare_submission(const Command& command, const 
 }
 
 Result<wire::Accepted> send_submission(Connection& cluster, wire::SubmitRequest submission) {
-  if (auto chosen = choose_queue(cluster, submission.spec); !chosen) return pass_on(chosen);
+  if (auto chosen = settle_on_cluster(cluster, submission.spec); !chosen) return pass_on(chosen);
   if (!submission.spec.no_shared_files && !submission.spec.input.empty()) {
     Result<wire::Accepted> accepted = cluster.submit(submission);
     if (accepted || accepted.error().kind != ErrorKind::WrongState) return accepted;

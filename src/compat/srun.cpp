@@ -10,6 +10,7 @@
 #include "cli/promise_text.h"
 #include "cli/run.h"
 #include "cli/run_cluster.h"
+#include "client/queue_choice.h"
 #include "compat/slurm_words.h"
 #include "compat/steps/input_variables.h"
 #include "compat/steps/slurm_wording.h"
@@ -80,9 +81,12 @@ Result<Quote> quote_new_job(cli::RunOptions& options, const SrunWording& wording
   options.job.spec.interactive = true;
   if (options.job.spec.name.empty()) options.job.spec.name = "allocation";
   const auto describe = [&options] { return client::finish_spec(options.job); };
-  const Result<JobSpec> spec = cli::place_new_job(options, wording, describe).and_then(describe);
+  Result<JobSpec> spec = cli::place_new_job(options, wording, describe).and_then(describe);
   Result<client::Connection> connection = spec ? client::Connection::open() : pass_on(spec);
-  return connection ? connection->quote(*spec) : pass_on(connection);
+  if (!connection) return pass_on(connection);
+  return client::settle_on_cluster(*connection, *spec).and_then([&] {
+    return connection->quote(*spec);
+  });
 }
 
 int test_only(cli::RunOptions& options, const SrunWording& wording) {

@@ -131,7 +131,8 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
       state_.cluster,
       {name, hello.detected, std::move(hello.incarnation), std::move(hello.address),
        std::move(hello.running), std::move(hello.ended), std::move(hello.networks),
-       std::move(hello.failures), std::move(hello.devices), std::move(hello.allocation)},
+       std::move(hello.failures), std::move(hello.devices), std::move(hello.allocation),
+       hello.threads_per_core},
       state_.now());
   state_.node_sessions.resize(state_.cluster.nodes.size());
   state_.node_sessions[number(*session->node)] = session;

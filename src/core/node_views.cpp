@@ -56,7 +56,8 @@ NodeView view_of(const Cluster& cluster, const NodeStatus& node) {
                 .drain = record.drain,
                 .fault = record.fault,
                 .illness = record.illness,
-                .networks = record.networks};
+                .networks = record.networks,
+                .threads_per_core = record.threads_per_core};
   for (const JobId id : node.jobs) {
     const Job& job = cluster.jobs.at(id);
     view.used = view.used + std::ranges::find(job.nodes, record.id, &NodeShare::node)->resources;

@@ -184,6 +184,7 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
     cluster.effects.emplace_back(ForgetRun{id, report.run});
   }
   reconcile(cluster, node, arrival, rebooted);
+  node.record.threads_per_core = std::max(arrival.threads_per_core, 1U);
   take_findings(cluster, node,
                 {arrival.detected, arrival.networks, arrival.failures, arrival.devices});
   if (cluster.recovering_until && !awaits_nodes(cluster)) cluster.recovering_until.reset();

@@ -21,6 +21,7 @@ struct Arrival {
   std::vector<std::string> failures;  // Of its health checks.
   std::vector<DeviceFinding> devices;
   std::optional<Allocation> allocation;
+  std::uint32_t threads_per_core = 1;
 };
 
 // Events.

@@ -158,6 +158,19 @@ std::vector<CpuList> group_cpus(const CpuList& cpus, BindingUnit unit) {
   return groups;
 }
 
+Result<CpuList> first_threads(const std::vector<CpuList>& cores, std::uint64_t needed) {
+  if (cores.size() < needed) {
+    return fail(
+        "with one thread of each core the step needs {} cores on this node, but the job has {}; "
+        "give the job more CPUs, or the step --hint=multithread",
+        needed, cores.size());
+  }
+  CpuList firsts;
+  firsts.reserve(cores.size());
+  for (const CpuList& core : cores) firsts.push_back(core.front());
+  return firsts;
+}
+
 Result<std::vector<BoundTask>> bind_tasks(const CpuBinding& binding,
                                           const std::vector<CpuList>& groups, std::uint32_t tasks,
                                           std::uint32_t cpus_per_task,

@@ -21,6 +21,9 @@ Result<CpuBinding> parse_cpu_binding(std::string_view text);
 // `cpus` in groups that share a core, a socket or memory.
 std::vector<CpuList> group_cpus(const CpuList& cpus, BindingUnit unit);
 
+// The first thread of each of `cores`. It fails if they are fewer than `needed`.
+Result<CpuList> first_threads(const std::vector<CpuList>& cores, std::uint64_t needed);
+
 // Gives each of `tasks` the least used of `groups`, as many as it needs. `others` are the tasks
 // that the job has bound on this node already.
 Result<std::vector<BoundTask>> bind_tasks(const CpuBinding& binding,

@@ -26,7 +26,7 @@ constexpr auto kJobVariables = std::to_array<std::string_view>({
     "SLURM_NODEID=", "SLURM_NODELIST=", "SLURM_NODE_ALIASES=", "SLURM_NPROCS=", "SLURM_NTASKS",
     "SLURM_PRIO_PROCESS=", "SLURM_PROCID=", "SLURM_RESTART_COUNT=", "SLURM_SRUN_COMM_",
     "SLURM_STEP", "SLURM_SUBMIT_", "SLURM_TASKS_PER_NODE=", "SLURM_TASK_PID=", "SLURM_TOPOLOGY_",
-    "SLURM_TRES_PER_TASK=", "SLURM_UMASK=", "SLURM_WORKING_CLUSTER="});
+    "SLURM_THREADS_PER_CORE=", "SLURM_TRES_PER_TASK=", "SLURM_UMASK=", "SLURM_WORKING_CLUSTER="});
 // clang-format on
 
 // By the annotation that each shows.
@@ -35,9 +35,12 @@ constexpr auto kOptionVariables = std::to_array<std::pair<std::string_view, std:
     {"cpu-bind", "SLURM_CPU_BIND"},
     {"cpus-per-gpu", "SLURM_CPUS_PER_GPU"},
     {"distribution", "SLURM_DISTRIBUTION"},
+    {"hint", "SLURM_HINT"},
     {"mem-per-gpu", "SLURM_MEM_PER_GPU"},
+    {"ntasks-per-core", "SLURM_NTASKS_PER_CORE"},
     {"ntasks-per-gpu", "SLURM_NTASKS_PER_GPU"},
     {"profile", "SLURM_PROFILE"},
+    {"threads-per-core", "SLURM_THREADS_PER_CORE"},
     {"tres-per-task", "SLURM_TRES_PER_TASK"},
 });
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/limits.h"
+#include "model/resources.h"
 #include "model/text.h"
 
 namespace rota::launch {
@@ -33,6 +35,25 @@ std::uint32_t room_for_tasks(const StepRequest& request, const StepNode& node, s
   return std::min(room, request.tasks_per_node.value_or(room));
 }
 
+// How many of `tasks` fit in `memory`.
+std::uint32_t fitting_tasks(const StepRequest& request, Mebibytes memory, std::uint32_t tasks) {
+  const Mebibytes first = step_memory(request, 1);
+  if (first <= 0) return tasks;
+  if (first > memory) return 0;
+  if (request.memory_per_node > 0) return tasks;
+  return static_cast<std::uint32_t>(std::min<Mebibytes>(tasks, memory / first));
+}
+
+Result<void> check_memory(const StepRequest& request, const std::vector<StepNode>& nodes) {
+  Mebibytes most = 0;
+  for (const StepNode& node : nodes) most = std::max(most, node.memory);
+  if (fitting_tasks(request, most, 1) > 0) return {};
+  return fail(
+      "the step asks for {} of memory on a node, and the job has {}; ask for less, or give the job "
+      "more",
+      format_memory(step_memory(request, 1)), format_memory(most));
+}
+
 Result<Candidates> find_candidates(const StepRequest& request, const std::vector<StepNode>& nodes) {
   std::set<std::string> missing(request.named_nodes.begin(), request.named_nodes.end());
   const std::set<std::string> excluded(request.excluded_nodes.begin(),
@@ -46,18 +67,22 @@ Result<Candidates> find_candidates(const StepRequest& request, const std::vector
   for (std::size_t index = request.first_node.value_or(0); index < nodes.size(); ++index) {
     const StepNode& node = nodes[index];
     const bool named = missing.erase(node.name) > 0;
-    const std::uint32_t room = room_for_tasks(request, node, cpus);
+    const std::uint32_t room =
+        fitting_tasks(request, node.memory, room_for_tasks(request, node, cpus));
     if (room == 0 || excluded.contains(node.name)) {
-      if (named) return fail("{} is excluded, or the job has too few CPUs there", node.name);
+      if (named)
+        return fail("{} is excluded, or the job has too few CPUs or too little memory there",
+                    node.name);
       continue;
     }
     const std::uint32_t busy = node.busy_cpus - (request.exclusive ? node.overlapped_cpus : 0);
     const std::uint32_t taken = (busy + cpus - 1) / cpus;
     const std::uint32_t whole = std::max(room, node.cpus / cpus);
+    const std::uint32_t idle = std::min(room, whole - std::min(whole, taken));
     candidates.push_back({.index = index,
                           .named = named,
                           .usual = request.tasks_per_node ? room : std::clamp(node.tasks, 1U, room),
-                          .idle = std::min(room, whole - std::min(whole, taken)),
+                          .idle = fitting_tasks(request, node.memory - node.busy_memory, idle),
                           .room = room});
   }
   if (!missing.empty()) return fail("{} is not one of the job's nodes", *missing.begin());
@@ -147,9 +172,18 @@ void distribute(Candidates& chosen, std::int64_t tasks, std::uint32_t plane) {
 
 }  // namespace
 
+Mebibytes step_memory(const StepRequest& request, std::uint32_t tasks) {
+  if (tasks == 0) return 0;
+  if (request.memory_per_node > 0) return std::min(request.memory_per_node, kMaxMemoryMib);
+  const Mebibytes each = std::clamp<Mebibytes>(request.memory_per_cpu, 0, kMaxMemoryMib);
+  const std::uint64_t cpus = std::uint64_t{tasks} * request.cpus_per_task.value_or(1);
+  return each * static_cast<Mebibytes>(std::min<std::uint64_t>(cpus, kMaxCount));
+}
+
 Result<std::optional<std::vector<std::uint32_t>>> place_step(const StepRequest& request,
                                                              const std::vector<StepNode>& nodes) {
   if (request.tasks == 0U || request.tasks_per_node == 0U) return fail("a step needs a task");
+  if (const Result<void> fits = check_memory(request, nodes); !fits) return pass_on(fits);
   Result<Candidates> candidates = find_candidates(request, nodes);
   if (!candidates) return pass_on(candidates);
   const Result<std::size_t> count = count_nodes(request, *candidates);

@@ -18,7 +18,12 @@ struct StepNode {
   std::uint32_t cpus = 0;
   std::uint32_t busy_cpus = 0;  // Held by other steps; steps may overlap, so it may pass `cpus`.
   std::uint32_t overlapped_cpus = 0;  // Those of them for which no step waits.
+  Mebibytes memory = 0;
+  Mebibytes busy_memory = 0;  // What the steps that do not overlap have asked for.
 };
+
+// What so many of a step's tasks hold on one node.
+Mebibytes step_memory(const StepRequest& request, std::uint32_t tasks);
 
 // The number of tasks for each node, preferring idle CPUs. Fails if the step is larger than the
 // job. Empty if the step is exclusive and must wait.

@@ -141,8 +141,10 @@ Result<void> StepHost::obey(Session& session, std::string_view message) {
   if (start != nullptr) {
     if (Result<void> valid = check(*start); !valid) return valid;
     std::vector<BoundTask> bound;
+    const CpuBinding& binding = start->binding;
+    const bool binds = binding.unit != BindingUnit::None || binding.one_thread_per_core;
     for (const auto& [id, other] : sessions_) {
-      if (other.tasks && start->binding.unit != BindingUnit::None) other.tasks->list_bound(bound);
+      if (other.tasks && binds) other.tasks->list_bound(bound);
     }
     session.tasks = std::make_unique<StepTasks>(site_, containment_, [&session](const News& news) {
       session.stream.send(encode_news(news));
@@ -186,16 +188,19 @@ void StepHost::grant_waiting() {
   for (const NodeShare& share : site_.job().nodes) {
     nodes.push_back({site_.launch.node_names[nodes.size()], share.tasks,
                      static_cast<std::uint32_t>(share.resources.cpus)});
+    nodes.back().memory = share.resources.memory;
   }
-  const auto occupy = [&nodes](const StepLayout& layout) {
+  const auto occupy = [&nodes](const Client& holder) {
+    const StepLayout& layout = *holder.held;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const std::uint32_t cpus = layout.tasks[i] * layout.cpus_per_task.value_or(1);
       nodes[i].busy_cpus += cpus;
       if (layout.overlaps) nodes[i].overlapped_cpus += cpus;
+      if (!layout.overlaps) nodes[i].busy_memory += holder.held_memory[i];
     }
   };
   for (const Client& client : clients_) {
-    if (client.held) occupy(*client.held);
+    if (client.held) occupy(client);
   }
   for (Client& client : clients_) {
     if (!client.waiting) continue;
@@ -210,8 +215,11 @@ void StepHost::grant_waiting() {
                                client.waiting->exclusive,
                                client.waiting->overlaps,
                                client.waiting->overcommit};
+      client.held_memory.clear();
+      for (const std::uint32_t count : **tasks)
+        client.held_memory.push_back(step_memory(*client.waiting, count));
       client.waiting.reset();
-      occupy(*client.held);
+      occupy(client);
       client.socket.queue(
           encode_frame(Granted{site_.job(), site_.launch.node_names, *client.held}));
     }

@@ -55,6 +55,7 @@ class StepHost {
     std::optional<StepRequest> waiting;
     std::optional<StepLayout> held;
     bool closed = false;
+    std::vector<Mebibytes> held_memory;  // With `held`, for each node.
   };
 
   void receive(Client& client);

@@ -53,9 +53,12 @@ struct StepRequest {
   bool overcommit = false;                  // It may have more tasks than CPUs.
   bool impatient = false;                   // Fail rather than wait.
   std::optional<std::uint32_t> first_node;  // Take the job's nodes in a row, from this index.
+  // Of the job's, and 0 if not asked for. An exclusive step waits for it, but is not kept to it.
+  Mebibytes memory_per_node = 0;
+  Mebibytes memory_per_cpu = 0;
   ROTA_FIELDS(min_nodes, max_nodes, tasks, tasks_per_node, cpus_per_task, named_nodes,
               excluded_nodes, exclusive, plane, filling, overlaps, overcommit, impatient,
-              first_node)
+              first_node, memory_per_node, memory_per_cpu)
 };
 
 // Ranks count up through the nodes in the job's order.
@@ -89,7 +92,8 @@ struct CpuBinding {
   BindingUnit unit = BindingUnit::None;
   std::vector<std::vector<std::uint32_t>> listed;  // By local rank, and round again.
   bool verbose = false;
-  ROTA_FIELDS(unit, listed, verbose)
+  bool one_thread_per_core = false;  // Where cores have several, tasks are bound to the first.
+  ROTA_FIELDS(unit, listed, verbose, one_thread_per_core)
 };
 
 // The start-up protocols that a step's tasks can reach (launch/mpi/).

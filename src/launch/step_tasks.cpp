@@ -88,13 +88,31 @@ Result<StartedTask> StepTasks::start_with(const Start& order, const Task& task,
 Result<std::vector<BoundTask>> StepTasks::choose_cpus(const Start& order,
                                                       const std::vector<BoundTask>& others) const {
   const std::uint32_t tasks = order.layout.tasks[site_.launch.node_index];
-  if (order.binding.unit == BindingUnit::None) return std::vector<BoundTask>(tasks);
+  const CpuBinding& binding = order.binding;
+  const bool unbound = binding.unit == BindingUnit::None;
+  if (unbound && !binding.one_thread_per_core) return std::vector<BoundTask>(tasks);
+  const Shape& shape = site_.job().spec->shape;
   const CpuList given = containment_.cpus();
-  const std::uint32_t cpus_per_task =
-      order.layout.cpus_per_task.value_or(site_.job().spec->shape.cpus_per_task.value_or(1));
-  return bind_tasks(order.binding,
-                    group_cpus(given.empty() ? own_cpus() : given, order.binding.unit), tasks,
-                    cpus_per_task, others);
+  const CpuList cpus = given.empty() ? own_cpus() : given;
+  const std::optional<std::uint32_t> asked =
+      order.layout.cpus_per_task ? order.layout.cpus_per_task : shape.cpus_per_task;
+  const std::uint32_t each = asked.value_or(1);
+  const bool thins = binding.one_thread_per_core && binding.unit != BindingUnit::Listed;
+  const std::vector<CpuList> cores =
+      group_cpus(cpus, thins ? BindingUnit::Cores : BindingUnit::Threads);
+  if (cores.size() == cpus.size()) {
+    if (unbound) return std::vector<BoundTask>(tasks);
+    return bind_tasks(binding, group_cpus(cpus, binding.unit), tasks, each, others);
+  }
+  const Result<CpuList> firsts =
+      first_threads(cores, order.layout.overcommit ? 0 : std::uint64_t{tasks} * each);
+  if (!firsts) return pass_on(firsts);
+  // A task of no stated size may want all cores, and other jobs may be on those of an unbound job.
+  const bool sized = asked || tasks == cores.size();
+  const bool alone = !given.empty() || shape.sharing == Sharing::Exclusive;
+  if (unbound && !(sized && alone)) return bind_tasks(binding, {*firsts}, tasks, each, others);
+  return bind_tasks(binding, group_cpus(*firsts, unbound ? BindingUnit::Threads : binding.unit),
+                    tasks, each, others);
 }
 
 void StepTasks::list_bound(std::vector<BoundTask>& bound) const {

@@ -19,7 +19,7 @@ struct Control {
   JobFilter filter;
   std::int32_t signal = 0;
   SignalScope scope = SignalScope::Everything;
-  bool hold = false;  // For Preempt: the job then waits for `rota release`.
+  bool hold = false;  // For Preempt and Requeue: the job then waits for `rota release`.
 
   ROTA_FIELDS(key, action, filter, signal, scope, hold)
 };

@@ -81,7 +81,7 @@ struct StepRecord {
   std::string nodes;  // A host list.
   std::uint32_t tasks = 0;
   std::uint32_t cpus = 0;
-  std::optional<ExitStatus> exit;  // The highest among its tasks. Empty if its client vanished.
+  std::optional<ExitStatus> exit;  // The highest among its tasks. Empty until one has ended.
   bool cancelled = false;          // It was cancelled, or ended with its job.
   Usage usage;
 
@@ -109,7 +109,7 @@ struct RunOutcome {
   std::string message;
   std::string node_fault;     // An admin's hook failed, before or after: why the node needs a look.
   bool checkpointed = false;  // The run was sent its checkpoint signal before it ended.
-  std::vector<StepRecord> steps;  // Only from the first node.
+  std::vector<StepRecord> steps;  // This node's part of each; see model/step_records.h.
 
   ROTA_FIELDS(cause, exit, at, usage, message, node_fault, checkpointed, steps)
 };

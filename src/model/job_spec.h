@@ -117,7 +117,8 @@ struct BindMount {
 // The scheduler for which a job was written, and so the variables that it gets.
 enum class Dialect : std::uint8_t { Slurm, Torque, PbsPro };
 
-// An option of another scheduler, kept so that its commands can show it again: "wckey", "Join_Path".
+// An option of another scheduler, kept so that its commands can show it again: "wckey",
+// "Join_Path".
 struct Annotation {
   std::string name;
   std::string value;
@@ -172,11 +173,14 @@ struct JobSpec {
   NoticeWishes notices;
   Dialect dialect = Dialect::Slurm;
   std::vector<Annotation> annotations;
+  bool make_folders = false;         // Those of `output` and `error`, if they are missing.
+  bool one_thread_per_core = false;  // The tasks of its steps leave a core's other threads idle.
   ROTA_FIELDS(name, queue, shape, limit, begin, dependency, array, interactive, requeue, directory,
               input, output, error, append, warning_signal, command, comment, submit_directory,
               submit_host, warnings, priority, before_hook, after_hook, no_shared_files, stage_in,
               stage_out, binds, root, sealed, build, ccm, limit_fitted, project, reservation,
-              application, checkpoint, quantum, notices, dialect, annotations)
+              application, checkpoint, quantum, notices, dialect, annotations, make_folders,
+              one_thread_per_core)
 };
 
 struct ResourceLimit {

@@ -63,8 +63,9 @@ struct Node {
   std::vector<DeviceFinding> devices;
   std::vector<DisabledDevice> disabled_devices;
   std::optional<Allocation> allocation;
+  std::uint32_t threads_per_core = 1;  // The most that one of its cores has.
   ROTA_FIELDS(id, name, detected, incarnation, address, down, removed, networks, drain, fault,
-              illness, ill_for_long, devices, disabled_devices, allocation)
+              illness, ill_for_long, devices, disabled_devices, allocation, threads_per_core)
 };
 
 }  // namespace rota

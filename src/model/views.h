@@ -142,8 +142,9 @@ struct NodeView {
   std::optional<Allocation> allocation;
   std::vector<std::string> reservations;  // Those that hold it now.
   std::string address;                    // HOST:PORT, where other agents reach it.
+  std::uint32_t threads_per_core = 1;
   ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
-              networks, allocation, reservations, address)
+              networks, allocation, reservations, address, threads_per_core)
 };
 
 }  // namespace rota

@@ -62,7 +62,8 @@ launch::StandardFiles standard_files(const launch::JobSite& site) {
           .error = expand(spec.error.empty() ? spec.output : spec.error),
           .append = spec.append || number(job.attempt) > 0,
           .private_tmp = site.private_tmp,
-          .make_folders = has_pattern_in_folder(spec.output) || has_pattern_in_folder(spec.error)};
+          .make_folders = spec.make_folders || has_pattern_in_folder(spec.output) ||
+                          has_pattern_in_folder(spec.error)};
 }
 
 // A child's peak memory starts at what its parent held when it forked.

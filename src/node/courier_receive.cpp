@@ -80,8 +80,11 @@ class Receiver {
   Result<void> open(const OpenStream& opening) {
     sink_.reset();
     limited_ = false;
-    return keep(open_stream_sink(rights_.stream_path(opening.stream), rights_.truncates(), receipt_,
-                                 opening.stream));
+    const std::string path = rights_.stream_path(opening.stream);
+    if (rights_.job().spec->make_folders) {
+      if (Result<void> made = os::make_directories(os::parent_path(path)); !made) return made;
+    }
+    return keep(open_stream_sink(path, rights_.truncates(), receipt_, opening.stream));
   }
 
   Result<void> open(const OpenFile& opening) {

@@ -26,8 +26,9 @@ struct Hello {
   std::vector<std::string> failures;
   std::vector<DeviceFinding> devices;
   std::optional<Allocation> allocation;
+  std::uint32_t threads_per_core = 1;
   ROTA_FIELDS(release, detected, incarnation, address, running, ended, networks, failures, devices,
-              allocation)
+              allocation, threads_per_core)
 };
 
 // A client's encoded Request, with the caller as the kernel named it.

@@ -50,6 +50,17 @@ TEST_CASE("a step prefers idle CPUs, and only an exclusive one waits for them") 
   CHECK(placed({.tasks = 2, .exclusive = true}, job(0, 2)) == Counts{2, 0});
 }
 
+TEST_CASE("an exclusive step waits for the memory that it asks for") {
+  const std::vector<StepNode> nodes{
+      {.name = "n1", .tasks = 4, .cpus = 4, .memory = 400, .busy_memory = 250}};
+  CHECK(placed({.tasks = 2, .exclusive = true, .memory_per_node = 150}, nodes) == Counts{2});
+  CHECK(placed({.tasks = 1, .exclusive = true, .memory_per_node = 200}, nodes).empty());
+  CHECK(placed({.tasks = 2, .exclusive = true, .memory_per_cpu = 100}, nodes).empty());
+  CHECK(placed({.tasks = 2, .memory_per_cpu = 100}, nodes) == Counts{2});
+  CHECK(!place_step({.tasks = 1, .memory_per_node = 401}, nodes));
+  CHECK(!place_step({.tasks = 3, .memory_per_cpu = 200}, nodes));
+}
+
 TEST_CASE("a step that is larger than its job is refused with the size that fits") {
   CHECK(refusal({.tasks = 9}).ends_with("-n 8 or fewer"));
   CHECK(refusal({.min_nodes = 3}).ends_with("-N 2 or fewer"));

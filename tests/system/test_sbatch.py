@@ -123,6 +123,40 @@ def test_file_names_have_the_last_digit_and_the_restart_count(c):
     assert c.read("named-7-0") == "ok\n"
 
 
+def test_missing_output_folders_are_made_when_the_job_starts(c):
+    job = sbatch(c, "-H", "-o", "logs/deep/%j.out", "-e", "errs/e", "--wrap", "echo a; echo b >&2")
+    assert not (c.work / "logs").exists()
+    c.rota("release", job)
+    c.wait(job)
+    assert (c.read(f"logs/deep/{job}.out"), c.read("errs/e")) == ("a\n", "b\n")
+    sbatch(c, "--no-shared-files", "-o", "carried/out", "--wrap", "echo c")
+    assert c.wait_for_file("carried/out") == "c\n"
+
+
+def test_an_output_folder_that_cannot_be_made_is_refused(c):
+    (c.work / "locked").mkdir(0o555)
+    c.write("plain", "")
+    for path, words in [("locked/a/out", "cannot write to"), ("plain/a/out", "is a file"),
+                        ("~/out", "not expanded"), ("$HOME/out", "not expanded")]:
+        assert words in refusal(c, "sbatch", "-o", path, "--wrap", "true")
+
+
+def test_a_preferred_feature_is_taken_unless_it_delays_the_job(c):
+    node = "echo $SLURMD_NODENAME"
+    assert output(c, "--prefer=a100", node) == "n2\n"
+    blocker = sbatch(c, "-w", "n2", "--exclusive", "--wrap", "sleep 600")
+    c.wait_for_state(blocker, "running")
+    assert output(c, "--prefer=a100", node) == output(c, "--prefer=unknown", node) == "n1\n"
+    c.run("scancel", blocker)
+    c.wait(blocker)
+
+
+def test_a_job_reaches_its_own_cluster_by_the_name_in_its_variable(c):
+    again = "sbatch -M $SLURM_CLUSTER_NAME -Q -W -o inner --wrap 'echo in'; cat inner"
+    step = "srun -M $SLURM_CLUSTER_NAME printenv SLURM_STEP_ID"
+    assert output(c, "", f"{again}; {step}") == "in\n0\n"
+
+
 def test_variables_may_come_from_a_descriptor(c):
     source, sink = os.pipe()
     os.write(sink, b"PIPED=yes\0")

@@ -39,6 +39,11 @@ def allocated(c, *options, script):
     return salloc, *map(int, salloc.stdout.readline().split())
 
 
+def test_srun_makes_missing_output_folders(c):
+    c.run("srun", "-o", "new/deep/%t.out", "echo", "made")
+    assert c.read("new/deep/0.out") == "made\n"
+
+
 @pytest.mark.parametrize("scope, heard", [("", ["task 0", "task 1"]), ("B:", ["script"])])
 def test_the_warning_signal_reaches_the_tasks_or_else_only_the_script(c, scope, heard):
     # Whoever hears it releases the others, which must not have heard it by then.

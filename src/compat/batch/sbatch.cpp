@@ -48,7 +48,7 @@ std::string estimate_line(const JobSpec& spec, Time start, std::string_view queu
 int print_quote(client::Connection& cluster, client::Pick& pick) {
   JobSpec& spec = pick.submission.spec;
   const Result<Quote> quote =
-      client::choose_queue(cluster, spec).and_then([&] { return cluster.quote(spec); });
+      client::settle_on_cluster(cluster, spec).and_then([&] { return cluster.quote(spec); });
   if (!quote) return report_refusal(quote.error(), spec);
   const Result<ClusterView> outline = cluster.call<ClusterView>(wire::ClusterRequest{});
   if (!outline) return report_refusal(outline.error(), spec);

@@ -157,7 +157,7 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {{"OverSubscribe", 2}, "", edit_sharing},
     {{"Partition", 2}, "partition"},
     {{"Priority", 2}, "", edit_priority},
-    {{"Prefer", 3}, "prefer"},
+    {{"Prefer", 3, kByFeatures}},
     {{"QOS", 2}, "qos"},
     {{"ReqNodes", 8}, "nodes"},
     {{"ReqNodeList", 8}, "nodelist"},

@@ -157,6 +157,7 @@ void notice_open_mode(std::vector<client::Option>& table, bool& given) {
 
 client::Command srun_command(SrunOptions& options) {
   options.run.filling = launch::Filling::Even;
+  options.run.counts_memory = true;
   client::Command command = cli::run_command("srun", options.run, client::ClusterUse::Slurm);
   std::vector<client::Option> own = with_common_options(working_options(options));
   add_other_options(own);

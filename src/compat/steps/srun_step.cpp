@@ -106,7 +106,8 @@ Result<void> SrunStep::settle_hosts() {
 // For a new job, a total of GPUs would choose the number of nodes.
 void SrunStep::set_gpus_aside() {
   client::JobRequest& job = options_.run.job;
-  job.memory_per_gpu.reset();  // A step has the job's memory.
+  if (std::exchange(job.memory_per_gpu, std::nullopt))
+    job.spec.warnings.emplace_back("--mem-per-gpu has no effect on a step; write --mem");
   if (!job.gpus || job.task_for_each_gpu) return;
   gpus_ = std::exchange(job.gpus, std::nullopt);
   if (const std::optional<std::uint64_t> each = std::exchange(job.cpus_per_gpu, std::nullopt)) {

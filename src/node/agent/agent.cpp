@@ -9,6 +9,7 @@
 #include "model/overloaded.h"
 #include "model/version.h"
 #include "node/agent/certificate_renewer.h"
+#include "node/agent/cpu_choice.h"
 #include "node/agent/gateway.h"
 #include "node/agent/health.h"
 #include "node/agent/log.h"
@@ -164,6 +165,7 @@ class Agent {
     const auto on_ready = [this, looks = std::make_shared<int>(2)] {
       if (--*looks == 0) loop_.post([this] { controller_.connect(); });
     };
+    threads_per_core_ = threads_per_core(detect_cpus());
     health_.start(site, on_ready);
     devices_.start(site, on_ready);
     outbox_.recover();
@@ -184,6 +186,7 @@ class Agent {
                         .failures = findings.failures,
                         .devices = findings.devices};
     message.allocation = options_.allocation;
+    message.threads_per_core = threads_per_core_;
     runs_.describe(message);
     return message;
   }
@@ -247,6 +250,7 @@ class Agent {
   std::string name_;
   bool compute_;
   std::string listening_at_;
+  std::uint32_t threads_per_core_ = 1;
   std::vector<std::string> shortfalls_;  // Of containment, as last logged.
   wire::EventLoop loop_;
   wire::Subscription patience_timer_;

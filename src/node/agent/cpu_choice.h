@@ -16,6 +16,8 @@ struct Cpu {
 
 // Those that this process may use, from hwloc, with neighbours side by side.
 std::vector<Cpu> detect_cpus();
+// The most that one core has, and at least 1.
+std::uint32_t threads_per_core(const std::vector<Cpu>& cpus);
 
 // The numbers of `count` CPUs, or of all if there are fewer; ascending. The least used go first, so
 // jobs overlap only on a node that declares more CPUs than it has. Among those it takes the fullest

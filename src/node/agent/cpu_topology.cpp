@@ -1,6 +1,8 @@
 // The one use of hwloc, in a file of its own so that the supervisor does not link it.
 #include <hwloc.h>
 
+#include <algorithm>
+#include <map>
 #include <memory>
 
 #include "node/agent/cpu_choice.h"
@@ -24,6 +26,13 @@ std::vector<Cpu> detect_cpus() {
                     .domain = static_cast<std::uint32_t>(::hwloc_bitmap_first(thread->nodeset))});
   }
   return cpus;
+}
+
+std::uint32_t threads_per_core(const std::vector<Cpu>& cpus) {
+  std::map<std::uint32_t, std::uint32_t> threads;
+  std::uint32_t most = 1;
+  for (const Cpu& cpu : cpus) most = std::max(most, ++threads[cpu.core]);
+  return most;
 }
 
 }  // namespace rota::node
