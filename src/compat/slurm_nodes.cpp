@@ -90,6 +90,12 @@ std::optional<NodeMark> slurm_node_reason(const NodeView& node) {
   return std::nullopt;
 }
 
+NodeAddress address_of(const NodeView& node) {
+  const std::size_t colon = node.address.rfind(':');
+  if (colon == std::string::npos) return {node.name, ""};
+  return {node.address.substr(0, colon), node.address.substr(colon + 1)};
+}
+
 std::vector<const NodeView*> partition_nodes(const QueueOutline& queue,
                                              const std::vector<NodeView>& nodes) {
   const std::set<std::string_view> named{queue.nodes.begin(), queue.nodes.end()};

@@ -34,6 +34,12 @@ std::string node_state_word(const SlurmNodeState& state, bool compact);
 // Why the node is down or drained. `by` is never empty, and `at` is kNever if it is not known.
 std::optional<NodeMark> slurm_node_reason(const NodeView& node);
 
+struct NodeAddress {
+  std::string host;  // The node's name if it has no address.
+  std::string port;  // Empty then.
+};
+NodeAddress address_of(const NodeView& node);
+
 // Those of `nodes` that the queue may use, in the same order.
 std::vector<const NodeView*> partition_nodes(const QueueOutline& queue,
                                              const std::vector<NodeView>& nodes);

@@ -12,6 +12,9 @@
 
 namespace rota::compat {
 
+// Of a field in a format.
+inline constexpr std::uint64_t kWidestColumn = 10'000;
+
 // "PD", "R".
 std::string_view state_code(JobState state);
 // Adds a list such as PD,running or all. Slurm's states that Rota lacks add nothing.

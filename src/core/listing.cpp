@@ -119,8 +119,10 @@ class Lister {
   bool has_own_view(const Job& task) const {
     if (names_task(query_, task)) return true;
     if (query_.without_tasks) return false;
-    return !query_.fold_arrays || task.state != JobState::Pending ||
-           task.hold != cluster_.jobs.at(task.task->array).hold;
+    if (!query_.fold_arrays || task.state != JobState::Pending) return true;
+    // The array's view cannot stand for a task that was held or updated by itself.
+    const Job& array = cluster_.jobs.at(task.task->array);
+    return task.hold != array.hold || (task.spec != array.spec && *task.spec != *array.spec);
   }
 
   // A task that was requeued or released after an earlier part showed its array.

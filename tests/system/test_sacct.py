@@ -82,8 +82,9 @@ def test_the_layouts_are_slurms(lab):
 
 def test_fields_tell_of_the_job_and_of_each_step(lab):
     assert sacct(lab, "jobid,nodelist,nnodes,ntasks,derivedexitcode,wckey,qos,timelimitraw",
-                 "-j", 1)[:4] == ["1|n[1-2]|2||0:9|key|normal|1590", "1.batch|n1|1|1||||",
+                 "-j", 1)[:4] == ["1|n[1-2]|2||3:0|key|normal|1590", "1.batch|n1|1|1||||",
                                   "1.0|n[1-2]|2|2||||", "1.1|n1|1|1||||"]
+    assert sacct(lab, "exclusive,oversubscribe,reqreservation,originalsluid", "-Xj1") == ["NO|OK||"]
     assert sacct(lab, "comment", "-Xj1") == [r"a\nb"]
     assert sacct(lab, "alloctres", "-Xj1") == ["billing=2,cpu=2,mem=4G,node=2"]
     for option, size in {"--noconvert": "4096M", "--units=k": "4194304K", "--units=T": "0.00T"
@@ -109,6 +110,7 @@ def test_bad_input_is_refused_with_its_cure(lab):
             "sacct -o jobid%2000000000": "up to 10000", "sacct -o %5": "names no field",
             "sacct -o " + "all," * 9: "at most 1000 fields", "sacct -j x": "'x'",
             "sacct -j 1.x": "7.batch", "sacct -j 1_[0-2000000000]": "4000000",
+            "sacct -j 1_[0-99999]": "sacct: error: at most 10000 tasks",
             "sacct -s sleeping": "'sleeping'", "sacct --units=X": "K, M, G",
             "sacct -S 13/45": "not a valid time", "sacct -S tomorrow": "is after end time",
             "sacct -u no-such-user": "Invalid user id", "sacct --json": "rota history --json",

@@ -87,6 +87,24 @@ def test_jobs_are_selected_by_what_they_hold_and_for_how_long(site):
         ["ST"], ["PD"], ["R"]]
 
 
+def test_a_job_with_no_qos_has_the_one_that_sacct_shows(site):
+    plain, urgent = (site.run("sbatch", "--parsable", "-H", *options, "--wrap", "true").stdout
+                     for options in ([], ["--qos=high"]))
+    assert site.run("squeue", "-ho%i", "-q", "normal").stdout == plain
+    assert site.run("squeue", "-ho%i", "-q", "high").stdout == urgent
+
+
+def test_a_wrong_request_does_not_read_as_an_absent_controller(site):
+    result = site.run("squeue", "-j", "1_[0-99999]", check=False)
+    assert result.returncode == 1
+    assert result.stderr.startswith("squeue: error: at most 10000 tasks")
+
+
+def test_sinfo_names_a_cluster_that_was_chosen(site):
+    title, _, name = lines(site, "sinfo", "-M", "all", "-o%V")
+    assert title == f"CLUSTER: {name}"
+
+
 def test_patterns_are_expanded_on_request(site):
     job = site.submit("-H", "-J", "run", "-a", "4-6", "-o", "%x.%A.%a", "--wrap", "true")
     assert lines(site, "squeue", "-hO", "stdout:") == [f"{site.work}/%x.%A.%a"]

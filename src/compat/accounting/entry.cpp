@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compat/step_refs.h"
 #include "model/text.h"
 
 namespace rota::compat::accounting {
@@ -124,11 +125,6 @@ ExitStatus exit_of(const Entry& entry) {
 
 std::string_view wait_reason(const JobView& view) {
   return view.job.state == JobState::Pending ? slurm_reason(view) : "None";
-}
-
-std::string qos_of(const JobSpec& spec) {
-  const std::string asked = annotation_of(spec, "qos");
-  return asked.empty() ? "normal" : asked;
 }
 
 }  // namespace rota::compat::accounting

@@ -11,9 +11,6 @@
 
 namespace rota::compat::accounting {
 
-// The job's script, as a step.
-inline constexpr std::uint32_t kBatchStep = 0xFFFF'FFFBU;
-
 // What holds for all rows of one cluster.
 struct Circumstances {
   std::string cluster;
@@ -73,8 +70,6 @@ std::string state_text(const Entry& entry);
 ExitStatus exit_of(const Entry& entry);
 // Why it waits; "None" once it has started.
 std::string_view wait_reason(const JobView& view);
-std::string qos_of(const JobSpec& spec);
-// The number, if it has no name.
 
 // All of each command's fields, by name.
 std::vector<Field<Entry>> sacct_fields();

@@ -5,7 +5,9 @@
 #include "client/option_values.h"
 #include "client/paths.h"
 #include "compat/accounting/entry.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
+#include "compat/step_refs.h"
 #include "model/host_list.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -21,13 +23,12 @@ bool is_step(const Entry& row) { return row.step != nullptr; }
 bool shows_request(const Entry& row) { return is_job(row) && !row.view->redacted; }
 
 std::string step_suffix(const Entry& row) {
-  if (is_job(row)) return {};
-  return row.step->number == kBatchStep ? ".batch" : compose(".{}", row.step->number);
+  return is_job(row) ? "" : "." + step_word(row.step->number);
 }
 
 std::string id_text(const Entry& row) { return row.label + step_suffix(row); }
 std::string raw_id(const Entry& row) { return to_string(number(row.job().id)) + step_suffix(row); }
-std::string task_count(const Entry& row) { return to_string(row.step->tasks); }
+std::string step_tasks(const Entry& row) { return to_string(row.step->tasks); }
 std::string zero_text(const Entry& /*row*/) { return "0"; }
 std::string unknown_text(const Entry& /*row*/) { return "Unknown"; }
 
@@ -68,9 +69,7 @@ Tres asked_for(const Entry& row) {
   const Shape& shape = row.spec().shape;
   Tres tres = tres_of(*row.view);
   if (shape.sharing == Sharing::PartNode || row.job().nodes.empty()) return tres;
-  std::int64_t tasks = 0;
-  for (const NodeShare& share : row.job().nodes) tasks += share.tasks;
-  tres.billing = tres.cpus = tasks * shape.cpus_per_task.value_or(1);
+  tres.billing = tres.cpus = task_count(*row.view) * shape.cpus_per_task.value_or(1);
   if (shape.memory_per_node > 0) tres.memory = *shape.memory_per_node * tres.nodes;
   if (shape.memory_per_cpu > 0) tres.memory = *shape.memory_per_cpu * tres.cpus;
   return tres;
@@ -80,15 +79,7 @@ std::string asked_cpus(const Entry& row) {
   return to_string(is_job(row) ? asked_for(row).cpus : cpus_of(row));
 }
 
-std::string exit_text(ExitStatus exit) { return compose("{}:{}", exit.code, exit.signal); }
-
-std::string derived_exit(const Entry& row) {
-  ExitStatus highest;
-  for (const StepRecord& step : row.job().steps) {
-    if (step.exit && step.exit->shell_status() > highest.shell_status()) highest = *step.exit;
-  }
-  return exit_text(highest);
-}
+std::string steps_exit(const Entry& row) { return exit_text(derived_exit(row.job())); }
 
 const Usage& usage_of(const Entry& row) { return is_job(row) ? row.job().usage : row.step->usage; }
 
@@ -154,7 +145,7 @@ Fields fields_of_all() {
       {{"NCPUS", 10, Fit::Whole}, cpu_count},
       {{"NNodes", 8, Fit::Whole}, node_count},
       {{"NodeList", 15}, node_list},
-      {{"NTasks", 8, Fit::Whole}, task_count, is_step},
+      {{"NTasks", 8, Fit::Whole}, step_tasks, is_step},
       {{"ReqCPUS", 8, Fit::Whole}, asked_cpus},
       {{"ReqNodes", 8}, node_count},
       {{"Start", 19, Fit::Cut},
@@ -171,7 +162,7 @@ Fields fields_of_all() {
 }
 
 Fields fields_of_jobs() {
-  return {{{"DerivedExitCode", 15}, derived_exit},
+  return {{{"DerivedExitCode", 15}, steps_exit},
           {{"GID", 6, Fit::Whole}, [](const Entry& row) { return to_string(row.job().owner.gid); }},
           {{"Group", 9}, [](const Entry& row) { return group_name(row.job().owner.gid); }},
           {{"Partition", 10}, [](const Entry& row) { return row.spec().queue; }},
@@ -194,15 +185,21 @@ Fields fields_of_requests() {
       {{"Comment", 14}, [](const Entry& row) { return row.spec().comment; }},
       {{"Constraints", 19},
        [](const Entry& row) { return client::format_constraint(row.spec().shape.features); }},
+      {{"Exclusive", 9},
+       [](const Entry& row) -> std::string {
+         return row.spec().shape.sharing == Sharing::Exclusive ? "NODE" : "NO";
+       }},
       {{"Extra", 14}, [](const Entry& row) { return annotation_of(row.spec(), "extra"); }},
       {{"Licenses", 10},
        [](const Entry& row) { return client::format_licenses(row.spec().shape.licenses); }},
+      {{"OverSubscribe", 13}, [](const Entry& row) { return sharing_word(row.spec().shape); }},
       {{"Priority", 10, Fit::Whole},
        [](const Entry& row) { return to_string(slurm_priority(row.job())); }},
       {{"QOS", 10}, [](const Entry& row) { return qos_of(row.spec()); }},
       {{"QOSREQ", 10}, [](const Entry& row) { return annotation_of(row.spec(), "qos"); }},
       {{"ReqMem", 10},
        [](const Entry& row) { return granted_size(asked_for(row).memory, row.units()); }},
+      {{"ReqReservation", 20}, [](const Entry& row) { return row.spec().reservation; }},
       {{"ReqTRES", 10}, [](const Entry& row) { return tres_text(asked_for(row), row.units()); }},
       {{"Reservation", 20}, [](const Entry& row) { return row.spec().reservation; }},
       {{"StdErr", 20}, stream_text<cli::Stream::Error, &JobSpec::error>},
@@ -217,14 +214,23 @@ Fields fields_of_requests() {
 }
 
 Fields unrecorded_fields() {
-  return {{{"AdminComment", 15}},  {{"AssocID", 7}, zero_text},
-          {{"AveDiskRead", 14}},   {{"AveDiskWrite", 14}},
-          {{"BlockID", 16}},       {{"Container", 19}},
-          {{"DBIndex", -21}},      {{"FailedNode", 8}},
-          {{"Flags", 19}},         {{"McsLabel", 12}},
-          {{"QOSRAW", 6}},         {{"ReservationId", 8}},
-          {{"SegmentSize", 11}},   {{"SLUID", 14}},
-          {{"SystemComment", 15}}, {{"WCKeyID", 10}, zero_text, is_job}};
+  return {{{"AdminComment", 15}},
+          {{"AssocID", 7}, zero_text},
+          {{"AveDiskRead", 14}},
+          {{"AveDiskWrite", 14}},
+          {{"BlockID", 16}},
+          {{"Container", 19}},
+          {{"DBIndex", -21}},
+          {{"FailedNode", 8}},
+          {{"Flags", 19}},
+          {{"McsLabel", 12}},
+          {{"OriginalSLUID", 14}},
+          {{"QOSRAW", 6}},
+          {{"ReservationId", 8}},
+          {{"SegmentSize", 11}},
+          {{"SLUID", 14}},
+          {{"SystemComment", 15}},
+          {{"WCKeyID", 10}, zero_text, is_job}};
 }
 
 // With those that both commands have. An abbreviation means the first that it fits.
@@ -259,7 +265,7 @@ std::vector<Field<Entry>> sstat_fields() {
                     {{"AveDiskWrite", 12}},
                     {{"JobID", -12}, id_text},
                     {{"Nodelist", 20}, node_list},
-                    {{"NTasks", 8, Fit::Whole}, task_count},
+                    {{"NTasks", 8, Fit::Whole}, step_tasks},
                     {{"Pids", 20}, [](const Entry& row) { return row.processes; }}});
 }
 

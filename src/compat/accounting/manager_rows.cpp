@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 
 namespace rota::compat::accounting {

@@ -11,9 +11,6 @@ namespace rota::compat::accounting {
 
 enum class Entity : std::uint8_t { Accounts, Associations, Clusters, Qualities, Users };
 
-// Rota has no qualities of service. This is the one that sacct shows for a job that names none.
-inline constexpr std::string_view kOnlyQos = "normal";
-
 struct ManagerRow {
   Entity entity{};
   std::string cluster;

@@ -6,12 +6,12 @@
 #include <cstdlib>
 
 #include "cli/output.h"
+#include "compat/slurm_words.h"
 #include "model/text.h"
 
 namespace rota::compat::accounting {
 namespace {
 
-constexpr std::uint64_t kWidestColumn = 10'000;
 constexpr std::size_t kMostColumns = 1000;
 
 bool is_spelt(std::string_view word, std::string_view name) {

@@ -122,6 +122,7 @@ int sacct(const std::vector<std::string>& arguments) {
     const Result<void> added = listing.add_cluster(cluster, options.circumstances);
     answered = answered || added.has_value();
     if (added) return 0;
+    if (added.error().kind == ErrorKind::Invalid) return report_as("sacct", added.error().message);
     return report_as("sacct", "Problem talking to the database: " + added.error().message);
   };
   const int status = on_each_cluster("sacct", visit);

@@ -6,6 +6,7 @@
 #include "compat/accounting/commands.h"
 #include "compat/accounting/manager_request.h"
 #include "compat/each_cluster.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "compat/accounting/past_time.h"
+#include "compat/job_facts.h"
 #include "model/host_list.h"
 #include "model/job_filter.h"
 #include "model/limits.h"
@@ -90,7 +91,7 @@ Result<void> Selection::add_groups(std::string_view list) {
 }
 
 Result<void> Selection::settle(Time now) {
-  for (const StepRef& ref : refs_) {
+  for (const JobOrStep& ref : refs_) {
     filter_.refs.push_back(ref.job);
     names_steps_ = names_steps_ || ref.step.has_value();
   }
@@ -175,7 +176,7 @@ bool Selection::takes(const Entry& job) const {
 }
 
 bool Selection::shows(const Job& job, std::optional<std::uint32_t> step) const {
-  return !names_steps_ || std::ranges::any_of(refs_, [&](const StepRef& ref) {
+  return !names_steps_ || std::ranges::any_of(refs_, [&](const JobOrStep& ref) {
     return (!ref.step || ref.step == step) && covers(ref.job, job);
   });
 }

@@ -7,7 +7,7 @@
 
 #include "client/option_values.h"
 #include "compat/accounting/entry.h"
-#include "compat/accounting/step_refs.h"
+#include "compat/step_refs.h"
 
 namespace rota::compat::accounting {
 
@@ -36,7 +36,7 @@ class Selection {
   bool has_attributes(const JobView& view) const;
 
   JobFilter filter_;  // Without the states, which here are those at any time in the window.
-  std::vector<StepRef> refs_;
+  std::vector<JobOrStep> refs_;
   bool names_steps_ = false;
   bool all_users_ = false;
   bool by_state_ = false;

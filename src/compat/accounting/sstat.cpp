@@ -5,7 +5,7 @@
 #include "cli/selection.h"
 #include "compat/accounting/commands.h"
 #include "compat/accounting/entry.h"
-#include "compat/accounting/step_refs.h"
+#include "compat/step_refs.h"
 #include "model/text.h"
 
 namespace rota::compat::accounting {
@@ -24,7 +24,7 @@ constexpr std::string_view kSstatFields =
 struct SstatOptions {
   Circumstances circumstances{.now = wall_clock()};
   TableStyle style;
-  std::vector<StepRef> refs;
+  std::vector<JobOrStep> refs;
   std::vector<std::string> fields;
   bool all_steps = false;
   bool by_node = false;
@@ -97,7 +97,7 @@ std::string row_of_step(const Report<Entry>& report, const Entry& job, const Ste
 }
 
 // Whether it had such a step.
-Result<bool> print_steps(client::Connection& cluster, const JobView& view, const StepRef& ref,
+Result<bool> print_steps(client::Connection& cluster, const JobView& view, const JobOrStep& ref,
                          const Report<Entry>& report, const SstatOptions& options) {
   if (view.redacted) return Failure{cli::belongs_to_another(view, "look at its processes")};
   const Result<cli::LiveSteps> live = cli::live_steps(cluster, view, true);
@@ -111,7 +111,7 @@ Result<bool> print_steps(client::Connection& cluster, const JobView& view, const
   return !steps.empty();
 }
 
-int print_job(client::Connection& cluster, const StepRef& ref, const Report<Entry>& report,
+int print_job(client::Connection& cluster, const JobOrStep& ref, const Report<Entry>& report,
               const SstatOptions& options) {
   const Result<std::vector<JobView>> views =
       cluster.list({.filter = {.refs = {ref.job}, .states = {JobState::Running}}});
@@ -155,7 +155,7 @@ int sstat(const std::vector<std::string>& arguments) {
   if (!cluster) return report_as("sstat", cluster.error().message);
   report->print_header();
   int status = 0;
-  for (const StepRef& ref : options.refs) {
+  for (const JobOrStep& ref : options.refs) {
     status = std::max(status, print_job(*cluster, ref, *report, options));
   }
   return status;

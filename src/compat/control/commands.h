@@ -1,16 +1,12 @@
 // scontrol's commands. Each takes the words that follow its own, and gives the exit status.
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
 #include "compat/control/words.h"
 
 namespace rota::compat::control {
-
-// Slurm's MinJobAge. Scripts wait for a job by asking for it until it is unknown.
-inline constexpr std::chrono::seconds kEndedJobsShown{300};
 
 int show(const Manner& manner, Words words);
 std::vector<Keyword> entity_keywords();

@@ -9,6 +9,7 @@
 #include "client/option_values.h"
 #include "compat/control/commands.h"
 #include "compat/control/record.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/limits.h"
 #include "model/text.h"

@@ -102,11 +102,26 @@ int order_jobs(const Manner& manner, Words words, Control order, bool only_own =
   for (JobFilter& filter : filters) {
     if (filter.refs.empty() && filter.names.empty()) continue;
     const Result<void> allowed = only_own ? check_own(*cluster, filter) : Result<void>{};
+    filter.states = order.filter.states;
     order.filter = std::move(filter);
     status |= allowed ? send_order(manner, *cluster, order)
                       : report_call(manner, "slurm_update", allowed.error());
   }
   return status;
+}
+
+// After the word Incomplete, only the jobs and tasks that are running.
+int requeue_jobs(const Manner& manner, Words words, bool hold) {
+  Control order{.action = Action::Requeue, .hold = hold};
+  if (Keyword{"Incomplete", 4}.matches(words.front())) {
+    order.filter.states = {JobState::Running};
+    words = words.subspan(1);
+  }
+  if (words.empty()) return report_mistake("name the jobs, as in `scontrol requeue Incomplete 7`");
+  if (lower_case(words.front()).starts_with("state=")) {
+    return report_mistake("Rota has no SpecialExit state; use requeuehold without State=");
+  }
+  return order_jobs(manner, words, std::move(order));
 }
 
 }  // namespace
@@ -123,15 +138,10 @@ int release(const Manner& manner, Words words) {
   return order_jobs(manner, words, {.action = Action::Release});
 }
 
-int requeue(const Manner& manner, Words words) {
-  return order_jobs(manner, words, {.action = Action::Requeue});
-}
+int requeue(const Manner& manner, Words words) { return requeue_jobs(manner, words, false); }
 
 int requeue_and_hold(const Manner& manner, Words words) {
-  if (lower_case(words.front()).starts_with("state=")) {
-    return report_mistake("Rota has no SpecialExit state; leave State= out, and the job is held");
-  }
-  return order_jobs(manner, words, {.action = Action::Requeue, .hold = true});
+  return requeue_jobs(manner, words, true);
 }
 
 int wait_for_job(const Manner& manner, Words words) {

@@ -6,6 +6,7 @@
 #include "cli/job_text.h"
 #include "cli/selection.h"
 #include "client/option_values.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 #include "model/text.h"
@@ -27,26 +28,13 @@ std::string state_words(const JobView& view) {
                  slurm_reason(view));
 }
 
-// An array's record stands for tasks that have not run, so its own run and exit are left out.
-bool has_run(const JobView& view) {
-  return !view.job.array && view.job.start && view.job.state != JobState::Pending;
-}
-
-ExitStatus exit_of(const JobView& view) {
-  return view.job.array ? ExitStatus{} : view.job.exit.value_or(ExitStatus{});
-}
-
 std::string run_time(const JobView& view, Time now) {
   return slurm_clock(has_run(view) ? cli::elapsed(view.job, now) : Duration{});
 }
 
 std::string span_words(const JobView& view) {
-  const Job& job = view.job;
-  std::optional<Time> start = has_run(view) ? job.start : cli::whole_second_up(view.expected);
-  std::optional<Time> end = job.end;
-  if (!start) start = end;
-  if (!end && start && job.spec->limit) end = *start + run_limit(job);
-  return compose("StartTime={} EndTime={}", slurm_time(start), slurm_time(end));
+  return compose("StartTime={} EndTime={}", slurm_time(start_time(view)),
+                 slurm_time(end_time(view)));
 }
 
 void add_node_list(Record& record, const JobView& view) {
@@ -66,24 +54,18 @@ void add_public_part(Record& record, const JobView& view, Time now) {
 void add_standing(Record& record, const JobView& view, bool details) {
   const Job& job = view.job;
   const JobSpec& spec = *job.spec;
-  const ExitStatus exit = exit_of(view);
   record.add("Priority={} Nice={} Account={} QOS={}", slurm_priority(job),
-             std::max(0, -spec.priority), or_null(spec.project),
+             -std::int64_t{spec.priority}, or_null(spec.project),
              or_null(annotation_of(spec, "qos")));
   record.add("{} Dependency={}", state_words(view), or_null(slurm_dependency(job)));
-  record.add("Requeue={:d} Restarts={} BatchFlag={:d} Reboot=0 ExitCode={}:{}", spec.requeue,
-             number(job.attempt), !spec.interactive, exit.code, exit.signal);
-  if (!details) return;
-  ExitStatus highest;
-  for (const StepRecord& step : job.steps) {
-    if (step.exit && step.exit->shell_status() > highest.shell_status()) highest = *step.exit;
-  }
-  record.add("DerivedExitCode={}:{}", highest.code, highest.signal);
+  record.add("Requeue={:d} Restarts={} BatchFlag={:d} Reboot=0 ExitCode={}", spec.requeue,
+             number(job.attempt), !spec.interactive, exit_text(script_exit(job)));
+  if (details) record.add("DerivedExitCode={}", exit_text(derived_exit(job)));
 }
 
 void add_times(Record& record, const JobView& view, Time now) {
   const Job& job = view.job;
-  const std::string eligible = slurm_time(job.eligible ? job.eligible : job.not_before);
+  const std::string eligible = slurm_time(eligible_time(job));
   record.add("RunTime={} TimeLimit={} TimeMin=N/A", run_time(view, now),
              slurm_clock(job.spec->limit.value_or(Duration{})));
   record.add("SubmitTime={} EligibleTime={}", slurm_time(job.submitted), eligible);
@@ -91,10 +73,6 @@ void add_times(Record& record, const JobView& view, Time now) {
   record.add("{} Deadline=N/A", span_words(view));
   record.add("SuspendTime=None SecsPreSuspend=0 LastSchedEval={} Scheduler=Main",
              slurm_time(has_run(view) ? job.start : job.promised_at.value_or(job.submitted)));
-}
-
-std::string devices_text(const Shape& shape, std::uint32_t count) {
-  return compose("{}:{}", shape.device_kind.empty() ? "gpu" : shape.device_kind, count);
 }
 
 // Nodes that have the same are told together. Which CPUs they are, only each node knows.
@@ -128,9 +106,7 @@ void add_size(Record& record, const JobView& view, bool details) {
   record.add("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={} ReqB:S:C:T=0:0:*:*",
              is_range ? compose("{}-{}", *shape.min_nodes, *shape.max_nodes)
                       : std::to_string(view.node_count),
-             view.cpu_count,
-             shape.tasks.value_or(view.node_count * shape.tasks_per_node.value_or(1)),
-             cpus_per_task);
+             view.cpu_count, task_count(view), cpus_per_task);
   record.add("TRES={}", slurm_tres(tres_of(view)));
   record.add("Socks/Node=* NtasksPerN:B:S:C={}:0:*:* CoreSpec=*", shape.tasks_per_node.value_or(0));
   if (details && has_run(view)) add_shares(record, view);
@@ -141,10 +117,8 @@ void add_size(Record& record, const JobView& view, bool details) {
              slurm_size(shape.memory_per_node.value_or(per_cpu)),
              slurm_size(shape.scratch_per_node));
   record.add("Features={} DelayBoot=00:00:00", or_null(client::format_constraint(shape.features)));
-  constexpr std::array<std::string_view, 3> kSharing{"OK", "NO", "YES"};
-  record.add("OverSubscribe={} Contiguous=0 Licenses={} Network={}",
-             kSharing.at(number(shape.sharing)), or_null(client::format_licenses(shape.licenses)),
-             or_null(shape.network));
+  record.add("OverSubscribe={} Contiguous=0 Licenses={} Network={}", sharing_word(shape),
+             or_null(client::format_licenses(shape.licenses)), or_null(shape.network));
 }
 
 void add_files(Record& record, const JobView& view) {

@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "compat/control/commands.h"
 #include "compat/control/job_record.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 

@@ -28,8 +28,7 @@ Tres tres_in(const Resources& resources, bool billed) {
 Record node_record(const NodeView& node, const ClusterSurvey& survey,
                    const std::vector<std::string>& partitions, bool details) {
   const std::string features = or_null(join(node.features, ","));
-  const std::size_t colon = node.address.rfind(':');
-  const bool has_port = colon != std::string::npos;
+  const NodeAddress address = address_of(node);
   Record record;
   record.add("NodeName={} CoresPerSocket=1 ", node.name);
   record.add("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad=N/A", node.used.cpus, node.total.cpus);
@@ -37,8 +36,8 @@ Record node_record(const NodeView& node, const ClusterSurvey& survey,
   record.add("ActiveFeatures={}", features);
   record.add("Gres={}", node.total.gpus == 0 ? "(null)" : compose("gpu:{}", node.total.gpus));
   if (details && node.total.gpus != 0) record.add("GresUsed=gpu:{}", node.used.gpus);
-  record.add("NodeAddr={} NodeHostName={} {}", has_port ? node.address.substr(0, colon) : node.name,
-             node.name, has_port ? compose("Port={} ", node.address.substr(colon + 1)) : "");
+  record.add("NodeAddr={} NodeHostName={} {}", address.host, node.name,
+             address.port.empty() ? "" : compose("Port={} ", address.port));
   record.add("RealMemory={} AllocMem={} FreeMem=N/A Sockets={} Boards=1", node.total.memory,
              node.used.memory, node.total.cpus);
   record.add("State={} ThreadsPerCore=1 TmpDisk={} Weight=1 Owner=N/A MCS_label=N/A",

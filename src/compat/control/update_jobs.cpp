@@ -1,5 +1,6 @@
 // `scontrol update JobId=...`.
-#include <set>
+#include <map>
+#include <memory>
 
 #include "cli/output.h"
 #include "cli/selection.h"
@@ -29,17 +30,21 @@ int update_job(const Manner& manner, client::Connection& cluster, const JobView&
 }
 
 // An array's record stands for all of its waiting tasks. Each running one is changed by itself.
+// So is one that differs from its array, since the array's change takes away what was its own.
 Result<std::vector<JobView>> jobs_to_update(client::Connection& cluster, const JobFilter& filter) {
   Result<std::vector<JobView>> views = cluster.list({.filter = filter});
   if (!views) return views;
   const bool names_tasks = !filter.refs.empty() && filter.refs.front().tasks;
-  std::set<JobId> arrays;
+  std::map<JobId, std::shared_ptr<const JobSpec>> arrays;
   std::vector<JobView> chosen;
   for (JobView& view : *views) {
     const Job& job = view.job;
     if (job.state == JobState::Completing || (job.array && names_tasks)) continue;
-    if (job.array) arrays.insert(job.id);
-    if (job.task && job.state == JobState::Pending && arrays.contains(job.task->array)) continue;
+    if (job.array) arrays.emplace(job.id, job.spec);
+    if (job.task && job.state == JobState::Pending) {
+      const auto array = arrays.find(job.task->array);
+      if (array != arrays.end() && *array->second == *job.spec) continue;
+    }
     chosen.push_back(std::move(view));
   }
   return chosen;

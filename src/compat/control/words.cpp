@@ -80,7 +80,10 @@ Failure bad_value(const Assignment& assignment, const Error& cause) {
 }
 
 Result<std::vector<JobRef>> read_job_list(std::string_view text) {
-  Result<std::vector<JobRef>> refs = cli::parse_job_refs({std::string{text}});
+  std::string list{trim(text)};
+  std::ranges::replace_if(
+      list, [](char letter) { return letter == ' ' || letter == '\n'; }, ',');
+  Result<std::vector<JobRef>> refs = cli::parse_job_refs({list});
   if (!refs || refs->empty()) return fail(ErrorKind::NotFound, "{} names no job", in_quotes(text));
   return refs;
 }

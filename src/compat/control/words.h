@@ -58,7 +58,7 @@ Result<void> check_plain(const Assignment& assignment);
 // "KEY=VALUE: " and the cause.
 Failure bad_value(const Assignment& assignment, const Error& cause);
 
-// 7, 7_3, 7_[1-3] or several between commas.
+// 7, 7_3, 7_[1-3] or several between commas or blanks.
 Result<std::vector<JobRef>> read_job_list(std::string_view text);
 
 // What the options have said.

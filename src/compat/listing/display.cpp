@@ -116,7 +116,9 @@ Result<Layout> chosen_layout(const Display& display, const Catalog& catalog,
 }
 
 int report_unreachable(std::string_view program, std::string_view opening, const Error& error) {
-  cli::remark(compose("{} Unable to contact slurm controller (connect failure)", opening));
+  if (error.kind != ErrorKind::Invalid) {
+    cli::remark(compose("{} Unable to contact slurm controller (connect failure)", opening));
+  }
   return report_as(program, error.message);
 }
 

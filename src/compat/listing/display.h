@@ -53,7 +53,8 @@ bool print_field_help(const Display& display, const Catalog& catalog, std::strin
 Result<Layout> chosen_layout(const Display& display, const Catalog& catalog,
                              std::string_view usual);
 
-// Writes "OPENING Unable to contact slurm controller", which tools match, and the cause.
+// Writes "OPENING Unable to contact slurm controller", on which tools try again, and the cause.
+// Of a request that is wrong, it writes only the cause.
 int report_unreachable(std::string_view program, std::string_view opening, const Error& error);
 
 // Is to print `title` before its heading, and gives an exit status. `several` is for clusters.

@@ -2,6 +2,7 @@
 
 #include "cli/selection.h"
 #include "client/option_values.h"
+#include "compat/job_facts.h"
 #include "compat/listing/fields.h"
 #include "compat/listing/job_values.h"
 #include "compat/slurm_words.h"
@@ -65,6 +66,12 @@ std::string node_count(Row row) { return known_count(row, row.view->node_count);
 std::string cpu_count(Row row) { return known_count(row, row.view->cpu_count); }
 std::string flag(bool value) { return value ? "1" : "0"; }
 std::optional<Time> submitted(Row row) { return job(row).submitted; }
+std::optional<Time> eligible(Row row) { return eligible_time(job(row)); }
+std::string end_text(Row row) { return slurm_time(end(row), end(row) ? "NONE" : "N/A"); }
+std::int64_t exit_status(Row row) { return wait_status(script_exit(job(row))); }
+std::int64_t steps_exit_status(Row row) { return wait_status(derived_exit(job(row))); }
+std::int64_t tasks(Row row) { return task_count(*row.view); }
+std::string sharing(Row row) { return sharing_word(shape(row)); }
 Mebibytes scratch(Row row) { return shape(row).scratch_per_node; }
 std::int64_t own_id(Row row) { return static_cast<std::int64_t>(number(job(row).id)); }
 std::int64_t array_id(Row row) { return static_cast<std::int64_t>(number(job(row).payload_id())); }
@@ -135,7 +142,7 @@ constexpr auto kFields = std::to_array<JobField>({
     duration_field<left>({'L', "TimeLeft", "TIME_LEFT", kPrivate}),
     time_field<submitted>({'V', "SubmitTime", "SUBMIT_TIME"}),
     time_field<start>({'S', "StartTime", "START_TIME"}),
-    time_field<end>({'e', "EndTime", "END_TIME"}),
+    {{'e', "EndTime", "END_TIME"}, end_text, time_field<end>({}).rank},
     time_field<eligible>({0, "EligibleTime", "ELIGIBLE_TIME"}),
     time_field<eligible>({0, "AccrueTime", "ACCRUE_TIME"}),
     count_field<seconds_pending>({0, "PendingTime", "PENDING_TIME"}),
@@ -143,10 +150,10 @@ constexpr auto kFields = std::to_array<JobField>({
     {{'p', "Priority", "PRIORITY", kPrivate}, priority_share, priority},
     count_field<priority>({'Q', "PriorityLong", "PRIORITY", kPrivate}),
     count_field<nice>({'y', "Nice", "NICE", kPrivate}),
-    count_field<task_count>({0, "NumTasks", "TASKS", kPrivate}),
+    count_field<tasks>({0, "NumTasks", "TASKS", kPrivate}),
     count_field<most_nodes>({0, "MaxNodes", "MAX_NODES", kPrivate}),
     count_field<least_cpus>({'c', "MinCpus", "MIN_CPUS", kPrivate}),
-    count_field<cpus_per_task>({0, "cpus-per-task", "CPUS_PER_TASK", kPrivate}),
+    count_field<cpus_per_task>({0, "cpus-per-task CPUsPerTask", "CPUS_PER_TASK", kPrivate}),
     count_field<tasks_per_node>({0, "NTPerNode", "NTASKS_PER_NODE", kPrivate}),
     size_field<least_memory>({'m', "MinMemory", "MIN_MEMORY", kPrivate}),
     size_field<scratch>({'d', "MinTmpDisk", "MIN_TMP_DISK", kPrivate}),
@@ -158,7 +165,7 @@ constexpr auto kFields = std::to_array<JobField>({
      [](Row row) { return devices(row, shape(row).gpus_per_task); }, nullptr, "N/A"},
     {{0, "tres-per-job", "TRES_PER_JOB", kPrivate},
      [](Row row) { return devices(row, shape(row).gpus_to_spread); }, nullptr, "N/A"},
-    {{'h', "OverSubscribe", "OVER_SUBSCRIBE", kPrivate}, sharing},
+    {{'h', "OverSubscribe Shared", "OVER_SUBSCRIBE", kPrivate}, sharing},
     {{'f', "Feature", "FEATURES", kPrivate},
      [](Row row) { return printable(client::format_constraint(shape(row).features)); },
      nullptr, kNull},

@@ -4,6 +4,7 @@
 
 #include "cli/selection.h"
 #include "client/paths.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 #include "model/limits.h"
@@ -19,10 +20,6 @@ const IndexSet* folded_tasks(Row row) {
   if (row.tasks != nullptr) return row.tasks;
   if (row.task || !job(row).array) return nullptr;
   return row.view->waiting_tasks.empty() ? &job(row).array->dropped : &row.view->waiting_tasks;
-}
-
-std::int64_t wait_status(const std::optional<ExitStatus>& exit) {
-  return exit ? exit->code * 256 + exit->signal : 0;
 }
 
 }  // namespace
@@ -63,11 +60,6 @@ std::string batch_host(Row row) {
   return waits(row) || row.view->node_names.empty() ? "" : row.view->node_names.front();
 }
 
-std::string sharing(Row row) {
-  if (shape(row).sharing == Sharing::Exclusive) return "NO";
-  return shape(row).sharing == Sharing::TimeShared ? "YES" : "OK";
-}
-
 std::string stream(Row row, cli::Stream which) {
   const JobSpec& asked = spec(row);
   if (asked.interactive) return {};
@@ -86,21 +78,13 @@ std::string stream(Row row, cli::Stream which) {
   return printable(cli::stream_path(task, which));
 }
 
+// An array's view tells of its next task, and not of one that has no place in the plan yet.
 std::optional<Time> start(Row row) {
-  if (!waits(row)) return job(row).start ? job(row).start : job(row).end;
-  // An array's view tells of its next task, and not of one that has no place in the plan yet.
-  return row.task ? std::nullopt : cli::whole_second_up(row.view->expected);
+  return row.task && waits(row) ? std::nullopt : start_time(*row.view);
 }
 
 std::optional<Time> end(Row row) {
-  if (!waits(row) && job(row).end) return job(row).end;
-  const std::optional<Time> from = start(row);
-  if (!from || !spec(row).limit) return std::nullopt;
-  return *from + limit(row);
-}
-
-std::optional<Time> eligible(Row row) {
-  return job(row).eligible ? std::max(job(row).eligible, job(row).not_before) : job(row).not_before;
+  return row.task && waits(row) ? std::nullopt : end_time(*row.view);
 }
 
 Duration limit(Row row) { return spec(row).limit.value_or(Duration{}); }
@@ -119,30 +103,13 @@ std::int64_t seconds_pending(Row row) {
   return std::max<std::int64_t>(0, (until - job(row).submitted) / std::chrono::seconds{1});
 }
 
-std::int64_t task_count(Row row) {
-  std::int64_t placed = 0;
-  for (const NodeShare& share : job(row).nodes) placed += share.tasks;
-  if (placed != 0) return placed;
-  if (shape(row).tasks) return *shape(row).tasks;
-  return std::int64_t{row.view->node_count} * shape(row).tasks_per_node.value_or(1);
-}
-
 Mebibytes least_memory(Row row) {
   return shape(row).memory_per_node.value_or(
       shape(row).memory_per_cpu.value_or(job(row).default_memory_per_cpu));
 }
 
 std::string devices(Row row, std::uint32_t count) {
-  const std::string& kind = shape(row).device_kind;
-  return count == 0 ? "" : compose("gres:{}:{}", kind.empty() ? "gpu" : printable(kind), count);
-}
-
-std::int64_t exit_status(Row row) { return wait_status(job(row).exit); }
-
-std::int64_t steps_exit_status(Row row) {
-  std::int64_t highest = 0;
-  for (const StepRecord& step : job(row).steps) highest = std::max(highest, wait_status(step.exit));
-  return highest;
+  return count == 0 ? "" : "gres:" + printable(devices_text(shape(row), count));
 }
 
 }  // namespace rota::compat::listing::job_fields

@@ -27,24 +27,18 @@ std::int64_t first_task(Row row);
 std::string nodes(Row row);
 std::string nodes_or_reason(Row row);
 std::string batch_host(Row row);
-std::string sharing(Row row);
 std::string stream(Row row, cli::Stream which);
 
 // A waiting job's are those that are expected.
 std::optional<Time> start(Row row);
 std::optional<Time> end(Row row);
-std::optional<Time> eligible(Row row);
 Duration limit(Row row);
 Duration used(Row row);
 Duration left(Row row);
 std::int64_t seconds_pending(Row row);
 
-std::int64_t task_count(Row row);
 Mebibytes least_memory(Row row);
 // "gres:gpu:2", or empty for 0.
 std::string devices(Row row, std::uint32_t count);
-// As wait() would give them: the script's, and the highest among the steps.
-std::int64_t exit_status(Row row);
-std::int64_t steps_exit_status(Row row);
 
 }  // namespace rota::compat::listing::job_fields

@@ -76,7 +76,8 @@ std::string Catalog::names_text() const {
 
 Result<Layout> Layout::by_letters(std::string_view text, const Catalog& catalog) {
   Layout layout;
-  const std::vector<std::string_view> pieces = split(text == "%all" ? catalog.all : text, '%');
+  const std::vector<std::string_view> pieces =
+      split(lower_case(text) == "%all" ? catalog.all : text, '%');
   layout.prefix_ = pieces.front();
   for (const std::string_view piece : std::span{pieces}.subspan(1)) {
     if (piece.empty()) continue;

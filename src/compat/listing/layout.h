@@ -12,8 +12,6 @@
 
 namespace rota::compat::listing {
 
-inline constexpr std::uint64_t kWidestColumn = 10'000;
-
 // What sets a field apart. They add up.
 inline constexpr unsigned kUncut = 1U << 0U;  // Aligned to the right, it may exceed its width.
 inline constexpr unsigned kHosts = 1U << 1U;  // Likewise, and so may its heading, but no (Reason).

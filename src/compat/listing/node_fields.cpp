@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "client/job_defaults.h"
 #include "compat/listing/fields.h"
 #include "compat/listing/node_groups.h"
 #include "compat/slurm_words.h"
@@ -130,12 +131,9 @@ std::string gres(Row row, std::int32_t count) {
   return first(row).total.gpus == 0 ? "" : compose("gpu:{}", count);
 }
 
-// HOST:PORT in two.
-std::pair<std::string, std::string> address(Row row) {
-  const std::string& text = first(row).address;
-  const std::size_t colon = text.rfind(':');
-  if (colon == std::string::npos) return {first(row).name, "0"};
-  return {text.substr(0, colon), text.substr(colon + 1)};
+// Slurm tells it only with --clusters.
+std::string cluster_name(Row row) {
+  return client::cluster_wish().names.empty() ? "" : row.cluster->name;
 }
 
 constexpr auto kCpus = &Resources::cpus;
@@ -162,8 +160,9 @@ constexpr auto kFields = std::to_array<Field<NodeGroup>>({
 
     {{'N', "NodeList", "NODELIST"}, names},
     {{'n', "NodeHost", "HOSTNAMES", kSplits}, [](Row row) { return first(row).name; }},
-    {{'o', "NodeAddr", "NODE_ADDR", kSplits}, [](Row row) { return address(row).first; }},
-    {{0, "Port", "PORT", kSplitsIfExact}, [](Row row) { return address(row).second; }},
+    {{'o', "NodeAddr", "NODE_ADDR", kSplits}, [](Row row) { return address_of(first(row)).host; }},
+    {{0, "Port", "PORT", kSplitsIfExact},
+     [](Row row) { return address_of(first(row)).port; }, nullptr, "0"},
     {{'D', "Nodes", "NODES"}, [](Row row) { return std::to_string(row.nodes.size()); }},
     {{'A', "NodeAI", "NODES(A/I)"}, [](Row row) {
        const Census census = count_nodes(row);
@@ -198,6 +197,7 @@ constexpr auto kFields = std::to_array<Field<NodeGroup>>({
     {{'i', "Reservation", "RESERVATION", kSplits},
      [](Row row) { return printable(join(first(row).reservations, ",")); }},
     {{'v', "Version", "VERSION"}, [](Row row) { return row.cluster->release; }},
+    {{'V', "Cluster", "CLUSTER"}, cluster_name, nullptr, "N/A"},
     {{'w', "Weight", "WEIGHT"}, one},
 
     {{'a', "Available", "AVAIL"}, nullptr, nullptr, "up"},
@@ -207,7 +207,6 @@ constexpr auto kFields = std::to_array<Field<NodeGroup>>({
     {{'p', "PriorityTier Priority", "PRIO_TIER"}, nullptr, nullptr, "1"},
     {{'r', "Root", "ROOT"}, nullptr, nullptr, "no"},
     {{'S', "AllocNodes", "ALLOCNODES"}, nullptr, nullptr, "all"},
-    {{'V', "Cluster", "CLUSTER"}, nullptr, nullptr, "N/A"},
     {{0, "Comment", "COMMENT"}, nullptr, nullptr, "(null)"},
     {{0, "Extra", "EXTRA"}, nullptr, nullptr, "(null)"},
 });

@@ -7,6 +7,7 @@
 
 #include "cli/job_text.h"
 #include "cli/selection.h"
+#include "compat/job_facts.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 #include "model/time_text.h"
@@ -28,8 +29,10 @@ struct TypedSelection {
 
 Result<std::vector<JobState>> parse_job_states(std::string_view list) {
   std::vector<JobState> states;
-  if (list.empty()) return states;
-  if (const Result<void> added = add_slurm_states(list, states); !added) return pass_on(added);
+  for (const std::string_view word : split(list, ',')) {
+    if (word.empty()) continue;
+    if (const Result<void> added = add_slurm_states(word, states); !added) return pass_on(added);
+  }
   return states;
 }
 
@@ -93,25 +96,20 @@ std::vector<client::Option> squeue_options(QueueWishes& wishes, TypedSelection& 
       wishes.display, "`rota queue --json` prints the jobs as JSON");
 }
 
-Result<void> add_jobs(const std::string& list, QueueWishes& wishes) {
-  if (list.empty()) return {};
-  const Result<std::vector<JobRef>> refs = cli::parse_job_refs({list});
-  if (!refs) return fail("Invalid job id: {}", list);
-  wishes.filter.refs.insert(wishes.filter.refs.end(), refs->begin(), refs->end());
+// A step stands for its job.
+Result<void> add_jobs(std::string_view list, QueueWishes& wishes) {
+  std::vector<JobOrStep> refs;
+  if (!add_step_refs(list, refs)) return fail("Invalid job id: {}", list);
+  for (JobOrStep& ref : refs) wishes.filter.refs.push_back(std::move(ref.job));
   return {};
 }
 
 Result<void> add_steps(std::string_view list, QueueWishes& wishes) {
-  for (const std::string_view word : split(list, ',')) {
-    const std::vector<std::string_view> parts = split(word, '.');
-    const Result<JobRef> job = parse_job_ref(parts.front());
-    if (!job || parts.size() != 2 || (parts[1] != "batch" && !parse_unsigned(parts[1]))) {
-      return fail("Invalid job_step id: {} (write JOB.STEP, or -s -j JOB for all of a job's)",
-                  word);
-    }
-    wishes.named_steps.push_back({*job, std::string{parts[1]}});
+  const auto is_step = [](const JobOrStep& ref) { return ref.step.has_value(); };
+  if (add_step_refs(list, wishes.named_steps) && std::ranges::all_of(wishes.named_steps, is_step)) {
+    return {};
   }
-  return {};
+  return fail("Invalid job_step id: {} (write JOB.STEP, or -s -j JOB for all of a job's)", list);
 }
 
 // The values of -j and -s are optional, so after a blank they arrive as operands.
@@ -128,7 +126,7 @@ Result<void> add_ids(TypedSelection& typed, const client::Arguments& line, Queue
     if (Result<void> added = add_steps(list, wishes); !added) return added;
   }
   if (!typed.jobs.empty()) return {};
-  for (const StepRef& ref : wishes.named_steps) wishes.filter.refs.push_back(ref.job);
+  for (const JobOrStep& ref : wishes.named_steps) wishes.filter.refs.push_back(ref.job);
   return {};
 }
 
@@ -202,7 +200,7 @@ bool selects(const QueueWishes& wishes, const JobView& view, Time now) {
   return !wishes.selects_nothing && cli::is_queue_row(view, wishes.filter) &&
          (!wishes.nodes || std::ranges::any_of(view.node_names, is_named)) &&
          (!wishes.licenses || std::ranges::any_of(spec.shape.licenses, is_wanted)) &&
-         (!wishes.qos || admits(wishes.qos, annotation_of(spec, "qos"))) &&
+         (!wishes.qos || (!view.redacted && admits(wishes.qos, qos_of(spec)))) &&
          (!wishes.not_mine || view.job.owner.uid != UserId{::getuid()}) &&
          admits(wishes.reservations, spec.reservation) && has_wanted_age(wishes, view.job, now);
 }

@@ -7,14 +7,10 @@
 #include <vector>
 
 #include "compat/listing/display.h"
+#include "compat/step_refs.h"
 #include "model/views.h"
 
 namespace rota::compat::listing {
-
-struct StepRef {
-  JobRef job;
-  std::string step;  // A number, or "batch".
-};
 
 struct QueueWishes {
   Display display;
@@ -28,7 +24,7 @@ struct QueueWishes {
   std::optional<Duration> running_under;
   bool not_mine = false;
   bool steps = false;
-  std::vector<StepRef> named_steps;
+  std::vector<JobOrStep> named_steps;
   bool start = false;
   bool each_task = false;
   bool only_state = false;

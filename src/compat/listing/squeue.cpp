@@ -5,6 +5,7 @@
 
 #include "cli/live_steps.h"
 #include "cli/output.h"
+#include "compat/job_facts.h"
 #include "compat/listing/fields.h"
 #include "compat/listing/job_values.h"
 #include "compat/listing/queue_wishes.h"
@@ -16,9 +17,6 @@
 namespace rota::compat {
 namespace listing {
 namespace {
-
-// How long Slurm, by default, lists a job that has ended.
-constexpr std::chrono::minutes kEndedJobsListed{5};
 
 Result<Layout> queue_layout(const QueueWishes& wishes, const Catalog& catalog) {
   Display display = wishes.display;
@@ -109,7 +107,7 @@ class QueueRound {
   JobQuery query() const {
     JobQuery query{.filter = wishes_.filter};
     query.ended = std::ranges::any_of(query.filter.states, has_ended);
-    if (query.filter.refs.empty()) query.ended_since = context_.now - kEndedJobsListed;
+    if (query.filter.refs.empty()) query.ended_since = context_.now - kEndedJobsShown;
     // Only a task's own view has its own place in the plan.
     query.fold_arrays = !wishes_.each_task ||
                         !(layout_.shows("StartTime") || layout_.shows("EndTime") || wishes_.start);
@@ -169,9 +167,9 @@ class QueueRound {
   }
 
   void add_step(const JobView& view, const StepRecord* step) {
-    const std::string name = step == nullptr ? "batch" : std::to_string(step->number);
-    const auto names_it = [&](const StepRef& ref) {
-      return ref.step == name && covers(ref.job, view.job);
+    const std::uint32_t number = step == nullptr ? kBatchStep : step->number;
+    const auto names_it = [&](const JobOrStep& ref) {
+      return ref.step == number && covers(ref.job, view.job);
     };
     if (wishes_.named_steps.empty() || std::ranges::any_of(wishes_.named_steps, names_it)) {
       lines_.add(StepRow{&context_, &view, step});

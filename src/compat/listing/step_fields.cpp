@@ -3,6 +3,7 @@
 
 #include "compat/listing/fields.h"
 #include "compat/slurm_words.h"
+#include "compat/step_refs.h"
 #include "model/host_list.h"
 #include "model/text.h"
 
@@ -17,7 +18,7 @@ bool is_script(Row row) { return row.step == nullptr; }
 
 std::string label(Row row) {
   return compose("{}.{}", job_label(job(row)),
-                 is_script(row) ? "batch" : std::to_string(row.step->number));
+                 step_word(is_script(row) ? kBatchStep : row.step->number));
 }
 
 Time start(Row row) {

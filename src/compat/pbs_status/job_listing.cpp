@@ -4,6 +4,7 @@
 
 #include "cli/live_steps.h"
 #include "client/pbs_ids.h"
+#include "compat/job_facts.h"
 #include "compat/pbs_status/job_words.h"
 #include "model/text.h"
 
@@ -64,7 +65,7 @@ void list_tasks(const JobView& array, const Family& family, const IndexSet& indi
   const JobView& source = family.array ? *family.array : array;
   if (!source.job.array) return;
   const ArrayProgress& progress = *source.job.array;
-  const Time kept_since = wall_clock() - kCompletedJobsKept;
+  const Time kept_since = wall_clock() - kEndedJobsShown;
   JobView blank = blank_task(source);
   indices.for_each([&](std::uint32_t index) {
     if (const auto found = family.tasks.find(index); found != family.tasks.end()) {
@@ -114,7 +115,7 @@ bool host_matches(std::string_view pattern, std::string_view host) {
 
 Result<void> list_jobs(PbsServer& server, const JobFilter& filter, const ListingScope& scope,
                        const JobVisitor& visit) {
-  const Duration kept = scope.history ? Duration{kHistoryListed} : Duration{kCompletedJobsKept};
+  const Duration kept = scope.history ? Duration{kHistoryListed} : Duration{kEndedJobsShown};
   const JobQuery query{.filter = filter,
                        .ended = scope.history || !server.is_pro(),
                        .ended_since = wall_clock() - kept,

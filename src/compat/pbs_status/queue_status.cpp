@@ -3,6 +3,7 @@
 #include <map>
 
 #include "cli/output.h"
+#include "compat/job_facts.h"
 #include "compat/pbs_status/job_listing.h"
 #include "compat/pbs_status/job_words.h"
 #include "model/text.h"
@@ -61,7 +62,7 @@ tl::expected<Survey, int> take_survey(PbsServer& server, std::vector<std::string
     survey.all.add(view, server.cluster);
   };
   const Result<void> scanned = server.connection.scan(
-      {.ended = !server.is_pro(), .ended_since = wall_clock() - kCompletedJobsKept}, count);
+      {.ended = !server.is_pro(), .ended_since = wall_clock() - kEndedJobsShown}, count);
   if (scanned) return survey;
   return tl::unexpected{report_pbs_failure("qstat", scanned.error(), server.cluster.pbs)};
 }
@@ -114,7 +115,7 @@ Record server_record(const ClusterView& cluster, const Census& census) {
     return record;
   }
   record.add_number("kill_delay", cluster.kill_grace / std::chrono::seconds{1});
-  record.add_number("keep_completed", kCompletedJobsKept / std::chrono::seconds{1});
+  record.add_number("keep_completed", kEndedJobsShown / std::chrono::seconds{1});
   record.add_number("next_job_number", static_cast<std::int64_t>(number(cluster.last_job)) + 1);
   return record;
 }

@@ -1,12 +1,11 @@
-#include "compat/accounting/step_refs.h"
+#include "compat/step_refs.h"
 
 #include <algorithm>
 
 #include "cli/selection.h"
-#include "compat/accounting/entry.h"
 #include "model/text.h"
 
-namespace rota::compat::accounting {
+namespace rota::compat {
 namespace {
 
 Result<std::uint32_t> parse_step_name(std::string_view name) {
@@ -20,7 +19,7 @@ Result<std::uint32_t> parse_step_name(std::string_view name) {
 
 }  // namespace
 
-Result<void> add_step_refs(std::string_view list, std::vector<StepRef>& refs) {
+Result<void> add_step_refs(std::string_view list, std::vector<JobOrStep>& refs) {
   while (!list.empty()) {
     // The jobs up to the next dot, of which the last has a step.
     const std::size_t dot = std::min(list.find('.'), list.size());
@@ -38,4 +37,8 @@ Result<void> add_step_refs(std::string_view list, std::vector<StepRef>& refs) {
   return {};
 }
 
-}  // namespace rota::compat::accounting
+std::string step_word(std::uint32_t step) {
+  return step == kBatchStep ? "batch" : std::to_string(step);
+}
+
+}  // namespace rota::compat
