@@ -1,4 +1,6 @@
 // translate_pbs_environment(): -v, -V, and the PBS_O_ variables that describe the submitter.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -8,7 +10,7 @@
 namespace rota::client {
 namespace {
 
-// Splits at the commas that are outside a quoted value.
+// Splits at the commas that are outside a quoted value and have no backslash before them.
 std::vector<std::string_view> split_variable_list(std::string_view list) {
   std::vector<std::string_view> pieces;
   std::size_t start = 0;
@@ -16,6 +18,8 @@ std::vector<std::string_view> split_variable_list(std::string_view list) {
     if (at == list.size() || list[at] == ',') {
       pieces.push_back(list.substr(start, at - start));
       start = at + 1;
+    } else if (list.substr(at).starts_with("\\,")) {
+      ++at;
     } else if ((list[at] == '"' || list[at] == '\'') && at > 0 && list[at - 1] == '=') {
       const std::size_t close = list.find(list[at], at + 1);
       if (close != std::string_view::npos) at = close;
@@ -24,22 +28,51 @@ std::vector<std::string_view> split_variable_list(std::string_view list) {
   return pieces;
 }
 
+// A=x\,y becomes A="x,y", which is how --export takes it.
+Result<std::string> with_commas_quoted(std::string_view piece) {
+  const std::size_t start = piece.find('=') + 1;
+  std::string value{piece.substr(start)};
+  std::size_t at = value.find("\\,");
+  if (at == std::string::npos || value[0] == '"' || value[0] == '\'') return std::string{piece};
+  for (; at != std::string::npos; at = value.find("\\,", at + 1)) value.erase(at, 1);
+  const char quote = value.find('"') == std::string::npos ? '"' : '\'';
+  if (value.find(quote) == std::string::npos)
+    return compose("{0}{1}{2}{1}", piece.substr(0, start), quote, value);
+  return fail("{} has a comma and both kinds of quote; export it, and give only its name",
+              in_quotes(piece));
+}
+
 Result<void> add_variables(const PbsJob& job, const PbsItem& item, std::string& exports) {
   for (std::string_view piece : split_variable_list(item.value)) {
     take_while(piece, " \t");
     if (piece.empty()) continue;
     const std::string name{piece.substr(0, piece.find('='))};
-    if (name.empty() || name.find_first_of(" \t") != std::string::npos) {
+    if (name.empty() || name.find_first_of(" \t,") != std::string::npos) {
       return fail("{} is not a variable; write NAME or NAME=VALUE", in_quotes(piece));
     }
     if (name == piece && std::getenv(name.c_str()) == nullptr) {
-      job.warn(item, compose("{} is not set here; a value with a comma is written \"NAME='a,b'\"",
-                             in_quotes(name)));
-    } else {
-      exports += compose(",{}", piece);
+      const std::string text = compose(
+          "{} is not set here; a value with a comma is written \"NAME='a,b'\"", in_quotes(name));
+      // No variable is called so: this is the rest of a value, as in SIZES=1,2,3.
+      if (!is_letter(name[0]) && name[0] != '_') return fail("{}", text);
+      job.warn(item, text);
+      continue;
     }
+    const Result<std::string> entry = with_commas_quoted(piece);
+    if (!entry) return pass_on(entry);
+    exports += ',' + *entry;
   }
   return {};
+}
+
+// Empty if $SHELL is none that a #! line can name, as for an account that cannot log in.
+std::string login_shell() {
+  const char* variable = std::getenv("SHELL");
+  const std::string shell = variable != nullptr ? variable : "";
+  const bool usable = shell.starts_with('/') && shell.find_first_of(" \t\n") == std::string::npos &&
+                      !shell.ends_with("/nologin") && !shell.ends_with("/false") &&
+                      ::access(shell.c_str(), X_OK) == 0;
+  return usable ? shell : "";
 }
 
 void describe_submitter(PbsJob& job) {
@@ -62,6 +95,7 @@ Result<void> translate_pbs_environment(PbsJob& job) {
   if (job.use == PbsUse::Alter) return {};
   describe_submitter(job);
   const bool own_defaults = job.use == PbsUse::Submit;
+  if (own_defaults) job.extras.login_shell = login_shell();
   if (!own_defaults && !job.asked.has("-v")) return {};
   std::string exports = job.request.exports.value_or(own_defaults ? "NONE" : "ALL");
   if (job.asked.has("-V")) exports = "ALL";

@@ -1,5 +1,6 @@
 #include "client/pbs_ids.h"
 
+#include "client/clusters.h"
 #include "model/text.h"
 
 namespace rota::client {
@@ -32,6 +33,11 @@ Result<PbsId> split_pbs_id(std::string_view text) {
 bool is_pbs_server(std::string_view server, std::string_view name) {
   const std::string typed = lower_case(server.substr(0, server.find_first_of(":*")));
   const std::string own = lower_case(name);
+  if (typed.empty() || typed == own) return true;
+  // A personal cluster is also known by its folder's name.
+  for (const KnownCluster& known : known_clusters()) {
+    if (lower_case(known.name) == typed) return chosen_socket() == known.socket;
+  }
   return own.starts_with(typed) || typed.starts_with(own + '.');
 }
 

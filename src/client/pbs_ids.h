@@ -16,7 +16,7 @@ struct PbsId {
 Result<PbsId> split_pbs_id(std::string_view text);
 
 // Whether `server` can mean the cluster `name`. Listings cut a server's name short, and people add
-// a domain or a port.
+// a domain or a port, but the name of another cluster of this host means that one.
 bool is_pbs_server(std::string_view server, std::string_view name);
 
 }  // namespace rota::client

@@ -1,5 +1,6 @@
 // translate_pbs_layout(): from nodes=, select= and their companions to nodes, tasks and memory.
 #include <algorithm>
+#include <initializer_list>
 
 #include "client/pbs_chunks.h"
 #include "client/pbs_job.h"
@@ -31,6 +32,16 @@ class PbsLayout {
  private:
   const PbsItem* resource(std::string_view name) const {
     return job_.asked.find(compose("-l {}", name));
+  }
+
+  // Whether one of them is to be applied. qalter puts the job's earlier resources before the typed
+  // ones only so that those are read aright.
+  bool changes(std::initializer_list<std::string_view> names) const {
+    return std::ranges::any_of(names, [this](std::string_view name) {
+      const PbsItem* item = resource(name);
+      return item != nullptr &&
+             (job_.use != PbsUse::Alter || item->source == job_.asked.items().back().source);
+    });
   }
 
   Result<void> read_chunks() {
@@ -128,8 +139,14 @@ class PbsLayout {
   Result<void> set_chunks() {
     if (chunks_.exclusive) {
       if (Result<void> set = job_.set("exclusive"); !set) return set;
+    } else if (job_.use == PbsUse::Alter && changes({"place"}) &&
+               job_.spec().shape.sharing == Sharing::Exclusive && !job_.asked.has("-n") &&
+               job_.annotation("Resource_List.naccesspolicy").empty()) {
+      job_.spec().shape.sharing = Sharing::PartNode;
     }
-    return leader_ == nullptr ? Result<void>{} : blame(*leader_, set_tasks());
+    const bool described = changes({"select", "nodes", "procs", "ncpus", "mpiprocs", "ompthreads",
+                                    "ngpus", "gpus", "naccelerators", "host", "place"});
+    return leader_ != nullptr && described ? blame(*leader_, set_tasks()) : Result<void>{};
   }
 
   Result<void> set_tasks() {
@@ -143,15 +160,12 @@ class PbsLayout {
     }
     const Result<std::vector<std::string>> hosts = distinct_hosts();
     if (!hosts) return pass_on(hosts);
-    forget_layout();
+    forget_replaced();
     if (each.threads) job_.annotate("Resource_List.ompthreads", std::to_string(*each.threads));
     const std::uint32_t nodes = node_count(ranks, hosts->size());
     const std::uint64_t per_node = nodes == 0 ? 1 : chunks_.count / nodes;
-    Result<void> set = nodes == 0 ? job_.set_count("ntasks", chunks_.count)
-                                  : job_.set_count("nodes", nodes).and_then([&] {
-                                      return job_.set_count("ntasks-per-node", per_node * ranks);
-                                    });
-    if (set && cpus / ranks > 1) set = job_.set_count("cpus-per-task", cpus / ranks);
+    job_.extras.loose_chunks = arrangement_ == Arrangement::Free && nodes > 1 && hosts->empty();
+    Result<void> set = keeps_counts() ? Result<void>{} : set_counts(nodes, ranks, cpus / ranks);
     if (set && !hosts->empty()) set = job_.set("nodelist", join(*hosts, ","));
     if (set && each.gpus > 0) {
       set = job_.set_count(nodes == 0 ? "gpus-per-task" : "gpus-per-node", per_node * each.gpus);
@@ -159,13 +173,34 @@ class PbsLayout {
     return set;
   }
 
-  // An altered job's, or that of #SBATCH lines, which could contradict this one.
-  void forget_layout() const {
+  // `qalter -l ngpus=2` says nothing of the nodes and CPUs of a job that never named them in -l.
+  bool keeps_counts() const {
+    const auto is_given = [this](std::string_view name) { return resource(name) != nullptr; };
+    return job_.use == PbsUse::Alter &&
+           std::ranges::none_of(split("select nodes procs ncpus mpiprocs", ' '), is_given);
+  }
+
+  // `nodes` is as node_count() gives it.
+  Result<void> set_counts(std::uint32_t nodes, std::uint64_t ranks, std::uint32_t task_cpus) const {
     Shape& shape = job_.spec().shape;
+    // An altered job's, or those of #SBATCH lines, could contradict these.
     shape.min_nodes = shape.max_nodes = shape.tasks = shape.tasks_per_node = std::nullopt;
+    if (job_.use == PbsUse::Alter) shape.cpus_per_task.reset();
+    Result<void> set =
+        nodes == 0 ? job_.set_count("ntasks", chunks_.count) : job_.set_count("nodes", nodes);
+    if (set && nodes > 0) set = job_.set_count("ntasks-per-node", chunks_.count / nodes * ranks);
+    if (set && task_cpus > 1) set = job_.set_count("cpus-per-task", task_cpus);
+    return set;
+  }
+
+  // What an altered job has and the typed resources replace.
+  void forget_replaced() const {
     if (job_.use != PbsUse::Alter) return;
-    shape.cpus_per_task.reset();
-    shape.gpus_per_node = shape.gpus_per_task = 0;
+    Shape& shape = job_.spec().shape;
+    const bool whole = changes({"select", "nodes", "procs"});
+    if (whole || chunks_.each.gpus > 0 || changes({"ngpus", "gpus", "naccelerators"}))
+      shape.gpus_per_node = shape.gpus_per_task = shape.gpus_to_spread = 0;
+    if (!whole) return;
     shape.named_nodes.clear();
     shape.features.clear();
   }

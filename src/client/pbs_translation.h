@@ -23,10 +23,12 @@ struct PbsExtras {
   std::vector<std::string> environment;  // PBS_O_HOME and its like.
   std::vector<std::string> arguments;
   std::string shell;
+  std::string login_shell;  // Stands in for `shell` in a script with no #! line.
   std::optional<std::uint32_t> umask;
   std::optional<Duration> cpu_time;
   bool interactive = false;
   bool block = false;
+  bool loose_chunks = false;  // Each has been given a node, but they may share one.
 };
 
 // `table` has the job options, which write to `request`. `name` is the job's if nothing names it.

@@ -177,8 +177,8 @@ def test_each_state_has_its_letter_and_options_select_by_it(pbs):
 
     assert listed("-r") == [running]
     assert listed("-i") == [queued, held, timed, dependent]
-    assert listed("-u", "nobody," + pbs.show(number(held))["user"]) == listed("@head") == list(jobs)
-    assert listed("-u", "nobody") == []
+    assert listed("-u", "daemon," + pbs.show(number(held))["user"]) == listed("@head") == list(jobs)
+    assert listed("-u", "daemon") == []
     assert listed("-T")[:3] == [running, queued, timed]
     assert "its owner holds it" in pbs.out("qstat", "-s", held)
     assert [pbs.full(job)["Hold_Types"] for job in (queued, held, dependent)] == ["n", "u", "s"]
@@ -247,6 +247,15 @@ def test_an_array_is_one_row_and_its_tasks_follow_on_request(pbs):
         assert pbs.states("-xt", array) == {array: "F", **dict.fromkeys(tasks, "X")}
     else:
         assert pbs.states("-t", array) == dict.fromkeys(tasks, "C")
+
+
+def test_an_arrays_paths_are_written_as_in_pbs(pbs):
+    array = pbs.array("1-2", "-h", "-N", "5%a", "-l", "select=1")
+    record = pbs.full(array)
+    suffix = ".^array_index^" if pbs.pro else ""
+    assert record["Output_Path"].endswith(f":{pbs.work}/5%a.o{number(array)}{suffix}")
+    assert record["Error_Path"].endswith(f"/5%a.e{number(array)}{suffix}")
+    assert record.get("Resource_List.place") == ("free" if pbs.pro else None)
 
 
 def test_a_large_array_is_listed_whole_while_some_of_it_runs(pbs):
@@ -365,7 +374,7 @@ def test_qselect_compares_amounts_and_times_by_their_value(pbs):
     now = time.strftime("%Y%m%d%H%M", time.localtime(time.time() + 3600))
     for line, expected in {
             "": [small, large], "-s QW": [large], "-q 24h": [large], "-q @head": [small, large],
-            "-h u": [small], "-h n": [large], "-r n": [small], "-u nobody": [], "-p .gt.5": [],
+            "-h u": [small], "-h n": [large], "-r n": [small], "-u daemon": [], "-p .gt.5": [],
             "-l mem.gt.1gb": [large], "-l mem.le.900mb": [small], "-l mem.eq.2048mb": [large],
             "-l walltime.ge.9:00:00,nodect.lt.10": [large], "-l walltime.ne.600": [large],
             "-l mem.lt.900mb": [], f"-a .gt.{now}": [large], f"-tc.lt.{now}": [small, large],
@@ -446,6 +455,29 @@ def test_without_a_controller_nothing_passes_for_an_empty_list(torque):
             assert (process.returncode, output) == (1, "")
             assert "cannot connect to server" in errors and "Unknown Job Id" not in errors
     assert torque.states(job) == {job: "H"}
+
+
+def test_an_id_or_a_destination_leads_to_its_cluster(shell):
+    for name in ("head", "head2"):
+        config = shell.write("rota.toml", f'[cluster]\nname = "{name}"\n')
+        shell.rota("up", "--dir", shell.root / name, "-c", len(name), "--config", config)
+    shell.rota("up", "--dir", shell.root / "unnamed", "-c", 3)
+    shell.env["ROTA_CLUSTER"] = "head2"
+
+    def out(*words):
+        return shell.run(*words, input="true").stdout
+
+    assert (out("qsub", "-h"), out("qsub", "-h", "-q", "@head")) == ("1.head2\n", "1.head\n")
+    out("qalter", "-N", "far", "1.head")
+    assert "1.head far" in " ".join(out("qstat", "@head").split())
+    assert out("qselect", "-q", "main@head") == "1.head\n"
+    assert "np = 4" in out("pbsnodes", "-s", "head")
+    assert "np = 3" in out("pbsnodes", "-s", "unnamed")
+    for words in ("qsub -W depend=afterok:1.head", "qhold 1 1.head"):
+        assert "another server" in shell.run(*words.split(), input="true", check=False).stderr
+    out("qdel", "1.head")
+    assert [shell.json("show", "-M", name, 1)["state"] for name in ("head", "head2")] == [
+        "cancelled", "pending"]
 
 
 # Nodes.

@@ -80,6 +80,20 @@ def test_variables_are_passed_on_as_asked(torque):
     assert [found.get(name) for name in env] == ["other", "2", None, str(torque.work)]
 
 
+def test_a_backslash_keeps_a_comma_in_a_variables_value(pro):
+    found = variables(pro, "-v", r"""A=x\,y\,z,B=say "a"\,b,C=c\d,D='p\,q'""")
+    assert [found[name] for name in "ABCD"] == ["x,y,z", 'say "a",b', r"c\d", r"p\,q"]
+
+
+def test_a_script_that_names_no_shell_runs_with_the_users(torque):
+    shell = torque.write("shell", '#!/bin/sh\nMINE=yes exec /bin/sh "$@"\n')
+    script = "echo ${MINE-no}"
+    assert output(torque, script, env={"SHELL": str(shell)}) == "yes\n"
+    assert output(torque, f"#!/bin/sh\n{script}", env={"SHELL": str(shell)}) == "no\n"
+    assert output(torque, script, "-S", "/bin/sh", env={"SHELL": str(shell)}) == "no\n"
+    assert output(torque, script, env={"SHELL": "/bin/false"}) == "no\n"
+
+
 def test_folders_arguments_shell_and_mask(torque):
     (torque.work / "été d").mkdir()
     script = 'echo "$PWD|$PBS_O_WORKDIR|$2|${BASH_VERSION:+bash}|$(umask)"'
@@ -159,6 +173,10 @@ def test_block_gives_the_jobs_status_and_a_command_needs_no_script(pro):
     ("select=2:ncpus=2:ngpus=1,place=scatter:excl",
      "-N 2 --ntasks-per-node=1 -c 2 --gpus-per-node=1 --exclusive"),
     ("select=2:ncpus=2:mpiprocs=2:bigmem=true,place=pack", "-N 1 --ntasks-per-node=4 -C bigmem"),
+    ("select=2:ncpus=2:mpiprocs=2", "-N 2 --ntasks-per-node=2"),
+    ("select=4:ncpus=2:mpiprocs=2:mem=1gb:ngpus=1",
+     "-N 2 --ntasks-per-node=4 --mem=2G --gpus-per-node=2"),
+    ("select=2:ncpus=2:mpiprocs=2:bigmem=true", "-N 1 --ntasks-per-node=4 -C bigmem"),
     ("software=matlab+2,file=1mb", "-L matlab:2 --tmp=1M"),
 ])
 def test_resources_mean_the_same_as_rotas_options(pro, resources, options):
@@ -187,6 +205,8 @@ def test_the_other_options_reach_the_job(torque, pro):
     ("-l nodes=1:ppn=0", "ppn=0"),
     ("-l nodes=3", "-l nodes=2"),
     ("-l select=1:ncpus=9", "ncpus=4"),
+    ("-l select=4:ncpus=2:mpiprocs=2,place=scatter", "can never run"),
+    ("-l select=6:ncpus=2:mpiprocs=2", "can never run"),
     ("-l nodes=99999999999999999999", "-l nodes"),
     ("-l nodes=1,ppn=2", "write: -l nodes=1:ppn=2"),
     ("-l nodes=1:mem=1gb", "put a comma before it"),
@@ -213,6 +233,7 @@ def test_the_other_options_reach_the_job(torque, pro):
     ("-o nosuch/", "mkdir -p"),
     ("-a 2500", "-a"),
     ("-v A=1, B=2", "write: -v A=1,B=2"),
+    ("-v SIZES=1,2,3", "a value with a comma"),
     ("-I -t 1-2", "cannot be an array"),
 ])
 def test_a_bad_request_is_refused_and_nothing_is_queued(torque, options, words):
@@ -282,6 +303,23 @@ def test_qalter_changes_only_what_is_named(torque):
     unknown = torque.run("qalter", "-N", "x", "99999", first, check=False)
     assert (unknown.returncode, unknown.stderr) == (153, "qalter: Unknown Job Id 99999.head\n")
     assert torque.show(first)["name"] == "x"
+
+
+@pytest.mark.parametrize("submit, resources, options", [
+    ("sbatch -H -c 2 -C bigmem --gpus-per-node=1", "ncpus=3",
+     "-N 1 --ntasks-per-node=1 -c 3 -C bigmem --gpus-per-node=1"),
+    ("sbatch -H -N 2 -c 2", "ngpus=2", "-N 2 -c 2 --gpus-per-node=2"),
+    ("qsub -h -l ncpus=2,ngpus=1", "ngpus=0", "-N 1 --ntasks-per-node=1 -c 2"),
+    ("qsub -h -l select=1:ngpus=1:bigmem=true", "select=1", "-N 1 --ntasks-per-node=1"),
+    ("qsub -h -l select=2,place=scatter:excl", "place=scatter", "-N 2 --ntasks-per-node=1"),
+    ("qsub -h -l select=1", "select=4:ncpus=2:mpiprocs=2", "-N 2 --ntasks-per-node=4"),
+    ("qsub -h -l select=4:ncpus=2:mpiprocs=2", "mem=4gb", "-N 2 --ntasks-per-node=4 --mem=2G"),
+])
+def test_qalter_replaces_only_the_resources_that_it_describes(pro, submit, resources, options):
+    job = re.search(r"\d+", pro.run(*submit.split(), input="#!/bin/sh\ntrue\n").stdout)[0]
+    pro.run("qalter", "-l", resources, job)
+    own = pro.show(pro.submit("-H", *options.split(), "--", "true"))
+    assert pro.show(job)["request"] == own["request"]
 
 
 def test_qalter_on_a_running_job_and_on_an_array(torque):

@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/output.h"
+#include "client/clusters.h"
 #include "client/pbs_ids.h"
 #include "model/text.h"
 #include "model/version.h"
@@ -44,9 +47,28 @@ void print_pbs_version() {
   }
 }
 
+std::string server_named_in(std::string_view target) {
+  if (const Result<client::PbsId> id = client::split_pbs_id(target)) return id->server;
+  const std::size_t at = target.find('@');
+  return at == std::string_view::npos ? "" : std::string{target.substr(at + 1)};
+}
+
+void follow_targets(const std::vector<std::string>& targets) {
+  const std::string server = targets.empty() ? "" : server_named_in(targets.front());
+  const auto agrees = [&server](const std::string& each) {
+    return server_named_in(each) == server;
+  };
+  if (server.empty() || !std::ranges::all_of(targets, agrees)) return;
+  for (const client::KnownCluster& cluster : client::known_clusters()) {
+    if (cluster.name == server) client::settle_on(cluster);
+  }
+}
+
 }  // namespace
 
-tl::expected<PbsServer, int> open_pbs_server(std::string_view program) {
+tl::expected<PbsServer, int> open_pbs_server(std::string_view program,
+                                             const std::vector<std::string>& targets) {
+  follow_targets(targets);
   const auto failed = [program](const Error& error) {
     return tl::unexpected{report_pbs(program, "cannot connect to server: " + error.message)};
   };

@@ -25,8 +25,11 @@ struct PbsServer {
   bool is_pro() const { return cluster.pbs == Dialect::PbsPro; }
 };
 
+// `targets` are job ids and destinations. If all name the same server, as 7.NAME and QUEUE@NAME do,
+// and this host knows such a cluster, that one is opened in place of the usual one.
 // The error is the status to exit with; the failure has been reported.
-tl::expected<PbsServer, int> open_pbs_server(std::string_view program);
+tl::expected<PbsServer, int> open_pbs_server(std::string_view program,
+                                             const std::vector<std::string>& targets = {});
 
 // Writes "PROGRAM: TEXT" and returns `status`.
 int report_pbs(std::string_view program, std::string_view text, int status = 1);

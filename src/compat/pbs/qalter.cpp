@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "client/pbs_job.h"
+#include "compat/pbs/chunk_folding.h"
 #include "compat/pbs/job_ids.h"
 #include "compat/pbs/pbs_commands.h"
 #include "compat/pbs/pbs_refusal.h"
@@ -69,7 +70,8 @@ client::PbsRequest with_earlier_layout(const JobSpec& spec, const client::PbsReq
 }
 
 Result<JobSpec> altered_spec(const JobSpec& current, const client::PbsRequest& asked,
-                             const ClusterView& cluster) {
+                             PbsServer& server) {
+  const ClusterView& cluster = server.cluster;
   client::JobRequest request{.spec = current, .earlier = &current};
   request.spec.warnings.clear();
   const std::vector<std::string> related = client::pbs_layout_resources();
@@ -88,6 +90,7 @@ Result<JobSpec> altered_spec(const JobSpec& current, const client::PbsRequest& a
   if (extras->umask) return fail("-W umask: it is fixed at submission, so submit the job again");
   Result<JobSpec> spec = client::finish_spec(request);
   if (!spec) return spec;
+  if (extras->loose_chunks) fold_chunks_to_fit(server.connection, *spec);
   cli::report_notes(spec->warnings, {}, "qalter");
   spec->warnings = current.warnings;
   return spec;
@@ -132,7 +135,7 @@ class Alteration {
     if (!typed_.items().empty()) {
       const JobSpec& current = *view->job.spec;
       const Result<JobSpec> spec =
-          altered_spec(current, with_earlier_layout(current, typed_), server_.cluster);
+          altered_spec(current, with_earlier_layout(current, typed_), server_);
       if (!spec) return report_pbs("qalter", spec.error().message, kPbsBadUsage);
       const Result<wire::Accepted> accepted = server_.connection.update(ref, *spec);
       // The job is there, so what is not is a queue, a project or the like.
@@ -178,7 +181,7 @@ int qalter(const std::vector<std::string>& arguments) {
     return report_pbs("qalter", "name a change and a job, as in `qalter -l walltime=2:00:00 812`",
                       kPbsBadUsage);
   }
-  tl::expected<PbsServer, int> server = open_pbs_server("qalter");
+  tl::expected<PbsServer, int> server = open_pbs_server("qalter", line->operands);
   if (!server) return server.error();
   Alteration alteration{*server, typed, wishes};
   int status = 0;

@@ -10,6 +10,7 @@
 #include "client/script.h"
 #include "client/submission.h"
 #include "client/typing_slips.h"
+#include "compat/pbs/chunk_folding.h"
 #include "compat/pbs/job_ids.h"
 #include "compat/pbs/pbs_commands.h"
 #include "compat/pbs/pbs_refusal.h"
@@ -55,15 +56,6 @@ std::vector<std::string> interactive_command(const client::Arguments& line,
   return {extras.shell};
 }
 
-// QUEUE@SERVER goes to the cluster of that name, if this host knows one.
-void follow_destination(std::string_view destination) {
-  const std::size_t at = destination.find('@');
-  if (at == std::string_view::npos) return;
-  for (const client::KnownCluster& cluster : client::known_clusters()) {
-    if (cluster.name == destination.substr(at + 1)) client::settle_on(cluster);
-  }
-}
-
 int await_blocking_job(client::Connection& cluster, JobId job) {
   constexpr int kDeletedUnrun = 3;
   cli::flush_output();
@@ -106,8 +98,8 @@ class Qsub {
       return report_pbs("qsub", read.error().message, kPbsBadUsage);
 
     const client::PbsRequest& asked = pbs_.request;
-    follow_destination(asked.value_of("-q"));
-    tl::expected<PbsServer, int> server = open_pbs_server("qsub");
+    tl::expected<PbsServer, int> server =
+        open_pbs_server("qsub", {std::string{asked.value_of("-q")}});
     if (!server) return server.error();
     const Result<client::PbsExtras> extras = client::translate_pbs(
         asked, {table_, request_, server->cluster, client::PbsUse::Submit, work->name});
@@ -116,6 +108,7 @@ class Qsub {
       return report_pbs("qsub", suits.error().message, kPbsBadUsage);
     Result<wire::SubmitRequest> submission = client::complete_submission(*work, request_, *extras);
     if (!submission) return report_pbs("qsub", submission.error().message);
+    if (extras->loose_chunks) fold_chunks_to_fit(server->connection, submission->spec);
     if (!extras->interactive)
       return submit_batch_job(*server, std::move(*submission), asked.has("-z"), extras->block);
     submission->payload.script.clear();

@@ -55,7 +55,7 @@ Result<bool> needs_release(const JobView& view, const HoldLine& line) {
 int qhold(const std::vector<std::string>& arguments) {
   const auto line = read_hold_line("qhold", "Keeps Rota's waiting jobs from starting.", arguments);
   if (!line) return line.error();
-  auto server = open_pbs_server("qhold");
+  auto server = open_pbs_server("qhold", line->ids);
   if (!server) return server.error();
   if (const Result<void> allowed = check_right_to(*line, *server); !allowed)
     return report_pbs_failure("qhold", allowed.error(), server->cluster.pbs);
@@ -67,7 +67,7 @@ int qhold(const std::vector<std::string>& arguments) {
 int qrls(const std::vector<std::string>& arguments) {
   const auto line = read_hold_line("qrls", "Releases Rota's held jobs.", arguments);
   if (!line) return line.error();
-  auto server = open_pbs_server("qrls");
+  auto server = open_pbs_server("qrls", line->ids);
   if (!server) return server.error();
   if (const Result<void> allowed = check_right_to(*line, *server); !allowed)
     return report_pbs_failure("qrls", allowed.error(), server->cluster.pbs);

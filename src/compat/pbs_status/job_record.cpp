@@ -107,7 +107,7 @@ class JobDescriber {
   }
 
   void add_path(std::string_view name, cli::Stream stream) {
-    const std::string path = cli::stream_path(view_, stream);
+    const std::string path = shown_path(view_, stream, cluster_);
     if (!path.empty()) record_.add(name, compose("{}:{}", host_, path));
   }
 
@@ -168,7 +168,8 @@ class JobDescriber {
     }
     resources["ncpus"] = std::to_string(view_.cpu_count);
     if (gpus > 0) resources["ngpus"] = std::to_string(std::uint64_t{gpus} * nodes);
-    resources["place"] = spec_.shape.sharing == Sharing::Exclusive ? "scatter:excl" : "scatter";
+    resources["place"] = annotation("Resource_List.select", "").empty() ? "scatter" : "free";
+    if (spec_.shape.sharing == Sharing::Exclusive) resources["place"] += ":excl";
     resources["select"] = compose("{}:ncpus={}{}{}", nodes, cpus,
                                   memory > 0 ? ":mem=" + size_text(memory / nodes) : "",
                                   gpus > 0 ? compose(":ngpus={}", gpus) : "");

@@ -4,6 +4,8 @@
 
 #include "cli/job_text.h"
 #include "cli/promise_text.h"
+#include "compat/job_facts.h"
+#include "model/file_pattern.h"
 #include "model/text.h"
 
 namespace rota::compat::pbs_status {
@@ -17,7 +19,7 @@ bool waits_for_other_jobs(const JobView& view) {
 
 bool has_left_queue(const Job& job, const ClusterView& cluster, Time now) {
   if (!has_ended(job.state)) return false;
-  return cluster.pbs == Dialect::PbsPro || job.end.value_or(now) < now - kCompletedJobsKept;
+  return cluster.pbs == Dialect::PbsPro || job.end.value_or(now) < now - kEndedJobsShown;
 }
 
 char waiting_letter(const JobView& view) {
@@ -62,6 +64,24 @@ Result<std::string> parse_hold_types(std::string_view text) {
 std::string shown_name(const Job& job, const ClusterView& cluster) {
   if (!job.task || cluster.pbs == Dialect::PbsPro) return job.spec->name;
   return compose("{}-{}", job.spec->name, job.task->index);
+}
+
+std::string shown_path(const JobView& view, cli::Stream stream, const ClusterView& cluster) {
+  const JobSpec& spec = *view.job.spec;
+  if (!view.job.array || spec.dialect == Dialect::Slurm) return cli::stream_path(view, stream);
+  const bool pro = cluster.pbs == Dialect::PbsPro;
+  std::string_view rest =
+      stream == cli::Stream::Error && !spec.error.empty() ? spec.error : spec.output;
+  if (rest.empty()) return {};
+  if (!pro && rest.ends_with("-%a")) rest.remove_suffix(3);
+  std::string pattern;
+  while (!rest.empty()) {
+    const std::string_view piece = rest.substr(0, rest[0] == '%' ? 2 : 1);
+    const std::string_view index = pro ? "^array_index^" : "${PBS_ARRAYID}";
+    pattern += piece == "%a" ? index : piece;
+    rest.remove_prefix(piece.size());
+  }
+  return expand_file_pattern(pattern, view.job, {.node = "%N"});
 }
 
 std::string exec_host(const JobView& view, const ClusterView& cluster) {

@@ -5,13 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include "cli/job_text.h"
 #include "model/cluster_view.h"
 #include "model/views.h"
 
 namespace rota::compat::pbs_status {
 
-// How long Torque, by default, keeps a job that has ended.
-inline constexpr std::chrono::minutes kCompletedJobsKept{5};
 // PBS Pro's status for a job that has ended: the low byte of its error number.
 inline constexpr int kFinishedJob = 15139 % 256;
 // Whether the original would no longer know the job, unless asked for its history.
@@ -28,6 +27,8 @@ Result<std::string> parse_hold_types(std::string_view text);
 
 // Torque numbers the name of a task.
 std::string shown_name(const Job& job, const ClusterView& cluster);
+// An array's has no suffix for the task in Torque, and ^array_index^ in PBS Pro.
+std::string shown_path(const JobView& view, cli::Stream stream, const ClusterView& cluster);
 // Empty for a job that holds no nodes, and never ran to its end.
 std::string exec_host(const JobView& view, const ClusterView& cluster);
 // Of all of its nodes. 0 if it is not known.

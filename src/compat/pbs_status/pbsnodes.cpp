@@ -179,7 +179,7 @@ int pbsnodes(const std::vector<std::string>& arguments) {
   if (!words) return std::min(words.error(), 1);
   if (const Result<void> sound = check_pbsnodes_line(line, words->operands); !sound)
     return report_pbs("pbsnodes", sound.error().message);
-  auto server = open_pbs_server("pbsnodes");
+  auto server = open_pbs_server("pbsnodes", {'@' + line.server});
   if (!server) return server.error();
   if (!read_destination("pbsnodes", '@' + line.server, server->cluster)) return 1;
   const Result<std::vector<NodeView>> all = server->connection.nodes();

@@ -85,7 +85,7 @@ int pbspeek(const std::vector<std::string>& arguments) {
   if (words->operands.size() != 1) return report_pbs("pbspeek", "name one job", kPbsBadUsage);
   if (line.follow && line.part == PeekedPart::Head)
     return report_pbs("pbspeek", "-h prints the beginning and -f the end; keep one", kPbsBadUsage);
-  auto server = open_pbs_server("pbspeek");
+  auto server = open_pbs_server("pbspeek", words->operands);
   if (!server) return server.error();
   const std::string& id = words->operands.front();
   const Result<JobRef> ref = parse_pbs_id(id, server->cluster.name);

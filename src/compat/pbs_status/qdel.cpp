@@ -45,7 +45,7 @@ int qdel(const std::vector<std::string>& arguments) {
   const bool all =
       std::erase_if(ids, [](const std::string& id) { return lower_case(id) == "all"; }) > 0;
   if (all && tasks) return report_pbs("qdel", "-t needs an array, such as 7[]", kPbsBadUsage);
-  auto server = open_pbs_server("qdel");
+  auto server = open_pbs_server("qdel", all ? std::vector<std::string>{} : ids);
   if (!server) return server.error();
   const int status =
       JobOrders{"qdel", *server, ids, tasks}.send({.action = Action::Cancel}, or_ended);

@@ -128,7 +128,11 @@ int qselect(const std::vector<std::string>& arguments) {
       .operands = client::Operands::None};
   const auto words = parse_pbs_line(command, arguments);
   if (!words) return words.error();
-  auto server = open_pbs_server("qselect");
+  std::string destination;
+  for (const client::Setting& setting : words->settings) {
+    if (setting.option->letter == 'q') destination = setting.value;
+  }
+  auto server = open_pbs_server("qselect", {destination});
   if (!server) return server.error();
   pro = server->is_pro();
   if (const Result<void> applied = client::apply_settings(words->settings); !applied)

@@ -37,7 +37,7 @@ int qsig(const std::vector<std::string>& arguments) {
   const auto line = read_pbs_line(command, arguments);
   if (!line) return line.error();
   if (line->operands.empty()) return report_pbs("qsig", "name the jobs", kPbsBadUsage);
-  auto server = open_pbs_server("qsig");
+  auto server = open_pbs_server("qsig", line->operands);
   if (!server) return server.error();
   JobOrders orders{"qsig", *server, line->operands, std::nullopt};
   if (control.signal == 0) orders.keep_if(only_check_running);

@@ -217,7 +217,7 @@ int qstat(const std::vector<std::string>& arguments) {
   if (!words) return words.error();
   if (const Result<void> sound = check_conflicts(line); !sound)
     return report_pbs("qstat", sound.error().message, kPbsBadUsage);
-  auto server = open_pbs_server("qstat");
+  auto server = open_pbs_server("qstat", words->operands);
   if (!server) return server.error();
   const std::optional<RecordStyle> full = full_style(line, server->is_pro());
   if (line.has('q')) return print_queue_limits(*server, words->operands, size_unit(line));
