@@ -47,9 +47,10 @@ def test_every_option_of_real_slurm_is_listed(shell, command):
     real = shutil.which(command, path="/usr/bin")
     if not real:
         pytest.skip("needs Slurm's commands")
-    # Without a configuration they would ask DNS for one.
+    # Without a configuration they would ask DNS for one. sacct changes the mode of the log.
+    log = shell.write("completions", "")
     conf = shell.write("slurm.conf", "ClusterName=peer\nSlurmctldHost=localhost\n"
-                                     "JobCompType=jobcomp/filetxt\nJobCompLoc=/dev/null\n")
+                                     f"JobCompType=jobcomp/filetxt\nJobCompLoc={log}\n")
     words = ["--completion"] if command == "sacct" else []  # Else it wants a database first.
     text = shell.run(real, *words, "--help", env={"SLURM_CONF": str(conf)}).stdout
     offered = re.findall(r"^\s+(?:(-\w)(?:,| or)? ?)?(--[a-z][\w-]+)?", text, re.M)
