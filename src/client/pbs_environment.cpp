@@ -1,6 +1,4 @@
 // translate_pbs_environment(): -v, -V, and the PBS_O_ variables that describe the submitter.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -65,16 +63,6 @@ Result<void> add_variables(const PbsJob& job, const PbsItem& item, std::string& 
   return {};
 }
 
-// Empty if $SHELL is none that a #! line can name, as for an account that cannot log in.
-std::string login_shell() {
-  const char* variable = std::getenv("SHELL");
-  const std::string shell = variable != nullptr ? variable : "";
-  const bool usable = shell.starts_with('/') && shell.find_first_of(" \t\n") == std::string::npos &&
-                      !shell.ends_with("/nologin") && !shell.ends_with("/false") &&
-                      ::access(shell.c_str(), X_OK) == 0;
-  return usable ? shell : "";
-}
-
 void describe_submitter(PbsJob& job) {
   std::vector<std::string>& entries = job.extras.environment;
   entries.push_back("PBS_O_HOME=" + home_folder());
@@ -95,7 +83,6 @@ Result<void> translate_pbs_environment(PbsJob& job) {
   if (job.use == PbsUse::Alter) return {};
   describe_submitter(job);
   const bool own_defaults = job.use == PbsUse::Submit;
-  if (own_defaults) job.extras.login_shell = login_shell();
   if (!own_defaults && !job.asked.has("-v")) return {};
   std::string exports = job.request.exports.value_or(own_defaults ? "NONE" : "ALL");
   if (job.asked.has("-V")) exports = "ALL";

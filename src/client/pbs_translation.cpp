@@ -232,13 +232,13 @@ void add_pbs_extras(const PbsExtras& extras, JobSpec& spec, Payload& payload) {
   if (spec.interactive) return;
   payload.arguments.insert(payload.arguments.begin(), extras.arguments.begin(),
                            extras.arguments.end());
-  const std::string& shell = extras.shell.empty() ? extras.login_shell : extras.shell;
+  const std::string& shell = extras.shell;
   if (shell.empty()) return;
   // As in PBS, whose shell only starts the script.
   const std::string first_line = payload.script.substr(0, payload.script.find('\n'));
   if (!first_line.starts_with("#!")) {
     payload.script.insert(0, compose("#!{}\n", shell));
-  } else if (!extras.shell.empty() && first_line.find(base_name(shell)) == std::string::npos) {
+  } else if (first_line.find(base_name(shell)) == std::string::npos) {
     spec.warnings.emplace_back("-S has no effect, since the script has a #! line");
   }
 }

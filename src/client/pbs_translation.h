@@ -23,7 +23,6 @@ struct PbsExtras {
   std::vector<std::string> environment;  // PBS_O_HOME and its like.
   std::vector<std::string> arguments;
   std::string shell;
-  std::string login_shell;  // Stands in for `shell` in a script with no #! line.
   std::optional<std::uint32_t> umask;
   std::optional<Duration> cpu_time;
   bool interactive = false;

@@ -85,13 +85,11 @@ def test_a_backslash_keeps_a_comma_in_a_variables_value(pro):
     assert [found[name] for name in "ABCD"] == ["x,y,z", 'say "a",b', r"c\d", r"p\,q"]
 
 
-def test_a_script_that_names_no_shell_runs_with_the_users(torque):
+def test_a_script_that_names_no_shell_runs_with_sh(torque):
     shell = torque.write("shell", '#!/bin/sh\nMINE=yes exec /bin/sh "$@"\n')
     script = "echo ${MINE-no}"
-    assert output(torque, script, env={"SHELL": str(shell)}) == "yes\n"
-    assert output(torque, f"#!/bin/sh\n{script}", env={"SHELL": str(shell)}) == "no\n"
-    assert output(torque, script, "-S", "/bin/sh", env={"SHELL": str(shell)}) == "no\n"
-    assert output(torque, script, env={"SHELL": "/bin/false"}) == "no\n"
+    assert output(torque, script, env={"SHELL": str(shell)}) == "no\n"
+    assert output(torque, script, "-S", shell) == "yes\n"
 
 
 def test_folders_arguments_shell_and_mask(torque):

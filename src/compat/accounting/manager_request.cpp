@@ -55,7 +55,7 @@ bool is_keyword(std::string_view word, std::string_view keyword) {
 
 Result<void> check_verb(std::string_view verb) {
   if (abbreviates(verb, "list") || abbreviates(verb, "show")) return {};
-  const auto is_meant = [verb](std::string_view word) { return abbreviates(verb, word); };
+  const auto is_meant = [verb](std::string_view full) { return abbreviates(verb, full); };
   if (std::ranges::none_of(kChangeWords, is_meant)) {
     return fail("invalid keyword: {}; use list or show", printable(verb));
   }
