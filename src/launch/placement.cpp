@@ -35,19 +35,23 @@ std::uint32_t room_for_tasks(const StepRequest& request, const StepNode& node, s
   return std::min(room, request.tasks_per_node.value_or(room));
 }
 
-// How many of `tasks` fit in `memory`.
-std::uint32_t fitting_tasks(const StepRequest& request, Mebibytes memory, std::uint32_t tasks) {
+// How many of `tasks` fit in the job's memory on `node`, less what is `busy`.
+std::uint32_t fitting_tasks(const StepRequest& request, const StepNode& node, Mebibytes busy,
+                            std::uint32_t tasks) {
   const Mebibytes first = step_memory(request, 1);
-  if (first <= 0) return tasks;
+  if (first <= 0 || node.memory == 0) return tasks;
+  const Mebibytes memory = node.memory - busy;
   if (first > memory) return 0;
-  if (request.memory_per_node > 0) return tasks;
+  if (request.memory_per_node > 0 || request.overcommit) return tasks;
   return static_cast<std::uint32_t>(std::min<Mebibytes>(tasks, memory / first));
 }
 
 Result<void> check_memory(const StepRequest& request, const std::vector<StepNode>& nodes) {
   Mebibytes most = 0;
-  for (const StepNode& node : nodes) most = std::max(most, node.memory);
-  if (fitting_tasks(request, most, 1) > 0) return {};
+  for (const StepNode& node : nodes) {
+    if (fitting_tasks(request, node, 0, 1) > 0) return {};
+    most = std::max(most, node.memory);
+  }
   return fail(
       "the step asks for {} of memory on a node, and the job has {}; ask for less, or give the job "
       "more",
@@ -67,8 +71,7 @@ Result<Candidates> find_candidates(const StepRequest& request, const std::vector
   for (std::size_t index = request.first_node.value_or(0); index < nodes.size(); ++index) {
     const StepNode& node = nodes[index];
     const bool named = missing.erase(node.name) > 0;
-    const std::uint32_t room =
-        fitting_tasks(request, node.memory, room_for_tasks(request, node, cpus));
+    const std::uint32_t room = fitting_tasks(request, node, 0, room_for_tasks(request, node, cpus));
     if (room == 0 || excluded.contains(node.name)) {
       if (named)
         return fail("{} is excluded, or the job has too few CPUs or too little memory there",
@@ -82,7 +85,7 @@ Result<Candidates> find_candidates(const StepRequest& request, const std::vector
     candidates.push_back({.index = index,
                           .named = named,
                           .usual = request.tasks_per_node ? room : std::clamp(node.tasks, 1U, room),
-                          .idle = fitting_tasks(request, node.memory - node.busy_memory, idle),
+                          .idle = fitting_tasks(request, node, node.busy_memory, idle),
                           .room = room});
   }
   if (!missing.empty()) return fail("{} is not one of the job's nodes", *missing.begin());

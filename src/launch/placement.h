@@ -18,7 +18,7 @@ struct StepNode {
   std::uint32_t cpus = 0;
   std::uint32_t busy_cpus = 0;  // Held by other steps; steps may overlap, so it may pass `cpus`.
   std::uint32_t overlapped_cpus = 0;  // Those of them for which no step waits.
-  Mebibytes memory = 0;
+  Mebibytes memory = 0;       // A time-shared job may have none of its own, and then no step waits.
   Mebibytes busy_memory = 0;  // What the steps that do not overlap have asked for.
 };
 

@@ -1,6 +1,7 @@
 #include "compat/steps/srun_step.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "cli/run_streams.h"
@@ -52,6 +53,17 @@ Result<void> check_room(const launch::Granted& granted) {
                 counted(layout.tasks[node], "task"), granted.node_names[node], room);
   }
   return {};
+}
+
+// With --export=ALL,NAME=VALUE, srun's own value wins. A job hands that option on to its steps, and
+// its script may have changed the variable since.
+void prefer_own_values(const std::string& exports, Payload& context) {
+  const std::string upper = upper_case(exports);
+  if (std::ranges::count(split(upper, ','), "ALL") == 0) return;
+  for (std::string& entry : context.environment) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (const char* own = std::getenv(name.c_str())) entry = compose("{}={}", name, own);
+  }
 }
 
 }  // namespace
@@ -227,6 +239,7 @@ Result<void> SrunStep::settle_step(cli::StepWork& work) {
   if (settled) settled = wrap_tasks(work);
   if (!settled) return settled;
   if (!options_.has_open_mode) work.spec.append = work.granted.job.spec->append;
+  prefer_own_values(options_.run.job.exports.value_or(""), work.context);
   add_srun_variables(options_, job_name_, work);
   if (options_.prolog.empty() && options_.epilog.empty()) return {};
   script_variables_ =
