@@ -26,7 +26,7 @@ def test_an_option_listed_as_refused_is_refused_by_name(shell):
     refused = [(command, option) for command, all in listed("Refused").items() for option in all]
     assert refused
     for command, option in refused:
-        result = shell.run(command, option, "1", check=False)
+        result = shell.run(command, option, "2", check=False)
         if "is not an option" in result.stderr:  # It takes no value, and the command no operand.
             result = shell.run(command, option, check=False)
         assert result.returncode != 0, (command, option)
