@@ -1,7 +1,8 @@
+#include "model/distribution.h"
+
 #include <doctest/doctest.h>
 
 #include "launch/placement.h"
-#include "model/distribution.h"
 
 namespace rota::launch {
 namespace {

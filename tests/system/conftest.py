@@ -44,9 +44,7 @@ def finish(running):
         running.assert_nothing_is_left()
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """`cluster(nodes=1, cpus=2, config="", gpus=None, memory=None)` starts a Cluster."""
+def start_clusters(tmp_path):
     with contextlib.ExitStack() as cleanup:
         made = []
 
@@ -57,6 +55,18 @@ def cluster(tmp_path):
             return made[-1]
 
         yield start
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """`cluster(nodes=1, cpus=2, config="", gpus=None, memory=None)` starts a Cluster."""
+    yield from start_clusters(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_cluster(tmp_path_factory):
+    """Like cluster, for a module's own fixture: its tests then share one cluster."""
+    yield from start_clusters(tmp_path_factory.mktemp("module"))
 
 
 @pytest.fixture

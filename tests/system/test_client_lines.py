@@ -5,7 +5,6 @@ import re
 from datetime import datetime, timedelta
 
 import pytest
-from clusters import Cluster
 
 pytestmark = pytest.mark.xdist_group("client lines")
 
@@ -25,12 +24,8 @@ RECORD, UNIT = "\x1e", "\x1f"
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("clients"))
-    running.up(nodes=2, cpus=4, gpus=2, memory="8G", config=SITE)
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def site(module_cluster):
+    return module_cluster(nodes=2, cpus=4, gpus=2, memory="8G", config=SITE)
 
 
 @pytest.fixture

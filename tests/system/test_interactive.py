@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from clusters import Cluster, is_alive, wait_until
+from clusters import is_alive, wait_until
 from screens import Terminal
 
 pytestmark = pytest.mark.xdist_group("interactive")
@@ -12,12 +12,8 @@ BASH = ["bash", "--norc"]
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("interactive"))
-    running.up(nodes=2, cpus=2, config='[jobs]\nkill_grace = "10m"')
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def shared(module_cluster):
+    return module_cluster(nodes=2, cpus=2, config='[jobs]\nkill_grace = "10m"')
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import mpis
-from clusters import Cluster, processes_under, wait_until
+from clusters import processes_under, wait_until
 from mpis import MPIS, check_ring, environment, ring
 
 on_hosts = pytest.mark.xdist_group("mpi-hosts")
@@ -31,13 +31,9 @@ def bed(module_testbed):
 
 
 @pytest.fixture(scope="module")
-def user(tmp_path_factory):
+def user(module_cluster):
     """A personal cluster of three nodes."""
-    running = Cluster(tmp_path_factory.mktemp("mpi"))
-    running.up(nodes=3, cpus=4)
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+    return module_cluster(nodes=3, cpus=4)
 
 
 def run(shell, mpi, *options, arguments=(), env=None, check=True):

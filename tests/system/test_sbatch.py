@@ -4,7 +4,6 @@ import os
 import re
 
 import pytest
-from clusters import Cluster
 
 pytestmark = pytest.mark.xdist_group("sbatch")
 CONFIG = """
@@ -21,12 +20,8 @@ features = ["a100"]
 
 
 @pytest.fixture(scope="module")
-def c(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("sbatch"))
-    running.up(nodes=2, cpus=8, gpus=2, memory="16G", config=CONFIG)
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def c(module_cluster):
+    return module_cluster(nodes=2, cpus=8, gpus=2, memory="16G", config=CONFIG)
 
 
 def sbatch(c, *options, **more):

@@ -3,18 +3,14 @@
 import re
 
 import pytest
-from clusters import Cluster
-from conftest import finish
 
 SLEEP = ("--", "sleep", "600")
 
 
 @pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("scontrol") / "c")
-    cluster.up(nodes=2, cpus=4, gpus=2, config='[cluster]\nname = "lab"\n[licenses]\nmatlab = 3')
-    yield cluster
-    finish(cluster)
+def running(module_cluster):
+    return module_cluster(nodes=2, cpus=4, gpus=2,
+                          config='[cluster]\nname = "lab"\n[licenses]\nmatlab = 3')
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from clusters import Cluster
 
 SITE = """
 [cluster]
@@ -30,12 +29,8 @@ whole_nodes = true
 
 
 @pytest.fixture(scope="module")
-def running_site(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("listings"))
-    running.up(nodes=3, cpus=4, gpus=2, memory="8G", config=SITE)
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def running_site(module_cluster):
+    return module_cluster(nodes=3, cpus=4, gpus=2, memory="8G", config=SITE)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from clusters import Cluster, is_alive, wait_until
+from clusters import is_alive, wait_until
 from mpis import check_ring, environment, needed, ring
 from screens import Terminal
 
@@ -13,12 +13,9 @@ IDLE = "while :; do sleep 0.05; done"
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("srun"))
-    running.up(nodes=2, cpus=4, gpus=2, config='[[nodes]]\nnames = "n2"\nfeatures = ["fast"]')
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def shared(module_cluster):
+    return module_cluster(nodes=2, cpus=4, gpus=2,
+                          config='[[nodes]]\nnames = "n2"\nfeatures = ["fast"]')
 
 
 @pytest.fixture

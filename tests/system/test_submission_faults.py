@@ -6,7 +6,6 @@ import socket
 import threading
 
 import pytest
-from clusters import Cluster
 from protocol import Connection, frame
 from screens import Terminal
 
@@ -16,12 +15,8 @@ HOLD = {"sbatch": "-H", "qsub": "-h"}
 
 
 @pytest.fixture(scope="module")
-def c(tmp_path_factory):
-    running = Cluster(tmp_path_factory.mktemp("faults"))
-    running.up()
-    yield running
-    running.down()
-    running.assert_nothing_is_left()
+def c(module_cluster):
+    return module_cluster()
 
 
 def job_of(result):
