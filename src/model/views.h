@@ -32,7 +32,7 @@ struct JobQuery {
   std::optional<Time> submitted_until;
   std::uint32_t newest = 0;  // Of the ended jobs, only so many with the highest ids; 0 is all.
   // An array's waiting tasks appear only in its `waiting_tasks`, unless a ref names them or they
-  // are held apart from the array.
+  // were held or updated apart from the array.
   bool fold_arrays = true;
   bool without_tasks = false;  // An array's id gives the array alone.
   bool explain = false;        // Fill in JobView::explanation.

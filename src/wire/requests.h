@@ -108,10 +108,11 @@ using Request =
                  OperationRequest, FailoverRequest, AllocationSurvey, ReservationOrder,
                  ReservationsRequest, RightsRequest, ProjectsRequest, ReportRequest, RunsRequest,
                  ArchiveRequest, MessageRequest, ClusterRequest>;
-using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
-                              NodeList, NodeReport, AuditList, OperationReport, OperationList,
-                              FailoverStatus, AllocationNeeds, ReservationList, RightsView,
-                              ProjectList, Report, RunPage, ArchiveReport, MessageList, ClusterView>;
+using Response =
+    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList,
+                 NodeReport, AuditList, OperationReport, OperationList, FailoverStatus,
+                 AllocationNeeds, ReservationList, RightsView, ProjectList, Report, RunPage,
+                 ArchiveReport, MessageList, ClusterView>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);
