@@ -68,22 +68,22 @@ bool may_get(const Shape& shape, const QueueOutline& queue, const NodeView& node
 }
 
 // However the cluster lays the tasks out.
-std::uint64_t most_tasks_on_a_node(const Shape& shape) {
+std::int64_t most_tasks_on_a_node(const Shape& shape) {
   if (!shape.tasks) return shape.tasks_per_node.value_or(1);
   const std::uint32_t elsewhere = std::min(shape.min_nodes.value_or(1), *shape.tasks) - 1;
   return std::min(shape.tasks_per_node.value_or(*shape.tasks), *shape.tasks - elsewhere);
 }
 
 Result<void> check_idle_threads(const JobSpec& spec, bool whole_nodes, const NodeView& node) {
-  const std::uint32_t threads = node.threads_per_core;
-  const std::uint64_t cpus = spec.shape.cpus_per_task.value_or(1);
+  const std::int64_t threads = node.threads_per_core;
+  const std::int64_t cpus = spec.shape.cpus_per_task.value_or(1);
   if (!whole_nodes) {
     return fail(
         "{0}: a core of {1} has {2} threads, and Rota gives out threads; add --exclusive, or "
         "write -c {3} in its place, so that each task has {4}",
         idling_option(spec), node.name, threads, cpus * threads, counted(cpus, "core"));
   }
-  const std::uint64_t cores = static_cast<std::uint64_t>(node.total.cpus) / threads;
+  const std::int64_t cores = node.total.cpus / threads;
   if (most_tasks_on_a_node(spec.shape) * cpus <= cores) return {};
   if (cpus > cores) {
     return fail("{}: {} has {}, too few for -c {}; ask for fewer", idling_option(spec), node.name,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "client/clusters.h"
 #include "client/job_defaults.h"
 #include "compat/listing/fields.h"
 #include "compat/listing/node_groups.h"
