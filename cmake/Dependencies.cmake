@@ -10,6 +10,11 @@ find_package(tomlplusplus REQUIRED)
 find_library(ROTA_HWLOC hwloc REQUIRED)
 find_library(ROTA_ZSTD zstd REQUIRED)
 find_library(ROTA_JEMALLOC jemalloc REQUIRED)
+find_library(ROTA_ELF elf REQUIRED)
+# Debian builds it as a library, with flags that its users must repeat.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+add_library(httplib ALIAS PkgConfig::HTTPLIB)
 
 # Header-only libraries whose CMake packages are missing or differently named across distributions.
 function(rota_find_headers name header)

@@ -28,7 +28,10 @@ rota_folder(controller rota_core rota_wire rota_store rota_config spdlog::spdlog
 rota_folder(launch rota_os rota_wire)
 rota_folder(node rota_launch spdlog::spdlog ${ROTA_HWLOC})
 rota_folder(client rota_wire)
-rota_folder(cli rota_client rota_launch rota_sim rota_config rota_store
+rota_folder(check rota_client rota_config rota_os ${ROTA_ELF} nlohmann_json::nlohmann_json)
+rota_folder(provision rota_client rota_config rota_os spdlog::spdlog nlohmann_json::nlohmann_json
+            httplib ${ROTA_ZSTD})
+rota_folder(cli rota_check rota_provision rota_client rota_launch rota_sim rota_config rota_store
             nlohmann_json::nlohmann_json)
 rota_folder(compat rota_cli)
 rota_folder(load rota_node rota_client)
@@ -38,8 +41,10 @@ foreach(folder os launch node)
   target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 
-# It only translates, and is built in a third less time so.
-target_compile_options(rota_compat PRIVATE $<$<CONFIG:Release>:-O1>)
+# They only translate or wait for other programs, and are built in a third less time so.
+foreach(folder compat check provision)
+  target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
@@ -56,6 +61,7 @@ endfunction()
 file(GLOB mains CONFIGURE_DEPENDS apps/*.cpp)
 rota_program(rota rota.cpp rota_compat rota_quick_start)
 rota_program(rota-tools rota_tools.cpp rota_cli rota_controller)
+rota_program(rota-admin rota_admin.cpp rota_cli)
 rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
 rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)
@@ -66,12 +72,15 @@ if(NOT ROTA_SANITIZE)
   target_link_libraries(rotad PRIVATE ${ROTA_JEMALLOC})
   target_link_libraries(rota-load PRIVATE ${ROTA_JEMALLOC})
 endif()
+include(${PROJECT_SOURCE_DIR}/cmake/Check.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/PamModule.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/DeviceLibrary.cmake)
 
-# The systemd units, which `rota init` and `rota join` install, and the PAM lines for sshd.
-file(GLOB packaged CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/packaging
-     ${PROJECT_SOURCE_DIR}/packaging/systemd/*.service ${PROJECT_SOURCE_DIR}/packaging/pam/*)
+# The systemd units, which `rota init` and `rota join` install, the PAM lines for sshd, the
+# profiles of `rota check`, and what goes into nodes' images.
+file(GLOB_RECURSE packaged CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/packaging
+     ${PROJECT_SOURCE_DIR}/packaging/systemd/*.service ${PROJECT_SOURCE_DIR}/packaging/pam/*
+     ${PROJECT_SOURCE_DIR}/packaging/profiles/* ${PROJECT_SOURCE_DIR}/packaging/image/*)
 foreach(file ${packaged})
   configure_file(${PROJECT_SOURCE_DIR}/packaging/${file} ${PROJECT_BINARY_DIR}/share/rota/${file}
                  COPYONLY)

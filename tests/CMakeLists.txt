@@ -21,8 +21,8 @@ target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Optimising the tests' own code would cost more time than it saves.
 target_compile_options(test_main PUBLIC -O0)
 
-foreach(folder model plan policy core sim os wire store config controller launch node client cli
-               compat)
+foreach(folder model plan policy core sim os wire store config controller launch node client
+               check provision cli compat)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})

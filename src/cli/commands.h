@@ -33,6 +33,8 @@ int usage(const std::vector<std::string>& arguments);
 int project(const std::vector<std::string>& arguments);
 int message(const std::vector<std::string>& arguments);
 int defaults(const std::vector<std::string>& arguments);
+int exec(const std::vector<std::string>& arguments);
+int sync(const std::vector<std::string>& arguments);
 int clusters(const std::vector<std::string>& arguments);
 
 }  // namespace rota::cli

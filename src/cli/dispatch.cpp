@@ -17,12 +17,18 @@ namespace {
 
 struct Subcommand {
   std::string_view name;
-  // Null for one in rota-tools, which holds what would slow this program's start.
+  // Null for one in `program`, which holds what would slow this program's start.
   int (*main)(const std::vector<std::string>&) = nullptr;
   std::string_view help;
   std::string_view other_words;  // What people who know other tools may try, between spaces.
   std::string_view heading;      // Of the group that it opens.
+  std::string_view program = "rota-tools";
 };
+
+constexpr Subcommand in_admin(std::string_view name, std::string_view help,
+                              std::string_view other_words) {
+  return {name, nullptr, help, other_words, "", "rota-admin"};
+}
 
 constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"submit", submit, "queue a script or a command, and get a promise", " sbatch qsub batch ",
@@ -70,6 +76,15 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"config", nullptr, "check, reload or import the configuration", " reload reconfigure import "},
     {"failover", nullptr, "run standby controllers, on etcd", " etcd standby heads "},
     {"backup", nullptr, "save or restore the controller's state", " restore "},
+    {"exec", exec, "run a command on many hosts at once", " pdsh clush dsh ", "The machines"},
+    {"sync", sync, "copy files to many hosts at once", " pdcp rsync scp "},
+    in_admin("check", "test the cluster against a profile", " verify conformance "),
+    in_admin("image", "build the nodes' system, and layer files over it", " images overlay "),
+    in_admin("boot", "serve images to machines that boot from the network", " pxe provision "),
+    in_admin("reimage", "boot nodes afresh as their jobs end", " reinstall reprovision "),
+    in_admin("power", "switch machines on and off", " ipmi reboot shutdown "),
+    in_admin("console", "watch or use a machine's serial console", " sol conman "),
+    in_admin("sensors", "show temperatures, fans and power supplies", " sensor temperature "),
 });
 
 void print_overview() {
@@ -101,10 +116,10 @@ int unknown_subcommand(const std::string& typed) {
   return report({compose("{} is not a command; {}", in_quotes(typed), cure)}, kBadUsage);
 }
 
-int start_tools(std::vector<std::string> arguments) {
+int start_satellite(std::string_view name, std::vector<std::string> arguments) {
   const Result<std::string> folder = client::program_directory();
   if (!folder) return report(folder.error());
-  std::string program = *folder + "/rota-tools";
+  std::string program = compose("{}/{}", *folder, name);
   std::vector<char*> words = {program.data()};
   for (std::string& argument : arguments) words.push_back(argument.data());
   words.push_back(nullptr);
@@ -130,7 +145,8 @@ int dispatch(std::vector<std::string> arguments) {
   }
   for (const Subcommand& subcommand : kSubcommands) {
     if (subcommand.name != name) continue;
-    if (subcommand.main == nullptr) return start_tools(std::move(arguments));
+    if (subcommand.main == nullptr)
+      return start_satellite(subcommand.program, std::move(arguments));
     arguments.erase(arguments.begin());
     return subcommand.main(arguments);
   }

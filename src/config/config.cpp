@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "config/contradictions.h"
+#include "config/machine_sections.h"
 #include "config/rule_sections.h"
 #include "config/source_text.h"
 #include "config/tables.h"
@@ -177,6 +178,11 @@ constexpr auto kSections = std::to_array<Key<Settings>>({
      [](auto& value, auto& to) {
        return read_table(value, "[compatibility]", compatibility_keys(), to.compatibility);
      }},
+    {"boot", read_boot},
+    {"power", read_power},
+    {"power_saving", read_power_saving},
+    {"switches", read_switches},
+    {"torus", read_torus},
 });
 
 void note_lines(const Value& value, const std::string& prefix, Settings& settings) {

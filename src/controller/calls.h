@@ -8,6 +8,7 @@
 #include "controller/account_calls.h"
 #include "controller/admin_calls.h"
 #include "controller/listings.h"
+#include "controller/machine_calls.h"
 #include "controller/message_calls.h"
 #include "controller/operations.h"
 #include "controller/recall.h"

@@ -11,9 +11,14 @@
 #include "model/job_spec.h"
 #include "model/rules.h"
 #include "model/site.h"
+#include "model/topology.h"
 #include "model/zone.h"
 
 namespace rota {
+
+struct BootSettings;
+struct PowerSettings;
+struct SavingSettings;
 
 enum class Policy : std::uint8_t { Promise, Fifo, Easy, Priority };
 std::string_view policy_name(Policy policy);
@@ -111,6 +116,11 @@ struct Settings {
   AccountingSettings accounting;
   NoticeSettings notices;
   CompatibilitySettings compatibility;
+  Topology topology;
+  // Only provision/ looks inside these three. Each is null if the file lacks its section.
+  std::shared_ptr<const BootSettings> boot;
+  std::shared_ptr<const PowerSettings> power;
+  std::shared_ptr<const SavingSettings> power_saving;
   // Where each key and heading is in the file: "queues.batch.max_time", "rights.0",
   // "rights.0.reserve.max_nodes".
   std::map<std::string, std::int32_t> lines;

@@ -1,0 +1,1 @@
+# The programs that `rota check` runs on the nodes.

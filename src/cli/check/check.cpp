@@ -1,0 +1,5 @@
+#include "cli/admin_commands.h"
+
+namespace rota::cli::admin {
+int check(const std::vector<std::string>&) { return 1; }  // PLACEHOLDER
+}
