@@ -11,7 +11,6 @@
 #include "model/job_spec.h"
 #include "model/rules.h"
 #include "model/site.h"
-#include "model/topology.h"
 #include "model/zone.h"
 
 namespace rota {
@@ -19,6 +18,7 @@ namespace rota {
 struct BootSettings;
 struct PowerSettings;
 struct SavingSettings;
+struct Topology;
 
 enum class Policy : std::uint8_t { Promise, Fifo, Easy, Priority };
 std::string_view policy_name(Policy policy);
@@ -32,6 +32,7 @@ struct PlannerSettings {
   std::uint32_t window = 32;  // How many planned jobs one event may move.
   // What a promise leaves for sending the launch. Not in the file; zero in a simulation.
   Duration launch_margin = std::chrono::seconds{1};
+  std::shared_ptr<const Topology> topology;  // Null if the file describes none.
 };
 
 struct NodeSettings {
@@ -116,7 +117,6 @@ struct Settings {
   AccountingSettings accounting;
   NoticeSettings notices;
   CompatibilitySettings compatibility;
-  Topology topology;
   // Only provision/ looks inside these three. Each is null if the file lacks its section.
   std::shared_ptr<const BootSettings> boot;
   std::shared_ptr<const PowerSettings> power;

@@ -171,7 +171,7 @@ void Planner::rebuild(Time now, NodeNames apart) {
   apart_ = std::move(apart);
   const std::vector<const PlanNode*> nodes = ordered_nodes(false);
   const Calendar before = std::exchange(calendar_, Calendar{nodes, apart_, capacities_});
-  pool_ = NodePool{calendar_, nodes};
+  pool_ = NodePool{calendar_, nodes, settings_.topology.get()};
   const PromiseCause cause = std::exchange(stale_, {}).value_or(PromiseCause::ControllerOutage);
 
   std::vector<Entry*> without_place;
