@@ -64,4 +64,8 @@ Answer handle_call(State& state, const Origin& /*origin*/,
   return core::view_of_cluster(state.cluster);
 }
 
+Answer handle_call(State&, const Origin&, const ReimageOrder&) { return fail("PLACEHOLDER"); }
+Answer handle_call(State&, const Origin&, const RolloutRequest&) { return fail("PLACEHOLDER"); }
+Answer handle_call(State&, const Origin&, const ErrandsRequest&) { return fail("PLACEHOLDER"); }
+
 }  // namespace rota::controller

@@ -1,4 +1,4 @@
-// The requests about reservations and rights.
+// The requests about reservations, rights and planned absences.
 #pragma once
 
 #include "controller/state.h"
@@ -9,5 +9,8 @@ Answer handle_call(State& state, const Origin& origin, const ReservationOrder& r
 Answer handle_call(State& state, const Origin& origin, const wire::ReservationsRequest& request);
 Answer handle_call(State& state, const Origin& origin, const wire::RightsRequest& request);
 Answer handle_call(State& state, const Origin& origin, const wire::ClusterRequest& request);
+Answer handle_call(State& state, const Origin& origin, const ReimageOrder& request);
+Answer handle_call(State& state, const Origin& origin, const RolloutRequest& request);
+Answer handle_call(State& state, const Origin& origin, const ErrandsRequest& request);
 
 }  // namespace rota::controller

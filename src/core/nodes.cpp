@@ -210,6 +210,16 @@ void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time n
   on_run_ended(cluster, {id}, report, now);
 }
 
+void on_node_off(Cluster& cluster, NodeId id, Time now) {
+  cluster.advance(now);
+  NodeStatus& node = cluster.node(id);
+  if (!node.record.down) mark_down(cluster, node);
+  for (const JobId job : std::vector{node.jobs})
+    conclude(cluster, cluster.jobs.at(job), id, EndCause::Lost, "the node was switched off");
+  if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
+  settle(cluster);
+}
+
 void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time now) {
   cluster.advance(now);
   NodeStatus& node = cluster.node(id);

@@ -29,6 +29,8 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now);
 void on_node_disconnected(Cluster& cluster, NodeId id, Time now);
 void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time now);
 
+// The node's BMC says that it is off, so its runs are dead. Its session has been dropped.
+void on_node_off(Cluster& cluster, NodeId id, Time now);
 // The node is gone, and so is whatever ran on it. It comes back if its agent connects.
 void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time now);
 

@@ -1,4 +1,4 @@
-// The requests about reservations and rights, and their answers.
+// The requests about reservations, rights and planned absences, and their answers.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 #include "model/cluster_view.h"
 #include "model/reservation.h"
 #include "model/rights_view.h"
+#include "model/rollout.h"
 
 namespace rota::wire {
 
