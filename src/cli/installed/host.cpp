@@ -27,9 +27,6 @@ using Clock = std::chrono::steady_clock;
 constexpr Duration kPatience = 1min;
 constexpr Duration kPause = 10ms;
 
-// The test that sd_booted(3) makes.
-bool systemd_runs() { return exists("/run/systemd/system"); }
-
 client::Installation& cluster_in_hand() {
   static client::Installation installation;
   return installation;
@@ -40,7 +37,48 @@ std::string unit_file_of(std::string_view daemon) {
   return compose("rota-{}{}.service", daemon, here().instance.empty() ? "" : "@");
 }
 
-// A failure is in the program's own words.
+Result<void> install_unit(const std::string& file, const std::string& programs) {
+  for (const char* root : {"/etc", "/usr/local/lib", "/usr/lib", "/lib"}) {
+    if (exists(compose("{}/systemd/system/{}", root, file))) return {};
+  }
+  if (programs.find_first_of(" \t\n%$\"'\\") != std::string::npos) {
+    return fail("a systemd unit cannot name {} as it is; move Rota's programs to a plainer path",
+                in_quotes(programs));
+  }
+  constexpr std::string_view kPackagedFolder = "/usr/local/bin";
+  const std::string prefix = os::parent_path(programs);
+  Result<std::string> packaged = os::read_file(compose("{}/share/rota/systemd/{}", prefix, file));
+  if (!packaged) {
+    return fail(ErrorKind::System, "{}; install share/ beside bin/", packaged.error().message);
+  }
+  std::string& text = *packaged;
+  for (std::size_t at = text.find(kPackagedFolder); at != std::string::npos;
+       at = text.find(kPackagedFolder, at + programs.size())) {
+    text.replace(at, kPackagedFolder.size(), programs);
+  }
+  return os::replace_file("/etc/systemd/system/" + file, text, 0644);
+}
+
+Result<void> start_unit(std::string_view daemon, const std::string& programs) {
+  // The agent's unit starts the one that holds the jobs.
+  const Result<void> needed =
+      daemon == kAgent ? install_unit("rota-jobs.service", programs) : Result<void>{};
+  return needed.and_then([&] { return install_unit(unit_file_of(daemon), programs); })
+      .and_then([] {
+        return run_program({"systemctl", "daemon-reload"});
+      })
+      .and_then([daemon] {
+        return run_program({"systemctl", "enable", "--now", unit_of(daemon)});
+      });
+}
+
+}  // namespace
+
+bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+// The test that sd_booted(3) makes.
+bool systemd_runs() { return exists("/run/systemd/system"); }
+
 Result<void> run_program(const std::vector<std::string>& words) {
   const Result<os::Descriptor> output = os::memory_file("output");
   if (!output) return pass_on(output);
@@ -55,41 +93,6 @@ Result<void> run_program(const std::vector<std::string>& words) {
               status ? trim(os::read_all(output->get()).value_or("")) : "it did not end");
 }
 
-Result<void> install_unit(const std::string& file, const std::string& rotad) {
-  for (const char* root : {"/etc", "/usr/local/lib", "/usr/lib", "/lib"}) {
-    if (exists(compose("{}/systemd/system/{}", root, file))) return {};
-  }
-  if (rotad.find_first_of(" \t\n%$\"'\\") != std::string::npos) {
-    return fail("a systemd unit cannot name {} as it is; move Rota's programs to a plainer path",
-                in_quotes(rotad));
-  }
-  constexpr std::string_view kPackagedPath = "/usr/local/bin/rotad";
-  const std::string prefix = os::parent_path(os::parent_path(rotad));
-  Result<std::string> packaged = os::read_file(compose("{}/share/rota/systemd/{}", prefix, file));
-  if (!packaged) {
-    return fail(ErrorKind::System, "{}; install share/ beside bin/", packaged.error().message);
-  }
-  std::string& text = *packaged;
-  for (std::size_t at = text.find(kPackagedPath); at != std::string::npos;
-       at = text.find(kPackagedPath, at + rotad.size())) {
-    text.replace(at, kPackagedPath.size(), rotad);
-  }
-  return os::replace_file("/etc/systemd/system/" + file, text, 0644);
-}
-
-Result<void> start_unit(std::string_view daemon, const std::string& rotad) {
-  // The agent's unit starts the one that holds the jobs.
-  const Result<void> needed =
-      daemon == kAgent ? install_unit("rota-jobs.service", rotad) : Result<void>{};
-  return needed.and_then([&] { return install_unit(unit_file_of(daemon), rotad); })
-      .and_then([] {
-        return run_program({"systemctl", "daemon-reload"});
-      })
-      .and_then([daemon] {
-        return run_program({"systemctl", "enable", "--now", unit_of(daemon)});
-      });
-}
-
 // The kernel names the lock's holder, so a stale file never gets another process signalled.
 pid_t running_process(std::string_view daemon) {
   const Result<os::Descriptor> file = os::open_file(here().pid_file(daemon), O_RDONLY);
@@ -97,10 +100,6 @@ pid_t running_process(std::string_view daemon) {
   if (!file || ::fcntl(file->get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return 0;
   return std::max(lock.l_pid, 0);
 }
-
-}  // namespace
-
-bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
 const client::Installation& here() { return cluster_in_hand(); }
 
@@ -171,8 +170,9 @@ Result<void> dial_head_at(const std::string& host) {
 Result<void> start_daemon(std::string_view daemon) {
   const Result<std::string> rotad = os::program_beside_this("rotad");
   if (!rotad) return pass_on(rotad);
-  if (systemd_runs()) return start_unit(daemon, *rotad);
+  if (systemd_runs()) return start_unit(daemon, os::parent_path(*rotad));
   std::vector<std::string> words = {*rotad, std::string{daemon}, "--daemon"};
+  if (daemon == kBoot) words = {os::parent_path(*rotad) + "/rota", "boot", "serve", "--daemon"};
   if (!here().instance.empty()) words.push_back("--cluster=" + here().instance);
   return run_program(words);
 }
@@ -191,10 +191,14 @@ Result<void> stop_daemon(std::string_view daemon) {
               process);
 }
 
+Result<void> disable_daemon(std::string_view daemon) {
+  if (systemd_runs()) (void)run_program({"systemctl", "disable", unit_of(daemon)});
+  return stop_daemon(daemon);
+}
+
 Result<void> disable_head() {
-  for (const std::string_view daemon : {kAgent, kController}) {
-    if (systemd_runs()) (void)run_program({"systemctl", "disable", unit_of(daemon)});
-    if (Result<void> stopped = stop_daemon(daemon); !stopped) return stopped;
+  for (const std::string_view daemon : {kBoot, kAgent, kController}) {
+    if (Result<void> stopped = disable_daemon(daemon); !stopped) return stopped;
   }
   return {};
 }

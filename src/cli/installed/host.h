@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "client/installed.h"
 #include "os/descriptor.h"
@@ -13,6 +14,7 @@ namespace rota::cli::installed {
 
 inline constexpr std::string_view kController = "controller";
 inline constexpr std::string_view kAgent = "agent";
+inline constexpr std::string_view kBoot = "boot";
 
 // The cluster that this command works on, and that all below is about. At first, the host's first.
 const client::Installation& here();
@@ -24,6 +26,11 @@ bool exists(const std::string& path);
 bool is_head(const client::Installation& installation = here());
 bool has_joined(const client::Installation& installation = here());
 std::string unit_of(std::string_view daemon);
+bool systemd_runs();
+// 0 if the daemon does not run.
+pid_t running_process(std::string_view daemon);
+// A failure is in the program's own words.
+Result<void> run_program(const std::vector<std::string>& words);
 
 // Refuses anyone but root. While the result is kept, no other command can set the host up.
 Result<os::Descriptor> begin_setup(std::string_view command);
@@ -41,7 +48,9 @@ Result<void> dial_head_at(const std::string& host);
 Result<void> start_daemon(std::string_view daemon);
 // Jobs go on. It is no failure if the daemon does not run.
 Result<void> stop_daemon(std::string_view daemon);
-// Stops both, and keeps systemd from starting them at the next boot.
+// Stops it, and keeps systemd from starting it at the next boot.
+Result<void> disable_daemon(std::string_view daemon);
+// The same for all of a head's daemons.
 Result<void> disable_head();
 
 // One try, through the agent at `socket`.
