@@ -27,10 +27,10 @@ rota_folder(controller rota_core rota_wire rota_store rota_config spdlog::spdlog
             nlohmann_json::nlohmann_json ${ROTA_ZSTD})
 rota_folder(launch rota_os rota_wire)
 rota_folder(node rota_launch spdlog::spdlog ${ROTA_HWLOC})
-rota_folder(client rota_wire)
-rota_folder(check rota_client rota_config rota_os ${ROTA_ELF} nlohmann_json::nlohmann_json)
-rota_folder(provision rota_client rota_config rota_os spdlog::spdlog nlohmann_json::nlohmann_json
-            httplib ${ROTA_ZSTD})
+rota_folder(client rota_wire rota_os xxhash)
+rota_folder(check rota_client rota_config ${ROTA_ELF} nlohmann_json::nlohmann_json)
+rota_folder(provision rota_client rota_config spdlog::spdlog nlohmann_json::nlohmann_json
+            httplib ${ROTA_ARCHIVE} ${ROTA_ZSTD})
 rota_folder(cli rota_check rota_provision rota_client rota_launch rota_sim rota_config rota_store
             nlohmann_json::nlohmann_json)
 rota_folder(compat rota_cli)
@@ -66,7 +66,7 @@ rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
 rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)
 rota_program(rota-load rota_load.cpp rota_load)
-target_sources(rotad PRIVATE apps/daemon_process.cpp)
+target_sources(rotad PRIVATE cli/daemon/process.cpp)
 # With a long queue and thousands of connections, glibc's malloc takes a quarter of their time.
 if(NOT ROTA_SANITIZE)
   target_link_libraries(rotad PRIVATE ${ROTA_JEMALLOC})

@@ -3,6 +3,7 @@
 
 #include "cli/compile/cc.h"
 #include "cli/installed/commands.h"
+#include "cli/machines/sheet/import.h"
 #include "cli/personal/slurm/order.h"
 #include "cli/satellite.h"
 #include "cli/tools/config.h"
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
       {"failover", rota::cli::installed::failover},
       {"init", rota::cli::installed::init},
       {"join", rota::cli::installed::join},
+      {"node", rota::cli::import_machines},
       {"simulate", rota::cli::simulate},
       {"slurm", rota::cli::personal::slurm::serve},  // Only `rota up` starts it.
       {"up", rota::cli::up},

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/daemon_process.h"
+#include "cli/daemon/process.h"
 #include "client/installed.h"
 #include "client/option_parser.h"
 #include "controller/controller.h"
@@ -96,7 +96,7 @@ Result<Installation> find_installation(std::string_view name) {
 
 // The first of `places` is the daemon's folder. `cluster` is set before `daemon` is called on.
 int serve(client::Command command, const Words& words, const std::vector<Place>& places,
-          Installation& cluster, apps::Daemon daemon) {
+          Installation& cluster, cli::Daemon daemon) {
   command.options.push_back({"cluster", 'M', "NAME", "of several on this host (default: the first)",
                              set_parsed(cluster, find_installation)});
   command.options.push_back({"daemon", 0, "", "detach, and log to files in /var/log/rota",
@@ -121,7 +121,7 @@ int serve(client::Command command, const Words& words, const std::vector<Place>&
     return report("the installed cluster's daemons need root; `rota up` starts one of your own",
                   kFailure);
   }
-  const Result<void> served = apps::run_daemon(daemon);
+  const Result<void> served = cli::run_daemon(daemon);
   return served ? 0 : report(served.error().message, kFailure);
 }
 

@@ -34,7 +34,8 @@ ClusterLoad load_of(const std::vector<NodeView>& nodes) {
   std::set<std::string_view> jobs;
   for (const NodeView& node : nodes) {
     if (node.state == NodeState::Idle || node.state == NodeState::Mixed ||
-        node.state == NodeState::Allocated || node.state == NodeState::Completing) {
+        node.state == NodeState::Allocated || node.state == NodeState::Completing ||
+        node.state == NodeState::Asleep || node.state == NodeState::Waking) {
       ++load.nodes_in_service;
     }
     load.cpus += node.total.cpus;

@@ -71,7 +71,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"simulate", nullptr, "replay a workload through the planner", " replay "},
     {"init", nullptr, "make this host the head of a new cluster", " install setup ", "For admins"},
     {"join", nullptr, "make this host a part of a cluster", ""},
-    {"node", node, "add, remove, drain or resume hosts", " drain undrain offline "},
+    {"node", node, "add, list, change, drain or remove hosts", " drain undrain offline "},
     {"project", project, "list the projects", " projects account accounts sacctmgr "},
     {"config", nullptr, "check, reload or import the configuration", " reload reconfigure import "},
     {"failover", nullptr, "run standby controllers, on etcd", " etcd standby heads "},
@@ -116,6 +116,8 @@ int unknown_subcommand(const std::string& typed) {
   return report({compose("{} is not a command; {}", in_quotes(typed), cure)}, kBadUsage);
 }
 
+}  // namespace
+
 int start_satellite(std::string_view name, std::vector<std::string> arguments) {
   const Result<std::string> folder = client::program_directory();
   if (!folder) return report(folder.error());
@@ -126,8 +128,6 @@ int start_satellite(std::string_view name, std::vector<std::string> arguments) {
   ::execv(program.c_str(), words.data());
   return report(fail_errno("cannot start " + program).value());
 }
-
-}  // namespace
 
 int dispatch(std::vector<std::string> arguments) {
   const auto asks_for_help = [](const std::string& word) {

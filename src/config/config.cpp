@@ -240,6 +240,7 @@ Result<toml::table> parse_toml(const std::string& text) {
 Result<Settings> parse_settings(std::string_view text, const std::string& file_name) {
   Result<Settings> settings = normalise(text).and_then(parse_toml).and_then(read_sections);
   if (!settings) return fail("{}:{}", file_name, settings.error().message);
+  settings->text = text;
   return settings;
 }
 

@@ -40,6 +40,7 @@ std::string_view cause_in_words(PromiseCause cause) {
     case PromiseCause::AdminChange: return "an admin made a change";
     case PromiseCause::NodeDrained: return "a node was drained";
     case PromiseCause::HookFailed: return "a hook failed on a node";
+    case PromiseCause::SlowToPowerOn: return "a node was slow to power on";
   }
   return "the cause is unknown";
 }

@@ -51,6 +51,7 @@ std::string_view cause_name(PromiseCause cause) {
     case PromiseCause::AdminChange: return "admin_change";
     case PromiseCause::NodeDrained: return "node_drained";
     case PromiseCause::HookFailed: return "hook_failed";
+    case PromiseCause::SlowToPowerOn: return "slow_to_power_on";
   }
   return "unknown";
 }

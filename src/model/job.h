@@ -136,6 +136,7 @@ enum class PromiseCause : std::uint8_t {
   AdminChange,
   NodeDrained,
   HookFailed,
+  SlowToPowerOn,
 };
 // "node_failed", "owner_change".
 std::string_view cause_name(PromiseCause cause);

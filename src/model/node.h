@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/absence.h"
 #include "model/allocation.h"
 #include "model/devices.h"
 #include "model/ids.h"
@@ -64,8 +65,11 @@ struct Node {
   std::vector<DisabledDevice> disabled_devices;
   std::optional<Allocation> allocation;
   std::uint32_t threads_per_core = 1;  // The most that one of its cores has.
+  std::optional<Absence> absence;
+  std::optional<Turn> turn;
   ROTA_FIELDS(id, name, detected, incarnation, address, down, removed, networks, drain, fault,
-              illness, ill_for_long, devices, disabled_devices, allocation, threads_per_core)
+              illness, ill_for_long, devices, disabled_devices, allocation, threads_per_core,
+              absence, turn)
 };
 
 }  // namespace rota

@@ -117,13 +117,14 @@ struct Settings {
   AccountingSettings accounting;
   NoticeSettings notices;
   CompatibilitySettings compatibility;
-  // Only provision/ looks inside these three. Each is null if the file lacks its section.
+  // Each of these three is null if the file lacks its section.
   std::shared_ptr<const BootSettings> boot;
   std::shared_ptr<const PowerSettings> power;
   std::shared_ptr<const SavingSettings> power_saving;
   // Where each key and heading is in the file: "queues.batch.max_time", "rights.0",
   // "rights.0.reserve.max_nodes".
   std::map<std::string, std::int32_t> lines;
+  std::string text;  // The file as it was read, for programs that ask the controller for it.
 };
 
 // The line of `path`, or else of the nearest table around it. 0 if there is none.

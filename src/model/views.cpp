@@ -13,6 +13,9 @@ std::string_view node_state_name(NodeState state) {
     case NodeState::Draining: return "draining";
     case NodeState::Drained: return "drained";
     case NodeState::Suspect: return "suspect";
+    case NodeState::Asleep: return "asleep";
+    case NodeState::Waking: return "waking";
+    case NodeState::Reimaging: return "reimaging";
   }
   return "unknown";  // From a newer release.
 }

@@ -123,6 +123,9 @@ enum class NodeState : std::uint8_t {
   Draining,      // Marked by an admin or a failed hook, with jobs still running.
   Drained,
   Suspect,  // Failing a health check.
+  Asleep,   // Switched off to save power. The plan counts on it, as on the next two.
+  Waking,
+  Reimaging,
 };
 std::string_view node_state_name(NodeState state);
 
