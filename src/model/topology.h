@@ -20,6 +20,7 @@ struct Torus {
   std::vector<std::string> nodes;
 };
 
+// It has switches or a torus, never both.
 struct Topology {
   std::vector<Switch> switches;
   Torus torus;

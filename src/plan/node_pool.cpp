@@ -23,7 +23,8 @@ std::vector<std::uint32_t> lowest_free(const std::vector<std::uint32_t>& busy, s
 
 }  // namespace
 
-NodePool::NodePool(const Calendar& calendar, const std::vector<const PlanNode*>& nodes)
+NodePool::NodePool(const Calendar& calendar, const std::vector<const PlanNode*>& nodes,
+                   const Topology* topology)
     : idle_cpus_(calendar.total_cpus()) {
   for (const PlanNode* node : nodes) {
     const std::size_t id = number(node->id);
@@ -35,6 +36,11 @@ NodePool::NodePool(const Calendar& calendar, const std::vector<const PlanNode*>&
   for (const NodeClass& node_class : calendar.classes()) {
     for (const NodeId member : node_class.members) find(member)->node_class = node_class.key;
   }
+  if (topology == nullptr) return;
+  std::vector<std::string_view> names;
+  names.reserve(nodes.size());
+  for (const PlanNode* node : nodes) names.emplace_back(node->name);
+  wiring_ = std::make_shared<const Wiring>(*topology, names);
 }
 
 std::vector<Piece> NodePool::adopt(const Demand& demand, std::vector<NodeShare>& shares,
@@ -67,11 +73,13 @@ void NodePool::open() {
 }
 
 std::vector<NodeShare> NodePool::take(const Demand& demand, const std::vector<Piece>& pieces) {
+  const bool gathers = wiring_ && (pieces.size() > 1 || (!pieces.empty() && pieces[0].nodes > 1));
+  Free closest = gathers ? set_aside_closest(pieces) : Free{};
   std::vector<NodeShare> shares;
   for (const Piece& piece : pieces) {
     shares.reserve(shares.size() + static_cast<std::size_t>(piece.nodes));
     for (std::int32_t i = 0; i < piece.nodes; ++i) {
-      Slot& slot = slot_for(piece);
+      Slot& slot = slot_for(piece, gathers ? closest : free_);
       Resources resources = demand.on_node(piece.tasks);
       if (demand.sharing == Sharing::Exclusive) resources = slot.resources;
       if (demand.sharing == Sharing::TimeShared) resources.cpus = slot.resources.cpus;
@@ -112,9 +120,42 @@ NodePool::Slot* NodePool::find(NodeId node) {
   return id < ranks_.size() && ranks_[id] != kAbsent ? &slots_[ranks_[id]] : nullptr;
 }
 
-NodePool::Slot& NodePool::slot_for(const Piece& piece) {
+NodePool::Free NodePool::set_aside_closest(const std::vector<Piece>& pieces) {
+  // The nodes of lanes that are in use cannot be chosen, so they are a kind that is wanted whole.
+  Wanted wanted{0};
+  std::vector<FreeNode> candidates;
+  std::map<ClassKey, std::uint32_t> kinds;
+  for (const Piece& piece : pieces) {
+    if (const auto lane = lanes_.find(piece.lane); lane != lanes_.end()) {
+      candidates.push_back({lane->second, 0});
+      ++wanted[0];
+      continue;
+    }
+    const auto [kind, is_new] = kinds.try_emplace(piece.node_class, wanted.size());
+    if (is_new) wanted.push_back(0);
+    wanted[kind->second] += static_cast<std::size_t>(piece.nodes);
+  }
+  for (const auto& [key, kind] : kinds) {
+    for (const Rank rank : free_[key]) candidates.push_back({rank, kind});
+  }
+
+  Free chosen;
+  for (const FreeNode& taken : wiring_->closest(std::move(candidates), std::move(wanted))) {
+    if (taken.kind != 0) chosen[slots_[taken.node].node_class].push_back(taken.node);
+  }
+  for (auto& [key, ranks] : chosen) {
+    std::ranges::sort(ranks);
+    std::vector<Rank>& heap = free_[key];
+    std::erase_if(heap,
+                  [&taken = ranks](Rank rank) { return std::ranges::binary_search(taken, rank); });
+    std::ranges::make_heap(heap, std::greater{});
+  }
+  return chosen;
+}
+
+NodePool::Slot& NodePool::slot_for(const Piece& piece, Free& free) {
   if (const auto lane = lanes_.find(piece.lane); lane != lanes_.end()) return slots_[lane->second];
-  std::vector<Rank>& heap = free_[piece.node_class];
+  std::vector<Rank>& heap = free[piece.node_class];
   ROTA_ASSERT(!heap.empty());
   std::ranges::pop_heap(heap, std::greater{});
   Slot& slot = slots_[heap.back()];

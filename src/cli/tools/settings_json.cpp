@@ -4,6 +4,7 @@
 
 #include "model/bind_text.h"
 #include "model/host_list.h"
+#include "model/topology.h"
 
 namespace rota::cli {
 namespace {
@@ -239,6 +240,14 @@ void add_rules(SettingsJson& all, const Settings& settings) {
                     {"script", text_or_null(settings.notices.script)}};
 }
 
+void add_topology(SettingsJson& all, const Topology& topology) {
+  for (const Switch& one : topology.switches) {
+    all["switches"][one.name] = {{"nodes", one.nodes}, {"switches", one.switches}};
+  }
+  if (topology.torus.shape.empty()) return;
+  all["torus"] = {{"shape", topology.torus.shape}, {"nodes", topology.torus.nodes}};
+}
+
 SettingsJson describe(const Settings& settings) {
   SettingsJson all{{"cluster",
                     {{"name", settings.cluster_name},
@@ -264,6 +273,7 @@ SettingsJson describe(const Settings& settings) {
   add_site(all, settings.site);
   add_devices_and_roots(all, settings);
   add_rules(all, settings);
+  if (settings.planner.topology) add_topology(all, *settings.planner.topology);
   all["compatibility"]["pbs"] = settings.compatibility.pbs == Dialect::PbsPro ? "pro" : "torque";
   return all;
 }

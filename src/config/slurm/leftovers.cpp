@@ -119,7 +119,7 @@ constexpr auto kClusterLeftovers = std::to_array<Leftover>({
      "no site's program runs around a step or a task; see the hooks in containment.md"},
     {"SwitchType", "Rota sets up no interconnect; a before_job hook can"},
     {"TmpFS", "make a folder of root's on that disk, and name it as scratch under [containment]"},
-    {"TopologyPlugin", "nodes are chosen without regard to switches; make racks features",
+    {"TopologyPlugin", "describe the wiring under [switches.NAME] or [torus]; see topology.md",
      "none default flat"},
     {"TrackWCKey", "usage is counted by project, not by key"},
     {"UnkillableStepProgram", "such a node takes no work; set notify_script under [health]"},
@@ -131,7 +131,7 @@ constexpr auto kNodeLeftovers = std::to_array<Leftover>({
     {"CpuBind RestrictedCoresPerGPU", kNoBinding},
     {"State", "a node is in service once it has joined; keep it out with `rota node drain`",
      "unknown idle future"},
-    {"Topology", "nodes are chosen without regard to switches; make racks features"},
+    {"Topology", "describe the wiring under [switches.NAME] or [torus]; see topology.md"},
     {"Weight", "nodes have no order of preference; to spare some, give them a queue of their own",
      "1"},
 });
