@@ -95,6 +95,7 @@ void Agents::on_message(const SessionPtr& session, wire::FromAgent message) {
       [&](const wire::Locate& locate) { on_locate(*session, locate); },
       [&](NodeFindings& findings) { on_findings(session, std::move(findings)); },
       [&](wire::OperationDone& done) { operations_.on_done(*session, std::move(done)); },
+      [&](wire::CommandNews& news) { fleet_.on_news(*session, std::move(news)); },
       [&](const wire::ClockQuery&) { send_now(*session, wire::ClockReading{wall_clock()}); },
       [&](const wire::RenewalRequest& request) { on_renewal(*session, request); }};
   std::visit(handle, message);
@@ -112,6 +113,7 @@ void Agents::on_hello(const SessionPtr& session, wire::Hello hello) {
   if (const SessionPtr old = state_.session_of(name)) drop(old, "it connected again");
   renew_return_spread();
   session->greeted = true;
+  session->since = wall_clock();
   session->address = hello.address;
   state_.hosts[name] = session;
   state_.refusals.erase(name);
@@ -216,6 +218,7 @@ void Agents::drop(const SessionPtr& session, const std::string& reason) {
   if (session->greeted) {
     state_.hosts.erase(session->identity.name);
     operations_.on_host_lost(session->identity.name);
+    fleet_.on_host_lost(*session);
   }
   if (session->node) {
     state_.node_sessions[number(*session->node)].reset();

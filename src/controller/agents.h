@@ -13,8 +13,12 @@ namespace rota::controller {
 class Agents {
  public:
   // `on_event` is called after anything that may have changed the cluster.
-  Agents(State& state, Calls& calls, Operations& operations, wire::Task on_event)
-      : state_(state), calls_(calls), operations_(operations), on_event_(std::move(on_event)) {}
+  Agents(State& state, Calls& calls, Operations& operations, FleetRelay& fleet, wire::Task on_event)
+      : state_(state),
+        calls_(calls),
+        operations_(operations),
+        fleet_(fleet),
+        on_event_(std::move(on_event)) {}
 
   Agents(const Agents&) = delete;
   Agents& operator=(const Agents&) = delete;
@@ -44,6 +48,7 @@ class Agents {
   State& state_;
   Calls& calls_;
   Operations& operations_;
+  FleetRelay& fleet_;
   wire::Task on_event_;
   std::set<SessionPtr> sessions_;
   Duration return_spread_{};

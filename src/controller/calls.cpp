@@ -182,6 +182,15 @@ Answer Calls::handle(const Origin& origin, wire::OperationRequest& request, Reca
   return operations_.start(origin, request);
 }
 
+Answer Calls::handle(const Origin& origin, wire::FleetHostsRequest& /*request*/,
+                     Recall& /*recall*/) {
+  return fleet_.list_hosts(origin);
+}
+
+Answer Calls::handle(const Origin& origin, wire::FleetTurn& request, Recall& /*recall*/) {
+  return fleet_.take_turn(origin, std::move(request));
+}
+
 void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
   listings_.on_hangup(session, call);
   accounts_.on_hangup(session, call);

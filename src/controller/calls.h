@@ -7,6 +7,7 @@
 
 #include "controller/account_calls.h"
 #include "controller/admin_calls.h"
+#include "controller/fleet_relay.h"
 #include "controller/listings.h"
 #include "controller/machine_calls.h"
 #include "controller/message_calls.h"
@@ -21,8 +22,13 @@ namespace rota::controller {
 
 class Calls {
  public:
-  Calls(State& state, Operations& operations, Listings& listings, AccountCalls& accounts)
-      : state_(state), operations_(operations), listings_(listings), accounts_(accounts) {}
+  Calls(State& state, Operations& operations, Listings& listings, AccountCalls& accounts,
+        FleetRelay& fleet)
+      : state_(state),
+        operations_(operations),
+        listings_(listings),
+        accounts_(accounts),
+        fleet_(fleet) {}
 
   void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
@@ -52,6 +58,8 @@ class Calls {
   Answer handle(const Origin& origin, wire::FinishRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::NodesRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::OperationRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::FleetHostsRequest& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::FleetTurn& request, Recall& recall);
   template <AccountRequest Request>
   Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
     return accounts_.handle(origin, request);
@@ -68,6 +76,7 @@ class Calls {
   Operations& operations_;
   Listings& listings_;
   AccountCalls& accounts_;
+  FleetRelay& fleet_;
   Waiters waiters_;
   std::map<CallKey, Waiters::iterator> waiters_by_call_;
   bool has_answers_ = false;

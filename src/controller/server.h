@@ -52,11 +52,12 @@ class Server {
   Operations operations_{setting_.loop, state_};
   Listings listings_{setting_.loop, state_, [this] { schedule_turn(); }};
   AccountCalls accounts_{setting_.loop, state_, [this] { schedule_turn(); }};
-  Calls calls_{state_, operations_, listings_, accounts_};
+  FleetRelay fleet_{setting_.loop, state_};
+  Calls calls_{state_, operations_, listings_, accounts_, fleet_};
   MadeUpNodes made_up_nodes_{cluster_, setting_.options};
   Allocator allocator_{setting_.loop};
   ReadAhead read_ahead_{setting_.loop, setting_.reader.path()};
-  Agents agents_{state_, calls_, operations_, [this] { on_event(); }};
+  Agents agents_{state_, calls_, operations_, fleet_, [this] { on_event(); }};
   std::chrono::steady_clock::time_point last_event_ = std::chrono::steady_clock::now();
   bool turn_scheduled_ = false;
   std::shared_ptr<int> alive_ = std::make_shared<int>();  // A posted turn may outlive the server.

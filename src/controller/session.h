@@ -18,6 +18,7 @@ struct Session {
   std::string address;                 // Where other agents reach it.
   std::optional<NodeId> node;          // Empty for a host that runs no jobs.
   std::vector<std::string> held_back;  // By the Outbox.
+  Time since{};                        // When it greeted.
 };
 
 // A message is for a connection, not for a host. After a reconnection the agent has told the

@@ -10,6 +10,7 @@
 #include "model/node.h"
 #include "model/site.h"
 #include "wire/admin_requests.h"
+#include "wire/fleet_requests.h"
 #include "wire/message_requests.h"
 
 namespace rota::wire {
@@ -70,7 +71,7 @@ struct RenewalRequest {
 
 // NodeFindings are sent when they change.
 using FromAgent = std::variant<Hello, RunReport, Call, Hangup, Locate, NodeFindings, OperationDone,
-                               ClockQuery, RenewalRequest>;
+                               ClockQuery, RenewalRequest, CommandNews>;
 
 // The answer to Hello. An agent leaves a controller whose epoch is below one that it has seen.
 struct Welcome {
@@ -190,7 +191,7 @@ struct Heartbeat {
 
 using ToAgent =
     std::variant<Welcome, Refusal, Launch, Stop, Signal, SetLimit, ReportStored, Reply, Located,
-                 Configure, RunOperation, ClockReading, Renewal, Heartbeat, TellUser>;
+                 Configure, RunOperation, ClockReading, Renewal, Heartbeat, TellUser, CommandOrder>;
 
 std::string encode(const FromAgent& message);
 std::string encode(const ToAgent& message);

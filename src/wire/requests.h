@@ -10,6 +10,7 @@
 #include "model/views.h"
 #include "wire/account_requests.h"
 #include "wire/admin_requests.h"
+#include "wire/fleet_requests.h"
 #include "wire/machine_requests.h"
 #include "wire/message_requests.h"
 #include "wire/rule_requests.h"
@@ -109,12 +110,13 @@ using Request =
                  OperationRequest, FailoverRequest, AllocationSurvey, ReservationOrder,
                  ReservationsRequest, RightsRequest, ProjectsRequest, ReportRequest, RunsRequest,
                  ArchiveRequest, MessageRequest, ClusterRequest, MachinesRequest, EditMachines,
-                 BootEvent>;
-using Response =
-    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList,
-                 NodeReport, AuditList, OperationReport, OperationList, FailoverStatus,
-                 AllocationNeeds, ReservationList, RightsView, ProjectList, Report, RunPage,
-                 ArchiveReport, MessageList, ClusterView, MachineList>;
+                 BootEvent, FleetHostsRequest, FleetTurn, ReimageOrder, RolloutRequest,
+                 ErrandsRequest>;
+using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
+                              NodeList, NodeReport, AuditList, OperationReport, OperationList,
+                              FailoverStatus, AllocationNeeds, ReservationList, RightsView,
+                              ProjectList, Report, RunPage, ArchiveReport, MessageList, ClusterView,
+                              MachineList, FleetHostList, FleetReport, RolloutView, ErrandList>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);

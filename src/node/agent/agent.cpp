@@ -8,6 +8,7 @@
 #include "launch/program/site_libraries.h"
 #include "model/overloaded.h"
 #include "model/version.h"
+#include "node/agent/admin_commands.h"
 #include "node/agent/certificate_renewer.h"
 #include "node/agent/cpu_choice.h"
 #include "node/agent/gateway.h"
@@ -55,6 +56,8 @@ class Agent {
         health_(loop_, health_setup()),
         operations_(loop_, name_, devices_,
                     [this](const wire::OperationDone& done) { controller_.send(done); }),
+        commands_(loop_, name_,
+                  [this](wire::CommandNews news) { controller_.send(std::move(news)); }),
         renewer_(loop_, credentials,
                  [this](const wire::RenewalRequest& request) { controller_.send(request); }),
         peers_(loop_, credentials, controller_, revocations_),
@@ -111,6 +114,7 @@ class Agent {
                 [this] {
                   gateway_.on_controller_lost();
                   health_.on_controller_lost();
+                  commands_.on_controller_lost();
                   lose_patience();
                 }};
   }
@@ -239,6 +243,7 @@ class Agent {
                    [this](wire::Located& located) { peers_.on_located(located); },
                    [this](wire::Configure& configuration) { on_configure(configuration); },
                    [this](wire::RunOperation& order) { operations_.run(order); },
+                   [this](wire::CommandOrder& order) { commands_.obey(std::move(order)); },
                    [this](wire::ClockReading& reading) { health_.on_clock_reading(reading.now); },
                    [this](wire::Renewal& renewal) { renewer_.on_renewal(renewal); }},
         message);
@@ -260,6 +265,7 @@ class Agent {
   RunTable runs_;
   Health health_;
   Operations operations_;
+  AdminCommands commands_;
   CertificateRenewer renewer_;
   Revocations revocations_;
   Peers peers_;

@@ -5,7 +5,9 @@
 // time-out even if they will not die, as in a dead mount, and stays until they have.
 #pragma once
 
+#include <array>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,9 +30,13 @@ class Errand {
   // Runs in the worker, with a copy of the agent's memory and none of its descriptors.
   using Work = std::function<Result<void>()>;
   using OnResult = std::function<void(ErrandResult)>;
+  // The worker's stdin, stdout and stderr, for work that is an admin's own. Its result then has no
+  // output, and if it ends by itself, what it started lives on.
+  using Streams = std::array<int, 3>;
 
   // `on_result` is called once, from the loop, and may destroy the errand.
-  Errand(wire::EventLoop& loop, const Work& work, Duration timeout, OnResult on_result);
+  Errand(wire::EventLoop& loop, const Work& work, Duration timeout, OnResult on_result,
+         const std::optional<Streams>& streams = {});
   Errand(const Errand&) = delete;
   Errand& operator=(const Errand&) = delete;
   // Work that is under way is killed.
@@ -40,7 +46,7 @@ class Errand {
   bool stuck() const;
 
  private:
-  Result<void> begin(const Work& work, Duration timeout);
+  Result<void> begin(const Work& work, Duration timeout, const std::optional<Streams>& streams);
   void read();
   void deliver(ErrandResult result);
 
@@ -52,7 +58,7 @@ class Errand {
 };
 
 // For Work: replaces the worker with a program, in the folder /. It has `variables` (NAME=VALUE)
-// and a standard PATH for its whole environment.
+// for its whole environment, with a standard PATH unless they hold one.
 Result<void> become_program(const std::vector<std::string>& command,
                             std::vector<std::string> variables);
 

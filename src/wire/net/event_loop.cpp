@@ -23,23 +23,25 @@ struct TimerWatch {
   Task task;
 };
 
-class ReadableWatch : public std::enable_shared_from_this<ReadableWatch> {
+class DescriptorWatch : public std::enable_shared_from_this<DescriptorWatch> {
  public:
-  ReadableWatch(asio::io_context& io, int descriptor, Task task)
-      : descriptor_(io, descriptor), task_(std::move(task)) {}
+  using Event = asio::posix::descriptor_base::wait_type;
+
+  DescriptorWatch(asio::io_context& io, int descriptor, Event event, Task task)
+      : descriptor_(io, descriptor), event_(event), task_(std::move(task)) {}
   void cancel() { descriptor_.release(); }
 
   void wait() {
-    descriptor_.async_wait(asio::posix::descriptor_base::wait_read,
-                           [self = shared_from_this()](const std::error_code& error) {
-                             if (!self->descriptor_.is_open()) return;
-                             self->task_();
-                             if (!error && self->descriptor_.is_open()) self->wait();
-                           });
+    descriptor_.async_wait(event_, [self = shared_from_this()](const std::error_code& error) {
+      if (!self->descriptor_.is_open()) return;
+      self->task_();
+      if (!error && self->descriptor_.is_open()) self->wait();
+    });
   }
 
  private:
   asio::posix::stream_descriptor descriptor_;
+  Event event_;
   Task task_;
 };
 
@@ -116,7 +118,15 @@ Subscription EventLoop::after(Duration delay, Task task) {
 }
 
 Subscription EventLoop::on_readable(int descriptor, Task task) {
-  auto watch = std::make_shared<ReadableWatch>(context_->io, descriptor, std::move(task));
+  auto watch = std::make_shared<DescriptorWatch>(
+      context_->io, descriptor, DescriptorWatch::Event::wait_read, std::move(task));
+  watch->wait();
+  return subscription_to(std::move(watch));
+}
+
+Subscription EventLoop::on_writable(int descriptor, Task task) {
+  auto watch = std::make_shared<DescriptorWatch>(
+      context_->io, descriptor, DescriptorWatch::Event::wait_write, std::move(task));
   watch->wait();
   return subscription_to(std::move(watch));
 }

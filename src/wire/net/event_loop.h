@@ -32,6 +32,8 @@ class EventLoop {
   [[nodiscard]] Subscription after(Duration delay, Task task);
   // Whenever `descriptor`, which the caller keeps open, is readable. It becomes non-blocking.
   [[nodiscard]] Subscription on_readable(int descriptor, Task task);
+  // Likewise, whenever it can take more.
+  [[nodiscard]] Subscription on_writable(int descriptor, Task task);
   [[nodiscard]] Subscription on_signals(const std::vector<int>& signals,
                                         std::function<void(int)> handler);
 

@@ -1,6 +1,7 @@
 #include "wire/net/roster.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "model/codec.h"
@@ -61,7 +62,7 @@ bool Roster::Book::dismiss(const std::string& name, Time before) {
 }
 
 void Roster::Book::add(const Identity& host) {
-  certificates.push_back({host.serial, host.name, host.valid});
+  certificates.push_back({host.serial, host.name, host.valid, false, host.compute, host.login});
 }
 
 void Roster::Book::prune(Time now) {
@@ -178,7 +179,8 @@ Result<void> Roster::admit(const Identity& host, Time now) {
                            ? dismissal != book_.dismissals.end() && host.valid.begin < dismissal->at
                            : known->revoked;
   if (unknown && now < host.valid.end) {
-    book_.certificates.push_back({host.serial, host.name, host.valid, revoked});
+    book_.certificates.push_back(
+        {host.serial, host.name, host.valid, revoked, host.compute, host.login});
     (void)commit(book_);  // If the disk is full, the next change saves it.
   }
   if (!revoked) return {};
@@ -223,6 +225,22 @@ std::vector<std::string> Roster::revoked() const {
     if (issued.revoked) serials.push_back(issued.serial);
   }
   return serials;
+}
+
+std::vector<Identity> Roster::members() const {
+  std::map<std::string_view, const Issued*> newest;
+  for (const Issued& issued : book_.certificates) {
+    if (!issued.revoked) newest[issued.name] = &issued;
+  }
+  std::vector<Identity> hosts;
+  hosts.reserve(newest.size());
+  for (const auto& [name, issued] : newest) {
+    hosts.push_back({.name = issued->name,
+                     .controller = is_head(issued->name),
+                     .compute = issued->compute,
+                     .login = issued->login});
+  }
+  return hosts;
 }
 
 }  // namespace rota::wire

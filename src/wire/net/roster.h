@@ -51,6 +51,7 @@ class Roster {
                        Duration lifetime);
   Result<void> revoke(const std::string& name, Time now);
   std::vector<std::string> revoked() const;
+  std::vector<Identity> members() const;
 
  private:
   struct Token {
@@ -70,7 +71,9 @@ class Roster {
     std::string name;
     Interval valid;
     bool revoked = false;
-    ROTA_FIELDS(serial, name, valid, revoked)
+    bool compute = false;
+    bool login = false;
+    ROTA_FIELDS(serial, name, valid, revoked, compute, login)
   };
   struct Dismissal {
     std::string name;
