@@ -37,14 +37,22 @@ struct Rendering {
   std::vector<LayerEntry> overridden;  // Those that lost, lowest layer first.
 };
 
+// Where the built-in layer finds the head's own files.
+struct HeadFolders {
+  std::string etc = "/etc";
+  std::string home;  // Root's. Empty is that of this process's user.
+};
+
 // An error, such as a template's, must fail the boot. Waits up to 10 s for layers that are being
 // written. Makes the machine's ssh host key the first time. Several threads may call it at once.
 Result<Rendering> render_layers(const Machine& machine, const std::vector<Machine>& machines,
-                                const Settings& settings, const Image& image);
+                                const Settings& settings, const Image& image,
+                                const HeadFolders& head = {});
 
-enum class Secrets : std::uint8_t { Without, With };
+enum class Secrets : std::uint8_t { Without, With, Only };
 
-// An uncompressed tar archive with numeric owners, which busybox can unpack.
+// An uncompressed tar archive with numeric owners. The same entries give the same bytes.
+// Folders are never secret, so what `Only` gives is unpacked after the rest.
 Result<std::string> archive_layers(const Rendering& rendering, Secrets secrets);
 
 }  // namespace rota::provision

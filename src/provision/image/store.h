@@ -20,6 +20,7 @@ struct StoredFile {
   std::string path;
   std::uint64_t size = 0;
   std::string sha256;  // In hexadecimal.
+  ROTA_FIELDS(path, size, sha256)
 };
 
 struct Image {
@@ -34,6 +35,7 @@ struct Image {
   std::string folder;
 
   std::string reference() const;  // NAME@VERSION.
+  ROTA_FIELDS(made, origin, kernel, initrd, root)
 };
 
 enum class PayloadKind : std::uint8_t { Kernel, Efi, Ipxe };
@@ -49,12 +51,27 @@ struct Payload {
   std::vector<StoredFile> initrds;
   std::string arguments;  // One line of printable ASCII, in which iPXE finds nothing to act on.
   Time made{};
+  ROTA_FIELDS(id, kind, program, initrds, arguments, made)
 };
+
+// The file in a version's or a payload's folder that describes it.
+inline constexpr const char* kManifestName = "manifest";
+
+// Of an image or a payload. Such a name is safe in a path, a URL and a kernel's arguments.
+Result<void> check_image_name(std::string_view name);
+
+struct ImageReference {
+  std::string name;
+  std::uint32_t version = 0;  // 0 if none was written.
+};
+Result<ImageReference> parse_image_reference(std::string_view text);
 
 // `state` is [boot]'s state folder. What is not there is NotFound, with the cure in the message.
 
 // `reference` is NAME for the version in service, or NAME@VERSION.
 Result<Image> find_image(const std::string& state, std::string_view reference);
+// Oldest first.
+Result<std::vector<Image>> versions_of(const std::string& state, const std::string& name);
 // By name, and then by version.
 Result<std::vector<Image>> list_images(const std::string& state);
 

@@ -1,0 +1,48 @@
+// The actions of `rota image`, and what they share.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/connection.h"
+#include "client/option_parser.h"
+#include "provision/site.h"
+
+namespace rota::cli::images {
+
+using Words = std::vector<std::string>;
+
+int build(const Words& arguments);
+int import_root(const Words& arguments);
+int list(const Words& arguments);
+int rollback(const Words& arguments);
+int remove(const Words& arguments);
+int explain(const Words& arguments);
+int payload(const Words& arguments);
+
+struct Action {
+  std::string_view word;
+  std::string_view brief;
+  int (*run)(const Words& arguments);
+};
+// Runs the action that the first operand names, or answers --help.
+int run_action(std::string_view command, std::string_view summary, std::span<const Action> actions,
+               Words arguments);
+
+// What an action starts from.
+struct Call {
+  Words operands;
+  client::Connection cluster;
+  provision::Site site;
+  std::string state;  // [boot]'s directory.
+
+  // For the admins' log. The store has changed by then, so a failure is only remarked on.
+  void note(const std::string& action);
+};
+// The error is the status to exit with.
+tl::expected<Call, int> begin_call(const client::Command& command, const Words& arguments,
+                                   std::size_t least_operands, std::size_t most_operands);
+
+}  // namespace rota::cli::images
