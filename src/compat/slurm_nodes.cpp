@@ -61,7 +61,9 @@ SlurmNodeState slurm_node_state(const NodeView& node,
           .drain = node.drain || node.fault || node.state == NodeState::Suspect,
           .maintenance = std::ranges::any_of(reservations, maintains),
           .reserved = !node.reservations.empty(),
-          .not_responding = node.state == NodeState::Unresponsive || (down && !node.illness)};
+          .not_responding = node.state == NodeState::Unresponsive || (down && !node.illness),
+          .powered_down = node.state == NodeState::Asleep,
+          .powering_up = node.state == NodeState::Waking || node.state == NodeState::Reimaging};
 }
 
 std::string node_state_with_flags(const SlurmNodeState& state) {
@@ -70,7 +72,9 @@ std::string node_state_with_flags(const SlurmNodeState& state) {
   if (state.drain) text += "+DRAIN";
   if (state.maintenance) text += "+MAINTENANCE";
   if (state.reserved) text += "+RESERVED";
+  if (state.powered_down) text += "+POWERED_DOWN";
   if (state.not_responding) text += "+NOT_RESPONDING";
+  if (state.powering_up) text += "+POWERING_UP";
   return text;
 }
 
@@ -78,6 +82,8 @@ std::string node_state_word(const SlurmNodeState& state, bool compact) {
   const NodeWords words = node_words(state);
   const std::string word{compact ? words.compact : words.full};
   if (state.maintenance && word != "maint") return word + '$';
+  if (state.powering_up) return word + '#';
+  if (state.powered_down) return word + '~';
   return state.not_responding ? word + '*' : word;
 }
 

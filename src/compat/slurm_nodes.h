@@ -21,6 +21,8 @@ struct SlurmNodeState {
   bool maintenance = false;
   bool reserved = false;
   bool not_responding = false;
+  bool powered_down = false;
+  bool powering_up = false;
 
   auto operator<=>(const SlurmNodeState&) const = default;
 };

@@ -26,7 +26,7 @@ struct NodeKey {
 
 constexpr std::string_view kEditNodes = "edit [[nodes]] in the configuration, then reconfigure";
 constexpr std::string_view kFoundByAgent = "a node's agent reports that";
-constexpr std::string_view kOwnPower = "drain the node, and switch it yourself";
+constexpr std::string_view kOwnPower = "use `rota power`";
 
 constexpr auto kNodeKeys = std::to_array<NodeKey>({
     {{"NodeName", 3}, &NodeOrder::hosts},

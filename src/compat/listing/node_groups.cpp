@@ -21,8 +21,8 @@ StateTest test_for(const std::string& word) {
   using State = const SlurmNodeState&;
   constexpr std::string_view kLacking =
       " blocked cloud dynamic_future dynamic_norm fail failg failing future futr inval invalid_reg"
-      " npc perfctrs planned plnd pow_dn pow_up power_down power_up powered_down powering_down"
-      " powering_up reboot reboot^ reboot_issued reboot_requested unk unknown ";
+      " npc perfctrs planned plnd pow_dn pow_up power_down power_up powering_down"
+      " reboot reboot^ reboot_issued reboot_requested unk unknown ";
   const auto is = [padded = ' ' + word + ' '](std::string_view words) {
     return words.find(padded) != std::string_view::npos;
   };
@@ -36,6 +36,8 @@ StateTest test_for(const std::string& word) {
   if (is(" idle ")) return [](State state) { return state.base == StateBase::Idle; };
   if (is(" maint ")) return [](State state) { return state.maintenance; };
   if (is(" no_respond not_responding ")) return [](State state) { return state.not_responding; };
+  if (is(" powered_down ")) return [](State state) { return state.powered_down; };
+  if (is(" powering_up ")) return [](State state) { return state.powering_up; };
   if (is(" resv reserved ")) return [](State state) { return state.reserved; };
   if (is(" mix mixed ")) {
     return [](State state) { return state.base == StateBase::Mixed && !state.drain; };

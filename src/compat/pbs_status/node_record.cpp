@@ -57,6 +57,9 @@ std::string node_states(const NodeView& node, bool pro) {
   std::vector<std::string> states;
   if (node.state == NodeState::Unresponsive) states.emplace_back("state-unknown");
   if (node.state == NodeState::Down || node.illness) states.emplace_back("down");
+  if (node.state == NodeState::Asleep) states.emplace_back(pro ? "sleep" : "down");
+  if (node.state == NodeState::Waking || node.state == NodeState::Reimaging)
+    states.emplace_back(pro ? "provisioning" : "down");
   if (node.drain || node.fault) states.emplace_back("offline");
   if (!node.jobs.empty() && node.used.cpus >= node.total.cpus)
     states.emplace_back(pro ? "job-busy" : "job-exclusive");
@@ -67,7 +70,7 @@ std::string node_states(const NodeView& node, bool pro) {
 Record torque_node_record(const NodeView& node, const Tenants& tenants) {
   Record record{.name = node.name};
   record.add("state", node_states(node, false));
-  record.add("power_state", "Running");
+  record.add("power_state", node.state == NodeState::Asleep ? "Shutdown" : "Running");
   record.add_number("np", node.total.cpus);
   record.add("properties", join(node.features, ","));
   record.add("ntype", "cluster");
