@@ -34,6 +34,18 @@ void send_now(const Session& session, const wire::ToAgent& message) {
 
 }  // namespace
 
+Agents::Agents(State& state, Calls& calls, Operations& operations, FleetRelay& fleet,
+               wire::Task on_event)
+    : state_(state),
+      calls_(calls),
+      operations_(operations),
+      fleet_(fleet),
+      on_event_(std::move(on_event)) {
+  state_.drop_session = [this](const SessionPtr& session, const std::string& reason) {
+    drop(session, reason);
+  };
+}
+
 Agents::~Agents() {
   for (const SessionPtr& session : sessions_) session->channel->close();
 }

@@ -13,12 +13,8 @@ namespace rota::controller {
 class Agents {
  public:
   // `on_event` is called after anything that may have changed the cluster.
-  Agents(State& state, Calls& calls, Operations& operations, FleetRelay& fleet, wire::Task on_event)
-      : state_(state),
-        calls_(calls),
-        operations_(operations),
-        fleet_(fleet),
-        on_event_(std::move(on_event)) {}
+  Agents(State& state, Calls& calls, Operations& operations, FleetRelay& fleet,
+         wire::Task on_event);
 
   Agents(const Agents&) = delete;
   Agents& operator=(const Agents&) = delete;

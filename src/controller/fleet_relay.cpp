@@ -61,7 +61,7 @@ Answer FleetRelay::list_hosts(const Origin& origin) const {
   if (!allowed) return pass_on(allowed);
   std::map<std::string, wire::FleetHost> hosts;
   if (state_.enrolment != nullptr) {
-    for (const wire::Identity& member : std::vector<wire::Identity>{}) {
+    for (const wire::Identity& member : state_.enrolment->members()) {
       wire::FleetHost& host = hosts[member.name];
       host = {.compute = member.compute, .login = member.login, .head = member.controller};
       const auto last = last_addresses_.find(member.name);

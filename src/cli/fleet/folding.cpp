@@ -13,7 +13,7 @@ void Folding::add(const std::string& host, std::string text) {
   if (text.empty()) return;
   const auto [entry, is_new] = hosts_by_text_.try_emplace(std::move(text));
   if (is_new) in_order_.push_back(&*entry);
-  entry->second.push_back(host);
+  if (is_new || entry->second.back() != host) entry->second.push_back(host);
 }
 
 void Folding::print(Stream stream, std::string_view opening) const {

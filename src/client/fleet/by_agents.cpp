@@ -86,8 +86,8 @@ void ByAgents::run() {
       break;
     }
     // News of hosts that are away comes at once.
-    const auto is_away = [](const Host* host) { return host->away_since.has_value(); };
-    if (lively.empty() && std::ranges::all_of(quiet, is_away))
+    const auto is_idle = [](const Host* host) { return host->quiet && !host->done; };
+    if (lively.empty() && std::ranges::all_of(quiet, is_idle))
       std::this_thread::sleep_until(began + kShortestIdleRound);
   }
   for (const Host* host : hosts_that([](const Host& host) { return !host.done; }))
@@ -109,7 +109,8 @@ Result<void> ByAgents::round(const std::vector<Host*>& hosts, bool may_wait) {
     by_place[host->ended ? kEnded : running].push_back(host);
   }
   for (const auto& [place, group] : by_place) {
-    // No host's start or output waits for another's end; only a full pipe is worth a wait then.
+    // Among several turns, no start or output waits for another host's end. A turn waits only for
+    // room in the middle of the input, or as the last of a round in which all are quiet.
     const bool alone = by_place.size() == 1 && group.size() <= wire::kMostHostsInTurn;
     for (const Group turn : in_turns(group)) {
       const bool last = &turn.back() == &by_place.rbegin()->second.back();
