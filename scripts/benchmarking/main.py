@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dispatch, history, mpi, scale
+from . import dispatch, fleet, history, mpi, scale
 from .commands import BUILD, PROJECT, BenchmarkError, positive
 from .machine import describe_machine
 
 MODES = {
     "dispatch": (dispatch, "jobs on 4 nodes of 8 CPUs, beside a tuned Slurm (the default mode)"),
+    "exec": (fleet, "a command on 100 test hosts, beside pdsh over ssh"),
     "history": (history, "reports on a month in which a million jobs ran"),
     "mpi": (mpi, "starting an MPI program, beside its MPI's own mpirun"),
     "scale": (scale, "a controller under simulated nodes, at full size and at a tenth"),

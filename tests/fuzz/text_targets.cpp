@@ -158,6 +158,23 @@ command = ["ps", "-u"]
 subnet = "fd00:1::/64"
 )";
 
+constexpr const char* kHardware = R"([boot]
+interface = "eth1"
+address = "10.1.0.1"
+subnet = "10.1.0.0/16"
+[power.thresholds.hot]
+above = 85
+action = "drain"
+[power.stages.storage]
+nodes = "nfs[1-2]"
+[power_saving]
+stay_on = 2
+[switches.rack]
+nodes = "n[1-4]"
+[switches.spine]
+switches = "rack"
+)";
+
 constexpr const char* kPlan = R"([cluster]
 name = "amazonia"
 [[nodes]]
@@ -224,7 +241,7 @@ std::vector<Target> text_targets() {
        {"; MaxNodes: 8\n; UnixStartTime: 9\n; RotaUser: 3 ann\n1 0 5 60 2 -1 -1 2 120 -1 1 3 1 -1 "
         "1 -1 -1 -1\n",
         "id,user,submit,runtime,limit,nodes\n1,\"ann\",0,60,2m,2\n", kSacct}},
-      {"configuration", configuration, {kSite, kPlan, kRules}},
+      {"configuration", configuration, {kSite, kPlan, kRules, kHardware}},
       {"week-hours", week_hours, {"Mon-Fri 00:00-08:00; Sat-Sun", "Mon,Wed 9:00-12:00,22-06"}},
       {"zones",
        zones,

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from clusters import BUILD, PROJECT, processes_under, wait_until
+from root_logins import SSHD
 
 BENCHMARK = PROJECT / "scripts" / "benchmark"
 
@@ -74,3 +75,11 @@ def test_the_scale_mode_runs_at_two_sizes(shell):
     found = results(shell, "scale", "--nodes", "200", "--jobs", "200", "--", *small)
     nodes = {size: figure["median"] for size, figure in found["nodes"]["figures"].items()}
     assert nodes == {"a tenth": 20, "full size": 200}
+
+
+@pytest.mark.root
+@pytest.mark.skipif(not (shutil.which("pdsh") and SSHD.exists()), reason="needs pdsh and sshd")
+def test_the_exec_mode_compares_with_pdsh(shell):
+    found = results(shell, "exec", "--hosts", "2", "--rounds", "1", "--samples", "1")
+    wait_until(lambda: not processes_under(shell.root), "scripts/isolate to finish clearing up")
+    assert found["true on 2 hosts"]["ratios"]["Rota"]["median"] > 0

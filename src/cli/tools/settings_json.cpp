@@ -1,30 +1,12 @@
 #include "cli/tools/settings_json.h"
 
-#include <nlohmann/json.hpp>
-
+#include "cli/tools/hardware_json.h"
+#include "cli/tools/setting_values.h"
 #include "model/bind_text.h"
 #include "model/host_list.h"
-#include "model/topology.h"
 
 namespace rota::cli {
 namespace {
-
-using SettingsJson = nlohmann::ordered_json;
-
-template <typename T>
-SettingsJson or_null(const std::optional<T>& value) {
-  return value ? SettingsJson(*value) : SettingsJson();
-}
-
-SettingsJson text_or_null(const std::string& text) {
-  return text.empty() ? SettingsJson() : SettingsJson(text);
-}
-
-SettingsJson seconds(Duration duration) {
-  const auto whole = std::chrono::floor<std::chrono::seconds>(duration);
-  return whole == duration ? SettingsJson(whole.count())
-                           : SettingsJson(std::chrono::duration<double>{duration}.count());
-}
 
 SettingsJson describe(const NodeSettings& nodes) {
   return {{"names", format_host_list(nodes.names)},
@@ -139,10 +121,6 @@ void add_devices_and_roots(SettingsJson& all, const Settings& settings) {
   }
 }
 
-SettingsJson seconds(std::optional<Duration> duration) {
-  return duration ? seconds(*duration) : SettingsJson();
-}
-
 SettingsJson cpu_hours(std::optional<Duration> time) {
   return time ? SettingsJson(std::chrono::duration<double, std::ratio<3600>>{*time}.count())
               : SettingsJson();
@@ -240,14 +218,6 @@ void add_rules(SettingsJson& all, const Settings& settings) {
                     {"script", text_or_null(settings.notices.script)}};
 }
 
-void add_topology(SettingsJson& all, const Topology& topology) {
-  for (const Switch& one : topology.switches) {
-    all["switches"][one.name] = {{"nodes", one.nodes}, {"switches", one.switches}};
-  }
-  if (topology.torus.shape.empty()) return;
-  all["torus"] = {{"shape", topology.torus.shape}, {"nodes", topology.torus.nodes}};
-}
-
 SettingsJson describe(const Settings& settings) {
   SettingsJson all{{"cluster",
                     {{"name", settings.cluster_name},
@@ -273,7 +243,7 @@ SettingsJson describe(const Settings& settings) {
   add_site(all, settings.site);
   add_devices_and_roots(all, settings);
   add_rules(all, settings);
-  if (settings.planner.topology) add_topology(all, *settings.planner.topology);
+  add_hardware(all, settings);
   all["compatibility"]["pbs"] = settings.compatibility.pbs == Dialect::PbsPro ? "pro" : "torque";
   return all;
 }

@@ -18,7 +18,8 @@ struct Leftover {
 
 constexpr std::string_view kNoQos =
     "Rota has no QOS; put its limits in the queue, or in [[rights]]";
-constexpr std::string_view kNoPower = "Rota does not turn nodes on and off";
+constexpr std::string_view kNoPower =
+    "Rota switches nodes by their BMCs; set [power_saving], as rollout.md says";
 constexpr std::string_view kPerGpu = "a job gets no CPUs or memory by its GPUs; it must ask";
 constexpr std::string_view kNoOverrun = "jobs end at their limit, after kill_grace";
 constexpr std::string_view kNoBinding = "tasks are bound only as `srun --cpu-bind` asks";
