@@ -9,6 +9,7 @@
 #include "core/reconfigure.h"
 #include "model/host_list.h"
 #include "model/limits.h"
+#include "model/machine_text.h"
 #include "model/text.h"
 #include "wire/node_messages.h"
 
@@ -43,27 +44,41 @@ Result<wire::NodeReport> add(State& state, const policy::Caller& admin,
   return report;
 }
 
+// A personal cluster can lose only the record of a machine that is none of its nodes.
+Result<void> remove_record(State& state, const policy::Caller& admin, const std::string& name) {
+  const Result<Inventory*> inventory = state.inventory();
+  if (!inventory) return pass_on(inventory);
+  if (core::find_node(state.cluster, name)) return needs_installation();
+  if (!(*inventory)->forget(name)) return no_such_machine(name);
+  state.cluster.audit(admin, "remove " + name);
+  return {};
+}
+
 Result<void> remove(State& state, const policy::Caller& admin, const std::string& name,
                     bool force) {
-  if (state.enrolment == nullptr) return needs_installation();
+  if (state.enrolment == nullptr) return remove_record(state, admin, name);
   if (name == admin.host)
     return fail("{} is the host that you are on; remove it from another", name);
   core::Cluster& cluster = state.cluster;
   const std::optional<NodeId> node = core::find_node(cluster, name);
-  if (node && !force && !cluster.node(*node).jobs.empty()) {
+  const bool has_jobs = node && !cluster.node(*node).jobs.empty();
+  if (has_jobs && !force) {
     return fail(ErrorKind::WrongState,
                 "{0} has {1}; drain it and wait, or if it is off for good use --force, which gives "
                 "them up as lost",
                 name, counted(std::ssize(cluster.node(*node).jobs), "running job"));
   }
+  const Result<Inventory*> inventory = state.inventory();
+  if (!inventory) return pass_on(inventory);
   Result<void> revoked = state.enrolment->revoke(name);
   if (!revoked && revoked.error().kind != ErrorKind::NotFound) return revoked;
+  const bool was_machine = (*inventory)->forget(name);
   // A node that is known but gone was removed before, perhaps by this very request.
-  if (!revoked && !node)
+  if (!revoked && !node && !was_machine)
     return cluster.node_ids.contains(name) ? Result<void>{} : core::no_such_node(name);
 
   state.configuration_changed = true;
-  cluster.audit(admin, compose("remove {}{}", name, force ? " --force" : ""));
+  cluster.audit(admin, compose("remove {}{}", name, has_jobs ? " --force" : ""));
   if (!node) return {};
   // The agent still hears this, and nothing after it.
   if (const std::shared_ptr<Session> session = state.session_of(name)) {

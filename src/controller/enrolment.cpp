@@ -68,6 +68,8 @@ class InstalledEnrolment final : public Enrolment {
     return roster_.revoke(name, wall_clock());
   }
 
+  std::vector<wire::Identity> members() const override { return roster_.members(); }
+
   std::vector<std::string> revoked() const override { return roster_.revoked(); }
 
  private:

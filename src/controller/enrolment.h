@@ -44,6 +44,8 @@ class Enrolment {
                                     const std::string& signing_request) = 0;
   // Revokes the host's certificates and tokens. NotFound if it has none; Denied for the head.
   virtual Result<void> revoke(const std::string& name) = 0;
+  // The hosts that hold a good certificate. `controller` marks the head.
+  virtual std::vector<wire::Identity> members() const = 0;
   // The serials of the revoked certificates that a connection may still rest on.
   virtual std::vector<std::string> revoked() const = 0;
 };

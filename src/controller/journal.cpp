@@ -43,15 +43,15 @@ std::shared_ptr<const Payload> Journal::find_payload(JobId job) const {
 
 void Journal::commit(Records changes) {
   ROTA_ASSERT(!busy());
-  const bool needs_store = !changes.empty() || !open_->readings.empty();
-  if (!needs_store && open_->messages.empty() && open_->tasks.empty()) return;
   open_->data.records = std::move(changes);
+  const bool needs_store = !open_->data.empty() || !open_->readings.empty();
+  if (!needs_store && open_->messages.empty() && open_->tasks.empty()) return;
   open_->closed = std::chrono::steady_clock::now();
   writing_ = std::exchange(open_, std::make_unique<Batch>());
   if (!needs_store) return finish();
   thread_.run(
       [&batch = *writing_](store::Store& store) {
-        if (!batch.data.records.empty()) batch.result = store.commit(batch.data);
+        if (!batch.data.empty()) batch.result = store.commit(batch.data);
         if (!batch.result) return;
         for (const Reading& reading : batch.readings) reading.read(store);
       },

@@ -43,6 +43,9 @@ class Journal {
   // This call is refused if the open batch is never stored.
   void add_caller(const ReturnAddress& caller) { open_->callers.push_back(caller); }
   void add_payload(JobId job, Payload payload);
+  void add_machine(Kept<store::StoredMachine> change) {
+    open_->data.machines.push_back(std::move(change));
+  }
   void add_reading(Reading reading) { open_->readings.push_back(std::move(reading)); }
   // A payload that is not on disk yet.
   std::shared_ptr<const Payload> find_payload(JobId job) const;

@@ -27,6 +27,12 @@ Time State::now() {
   return wall;
 }
 
+Result<Inventory*> State::inventory() {
+  if (machines) return &*machines;
+  return reader.load_machines().map(
+      [this](auto stored) { return &machines.emplace(journal, std::move(stored)); });
+}
+
 Result<Settings> load_settings(const Options& options) {
   const std::string& file = options.config_file;
   const bool personal = options.only_user.has_value();

@@ -7,6 +7,7 @@
 
 #include "controller/controller.h"
 #include "controller/enrolment.h"
+#include "controller/inventory.h"
 #include "controller/journal.h"
 #include "controller/notifier.h"
 #include "core/cluster.h"
@@ -34,10 +35,15 @@ struct State {
   std::map<std::string, std::string> refusals;        // Why a node's last greeting was turned away.
   bool configuration_changed = false;                 // The agents have yet to hear of it.
   std::optional<Duration> clock_offset;               // The wall clock less the monotonic one.
+  // Closes a connection, and tells all who had to do with it.
+  std::function<void(const std::shared_ptr<Session>&, const std::string& reason)> drop_session;
+  std::optional<Inventory> machines;  // Use inventory().
 
   std::shared_ptr<Session> session_of(const std::string& host) const;
   // The time for an event. It tells the cluster first if the clock has been stepped forward.
   Time now();
+  // Read from the store when it is first wanted, since scheduling does without it.
+  Result<Inventory*> inventory();
 };
 
 // Who made a call, and where its answer goes.

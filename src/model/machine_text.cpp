@@ -180,6 +180,12 @@ Result<void> check_machine(const Machine& machine) {
       .and_then([&] { return check_device(machine.storage); });
 }
 
+Result<void> check_machine_count(std::size_t count) {
+  constexpr std::size_t kMostMachines = 20'000;  // Their list is one message.
+  if (count <= kMostMachines) return {};
+  return fail("a cluster can have at most {} machines", kMostMachines);
+}
+
 const Machine* find_machine(const std::vector<Machine>& machines, std::string_view word) {
   auto found = std::ranges::find(machines, word, &Machine::name);
   if (found == machines.end()) {

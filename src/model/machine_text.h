@@ -28,6 +28,9 @@ std::uint16_t bmc_port(const Bmc& bmc);
 // Each member is fit to be written into a generated file or a command line, unquoted.
 Result<void> check_machine(const Machine& machine);
 
+// Refuses more than a cluster can have.
+Result<void> check_machine_count(std::size_t count);
+
 // By name, IPv4 address or MAC address. Null if there is none.
 const Machine* find_machine(const std::vector<Machine>& machines, std::string_view word);
 // Each word is a host list of those. In the order given, without repeats.

@@ -44,6 +44,10 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_end ON runs (ended, began);
 )";
 
+// A store in this format may lack these, and gets them when it is opened.
+constexpr const char* kOptionalTables =
+    "CREATE TABLE IF NOT EXISTS machines (id INTEGER PRIMARY KEY, record BLOB NOT NULL);";
+
 // Debian's default for secure_delete would write every freed page once more.
 constexpr const char* kWriterSettings = R"(
 PRAGMA journal_mode = WAL;
@@ -92,8 +96,8 @@ Result<void> check_pages(Database& database) {
 
 Result<void> make_tables(Database& database) {
   return database.write([&database] {
-    return database.run_script(compose("{} PRAGMA application_id = {}; PRAGMA user_version = {};",
-                                       kTables, kApplicationId, kFormatVersion));
+    return database.run_script(compose("{}{} PRAGMA application_id = {}; PRAGMA user_version = {};",
+                                       kTables, kOptionalTables, kApplicationId, kFormatVersion));
   });
 }
 
@@ -111,7 +115,8 @@ Result<void> prepare_for_writing(Database& database) {
     if (auto set = database.run_script("PRAGMA journal_mode = MEMORY"); !set) return set;
   }
   if (auto set = database.run_script(kWriterSettings); !set) return set;
-  return *content == Content::Nothing ? make_tables(database) : Result<void>{};
+  return *content == Content::Nothing ? make_tables(database)
+                                      : database.run_script(kOptionalTables);
 }
 
 Result<void> prepare_for_reading(Database& database) {

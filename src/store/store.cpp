@@ -145,6 +145,12 @@ Result<Records> Store::load() {
   return records;
 }
 
+Result<std::vector<Kept<StoredMachine>>> Store::load_machines() {
+  std::vector<Kept<StoredMachine>> machines;
+  return load_kept(connection_->database, "SELECT id, record FROM machines", machines)
+      .map([&machines] { return std::move(machines); });
+}
+
 Result<void> Store::commit(const Batch& batch) {
   Database& database = connection_->database;
   return database.write([&] { return write_batch(database, batch); });

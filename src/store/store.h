@@ -11,6 +11,7 @@
 
 #include "model/records.h"
 #include "model/views.h"
+#include "store/stored_machine.h"
 
 namespace rota::store {
 
@@ -24,6 +25,9 @@ struct StoredPayload {
 struct Batch {
   Records records;
   std::vector<StoredPayload> payloads;
+  std::vector<Kept<StoredMachine>> machines;
+
+  bool empty() const { return records.empty() && machines.empty(); }
 };
 
 class Store {
@@ -44,6 +48,7 @@ class Store {
   Result<Epoch> next_epoch();
   // Every node and booking, and every job that has not ended, each in the order of ids.
   Result<Records> load();
+  Result<std::vector<Kept<StoredMachine>>> load_machines();
   // All of it or none, and on disk when this returns. May be tried again after a failure.
   Result<void> commit(const Batch& batch);
 

@@ -105,6 +105,10 @@ Result<void> write_batch(Database& database, const Batch& batch) {
       .and_then([&] { return write_rows(database, batch.records.audit); })
       .and_then([&] { return write_runs(database, batch.records); })
       .and_then([&] { return write_registers(database, batch.records); })
+      .and_then([&] {
+        return write_kept(database, batch.machines, "REPLACE INTO machines VALUES (?1, ?2)",
+                          "DELETE FROM machines WHERE id = ?1");
+      })
       .and_then([&] { return write_rows(database, batch.payloads); })
       .and_then([&] { return write_last_job(database, batch.records.last_job); });
 }

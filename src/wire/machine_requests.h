@@ -51,13 +51,14 @@ enum class BootStep : std::uint8_t {
   Disarm,   // Answered by Done.
   Claim,    // Of one armed machine, which then no longer is. A NodeReport holds its join line.
   Booted,   // One machine was given `booted`. If that is its payload, the payload is cleared.
+  Off,      // Their BMCs say so: they are disarmed, and their runs given up. Answered by Done.
 };
 
 struct BootEvent {
   std::string key;  // The same on a retry, which then gets the same answer.
   BootStep step{};
   std::vector<std::string> subjects;
-  Duration armed_for = std::chrono::minutes{30};
+  Duration armed_for = std::chrono::minutes{30};  // For a Claim, how long the token is good.
   std::string booted;
   ROTA_FIELDS(key, step, subjects, armed_for, booted)
 };

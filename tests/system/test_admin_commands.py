@@ -36,6 +36,13 @@ def reload(rota, text):
         ("node resume n[2-1]", "1-2"),
         ("node resume n1 --force", "--force"),
         ("node add n9 --expires 5", "unit"),
+        ("node add n[1-2] --mac 52:54:00:00:00:01", "one for each"),
+        ("node add n1 --mac 52:54:00:00:00:01 --admin", "forged"),
+        ("node add n1 --ip 10.1.0", "four numbers"),
+        ("node set n1", "what to change"),
+        ("node set n1 --disk sda", "/dev/sda"),
+        ("node adopt n1", "an address and a name"),
+        ("node import", "one file"),
         ("op one two", "no arguments"),
         ("op -w n1", "name an operation"),
         ("config reload now", "rota config reload"),
@@ -47,7 +54,7 @@ def test_a_mistake_gets_its_cure_without_a_cluster(shell, line, cure):
 
 
 def test_each_action_on_nodes_has_help(shell):
-    for action in ("add", "remove", "drain", "resume"):
+    for action in ("add", "remove", "drain", "resume", "list", "set", "adopt", "arm", "import"):
         text = shell.rota("node", action, "--help").stdout
         assert text.startswith(f"Usage: rota node {action} ") and "--json" in text
         assert max(map(len, text.splitlines())) <= 100

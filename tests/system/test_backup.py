@@ -128,7 +128,7 @@ def test_a_backup_that_fails_leaves_the_last_one(bed):
 
 def test_a_restore_keeps_what_it_replaces_and_lets_no_removed_node_back(bed):
     bed.head.rota("backup", FILE)
-    bed.head.rota("node", "remove", "n2")
+    bed.head.rota("node", "remove", "n2", "--yes")
     bed.head.sh("echo '# later' >> /etc/rota/rota.toml")
     bed.head.kill("controller")
     kept = bed.head.rota("backup", "--restore", FILE).stdout.split()[-1].rstrip(".")
@@ -139,7 +139,7 @@ def test_a_restore_keeps_what_it_replaces_and_lets_no_removed_node_back(bed):
     refusals = bed["n2"].log().count("revoked")
     bed["n2"].restart()
     wait_until(lambda: bed["n2"].log().count("revoked") > refusals, "n2 to be turned away")
-    bed.head.rota("node", "remove", "n2")
+    bed.head.rota("node", "remove", "n2", "--yes")
 
 
 @pytest.mark.parametrize("loss", ["rm rota.db", ": > rota.db"])

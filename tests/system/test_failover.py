@@ -213,7 +213,9 @@ def test_a_standby_from_an_empty_disk_has_everything(heads, bed):
     active.write(CONFIG_FILE, config, 0o644)
     active.rota("config", "reload")
     invitation = active.json("node", "add", "n3")[0]["join"]
-    active.rota("node", "remove", "n2")
+    active.rota("node", "remove", "n2", "--yes")
+    active.rota("node", "add", "m1", "--mac", "52:54:00:00:00:01", "--ip", "10.1.0.1")
+    machines = active.json("node", "list")["machines"]
     before = [ann.show(planned), ann.json("history"), active.json("history", "--admin")]
     runs = [line for line in ann.rota("history", "--swf").stdout.splitlines() if line[0] != ";"]
 
@@ -223,6 +225,7 @@ def test_a_standby_from_an_empty_disk_has_everything(heads, bed):
     assert after == before and before[0]["promised"]
     assert runs and ann.rota("history", "--swf").stdout.splitlines()[-len(runs):] == runs
     assert standby.read(CONFIG_FILE) == config
+    assert machines and standby.json("node", "list")["machines"] == machines
     bed["n3"].run(*shlex.split(invitation))
     refusals = bed["n2"].log().count("revoked")
     bed["n2"].restart()

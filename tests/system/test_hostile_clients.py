@@ -205,7 +205,7 @@ def test_a_peer_is_believed_as_far_as_its_roles_go_and_not_once_it_is_removed(be
         assert visit(alone, ann) == "admitted"
         assert "another user" in visit(alone, bob)
         assert "may not speak" in visit(alone, root)
-        bed.head.rota("node", "remove", "login")
+        bed.head.rota("node", "remove", "login", "--yes")
         wait_until(lambda: visit(alone, ann) == "dropped")
     with visitor(bed.login) as visit:
         assert visit(alone, ann) == "dropped"

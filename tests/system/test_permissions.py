@@ -147,7 +147,7 @@ def test_8_3_12_an_admin_can_do_what_a_user_can(bed):
 def test_8_3_12a_an_admin_adds_and_deletes_nodes(bed):
     bed.add("n3")
     assert bed.wait_for_node("n3", "idle")["cpus"] > 0
-    bed.ada.rota("node", "remove", "n3")
+    bed.ada.rota("node", "remove", "n3", "--yes")
     assert [node["name"] for node in bed.ann.json("nodes")] == ["n1", "n2"]
 
 
@@ -344,7 +344,8 @@ def test_a_site_can_make_requirements_public(bed):
 
 def test_a_user_cannot_do_an_admins_work_even_on_the_head(bed):
     for words in ("node add n3", "node remove n1", "node drain n1 --reason x", "node resume n1",
-                  "config reload", "history --admin"):
+                  "node list", "node set n1 --class x", "node arm n1", "config reload",
+                  "history --admin"):
         assert "only an admin" in bed.ann.on("head").refused(*words.split())
 
 
@@ -370,7 +371,7 @@ def test_an_admin_is_one_only_on_a_host_with_that_role(bed):
         assert host.root.refused("submit", "--wrap", "true")
     bed.add("n3", "--admin")
     bed.ada.on("n3").rota("cancel", job)
-    bed.ada.rota("node", "remove", "n3")
+    bed.ada.rota("node", "remove", "n3", "--yes")
 
 
 def test_a_compute_node_speaks_only_for_the_owners_of_its_jobs(bed):

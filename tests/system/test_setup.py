@@ -134,7 +134,7 @@ def test_a_removed_node_stays_out_until_it_is_added_again(bed):
     bed.wait_for_node("n2", "idle")
     assert "used already" in bed["n3"].root.refused(*join)
 
-    bed.head.rota("node", "remove", "n2")
+    bed.head.rota("node", "remove", "n2", "--yes")
     wait_until(lambda: "revoked" in n2.log(), "n2 to be turned away")
     bed.head.restart("controller")
     refusals = n2.log().count("revoked")

@@ -23,10 +23,12 @@ std::vector<HostName> machine_names(const std::vector<Machine>& machines);
 std::string hosts_lines(std::vector<HostName> names);
 
 // `file` with `lines` between Rota's two marks, in place of what was there, or else at its end.
-// With no lines the marks go too. The rest of the file is left as it is.
-std::string with_block(std::string_view file, std::string_view lines);
+// With no lines the marks go too. The rest of the file is left as it is. Each of a host's clusters
+// has marks of its own; `instance` is empty for the first, and otherwise the cluster's name.
+std::string with_block(std::string_view file, std::string_view lines,
+                       std::string_view instance = {});
 // The lines between the marks.
-std::string block_of(std::string_view file);
+std::string block_of(std::string_view file, std::string_view instance = {});
 
 // The head's ordinary users and groups, which have the ids that its /etc/login.defs gives to
 // people. Passwords are never among them.
