@@ -53,11 +53,11 @@ class TorusSearch {
 
  private:
   // Hops decide. The squares break ties in favour of a cube over a line.
-  std::int64_t distance(const FreeNode& one, const FreeNode& other) const {
+  std::int64_t distance(const FreeNode& from, const FreeNode& to) const {
     constexpr std::int64_t kHop = 1024;
     std::int64_t total = 0;
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-      const std::int32_t direct = std::abs(places_[one.node][axis] - places_[other.node][axis]);
+      const std::int32_t direct = std::abs(places_[from.node][axis] - places_[to.node][axis]);
       const std::int64_t hops = std::min(direct, shape_[axis] - direct);
       total += hops * (kHop + hops);
     }

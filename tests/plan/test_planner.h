@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "plan/planner.h"
@@ -27,7 +28,7 @@ class TestPlanner {
  public:
   // Nodes n1, n2, ... Promises have no launch margin, so that the figures are round.
   explicit TestPlanner(const std::vector<PlanNode>& nodes, PlannerSettings settings = {})
-      : planner(without_margin(settings)), nodes_(nodes) {
+      : planner(without_margin(std::move(settings))), nodes_(nodes) {
     for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
       nodes_[i].id = NodeId{i};
       nodes_[i].name = "n" + std::to_string(i + 1);

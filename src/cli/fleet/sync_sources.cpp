@@ -36,7 +36,7 @@ Result<std::string> destination_of(const std::string& path, const SyncWishes& wi
   if (path.empty()) return fail("a path is empty; name a file or a folder");
   const Result<std::string> current = client::current_directory();
   if (!current) return pass_on(current);
-  const std::string same = plain_path(client::absolute_path(*current, path));
+  std::string same = plain_path(client::absolute_path(*current, path));
   if (same == "/")
     return fail("/ holds /proc and /dev; name folders below it, or see `rota image`");
   if (!wishes.to) return same;
