@@ -28,7 +28,7 @@ class Replay {
     result_.jobs.resize(trace.jobs.size());
     const Time first = last_event_ = submit_time(0);
     core::recover(cluster_, {}, first);
-    for (const SimulatedNode& node : scenario.nodes) {
+    for (const ScenarioNode& node : scenario.nodes) {
       core::on_node_connected(cluster_, {.name = node.name, .detected = {.cpus = node.cpus}},
                               first);
     }

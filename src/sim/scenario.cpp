@@ -36,20 +36,20 @@ void keep_what_is_replayed(Settings& settings, const Overrides& overrides) {
 void share_every_node(Scenario& scenario, std::int32_t share) {
   if (share == 1) return;
   NodeSettings& all = scenario.settings.nodes.emplace_back(NodeSettings{.share = share});
-  for (const SimulatedNode& node : scenario.nodes) all.names.push_back(node.name);
+  for (const ScenarioNode& node : scenario.nodes) all.names.push_back(node.name);
 }
 
 // Their `cpus` are 0 where the file does not say.
-std::vector<SimulatedNode> configured_nodes(const Settings& settings) {
-  std::vector<SimulatedNode> nodes;
+std::vector<ScenarioNode> configured_nodes(const Settings& settings) {
+  std::vector<ScenarioNode> nodes;
   std::unordered_map<std::string, std::size_t> places;
-  const auto node = [&](const std::string& name) -> SimulatedNode& {
+  const auto node = [&](const std::string& name) -> ScenarioNode& {
     const auto [place, is_new] = places.try_emplace(name, nodes.size());
-    return is_new ? nodes.emplace_back(SimulatedNode{name, 0}) : nodes[place->second];
+    return is_new ? nodes.emplace_back(ScenarioNode{name, 0}) : nodes[place->second];
   };
   for (const NodeSettings& entry : settings.nodes) {
     for (const std::string& name : entry.names) {
-      SimulatedNode& named = node(name);
+      ScenarioNode& named = node(name);
       named.cpus = entry.cpus.value_or(named.cpus);
     }
   }
@@ -58,10 +58,10 @@ std::vector<SimulatedNode> configured_nodes(const Settings& settings) {
 }
 
 // Cuts the list to `count`, or fills it with n1, n2 and so on.
-void make_nodes_number(std::vector<SimulatedNode>& nodes, std::size_t count, std::int32_t cpus) {
+void make_nodes_number(std::vector<ScenarioNode>& nodes, std::size_t count, std::int32_t cpus) {
   nodes.resize(std::min(count, nodes.size()));
   std::set<std::string> taken;
-  for (const SimulatedNode& node : nodes) taken.insert(node.name);
+  for (const ScenarioNode& node : nodes) taken.insert(node.name);
   for (std::size_t index = 1; nodes.size() < count; ++index) {
     std::string name = compose("n{}", index);
     if (!taken.contains(name)) nodes.push_back({std::move(name), cpus});
@@ -69,9 +69,9 @@ void make_nodes_number(std::vector<SimulatedNode>& nodes, std::size_t count, std
 }
 
 void choose_nodes(Scenario& scenario, const Trace& trace, bool traces_machine) {
-  std::vector<SimulatedNode>& nodes = scenario.nodes = configured_nodes(scenario.settings);
+  std::vector<ScenarioNode>& nodes = scenario.nodes = configured_nodes(scenario.settings);
   if (traces_machine) make_nodes_number(nodes, trace.nodes, 0);
-  const auto unsized = std::ranges::count(nodes, 0, &SimulatedNode::cpus);
+  const auto unsized = std::ranges::count(nodes, 0, &ScenarioNode::cpus);
   std::int32_t usual_cpus = 1;
   if (trace.counts_cpus && traces_machine) {
     if (unsized < std::ssize(nodes)) {
@@ -79,7 +79,7 @@ void choose_nodes(Scenario& scenario, const Trace& trace, bool traces_machine) {
           "--nodes counts this trace's processors, so each is a node of one CPU; leave it out to "
           "use the sizes in [[nodes]]");
     }
-    for (SimulatedNode& node : nodes) node.cpus = 1;
+    for (ScenarioNode& node : nodes) node.cpus = 1;
   } else if (unsized > 0 && (trace.counts_cpus || !scenario.settings.projects.empty())) {
     const std::int64_t left = trace.nodes - scenario.capacity();
     if (trace.counts_cpus && trace.guess.empty() && left > unsized) {
@@ -88,7 +88,7 @@ void choose_nodes(Scenario& scenario, const Trace& trace, bool traces_machine) {
     scenario.remarks.push_back(compose("assuming {} on each node that has no `cpus` in [[nodes]]",
                                        counted(usual_cpus, "CPU")));
   }
-  for (SimulatedNode& node : nodes) node.cpus = node.cpus == 0 ? usual_cpus : node.cpus;
+  for (ScenarioNode& node : nodes) node.cpus = node.cpus == 0 ? usual_cpus : node.cpus;
   scenario.by_cpus =
       scenario.by_cpus && std::ranges::any_of(nodes, [](auto& node) { return node.cpus > 1; });
 }
@@ -137,7 +137,7 @@ void remark_on_unknown(Scenario& scenario, const Trace& trace, Label TraceJob::*
 
 std::int64_t Scenario::capacity() const {
   std::int64_t total = 0;
-  for (const SimulatedNode& node : nodes) total += by_cpus ? node.cpus : 1;
+  for (const ScenarioNode& node : nodes) total += by_cpus ? node.cpus : 1;
   return total;
 }
 

@@ -9,14 +9,14 @@
 
 namespace rota::sim {
 
-struct SimulatedNode {
+struct ScenarioNode {
   std::string name;
   std::int32_t cpus = 1;
 };
 
 struct Scenario {
   Settings settings;
-  std::vector<SimulatedNode> nodes;
+  std::vector<ScenarioNode> nodes;
   bool by_cpus = false;  // A job's size is so many tasks, which need not have whole nodes.
   bool by_name = false;  // Jobs carry their users, queues and projects.
   Duration origin{};     // The real time at zero on the trace's clock.
