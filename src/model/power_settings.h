@@ -45,7 +45,7 @@ struct PowerSettings {
   std::string user = "admin";
   Duration timeout = std::chrono::seconds{20};  // For one exchange with a BMC.
   std::int32_t parallel = 64;
-  std::optional<std::int32_t> cipher_suite;  // If empty, ipmitool asks the BMC for its best.
+  std::optional<std::int32_t> cipher_suite;  // If empty: 17, or 3 if that is refused.
   BootRequest boot = BootRequest::Network;
   Duration shutdown_time = std::chrono::minutes{5};
 
@@ -58,7 +58,7 @@ struct PowerSettings {
   std::int64_t console_bytes = std::int64_t{4} << 20U;  // At which a log is rotated.
 
   Duration sensor_interval = std::chrono::minutes{1};
-  std::int32_t readings = 3;  // In a row, before a threshold acts or lets go.
+  std::int32_t readings = 3;  // In a row, before a threshold acts.
   std::vector<std::string> room_script;
   std::vector<Threshold> thresholds;
 

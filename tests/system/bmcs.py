@@ -1,6 +1,6 @@
 """BMCs for tests: OpenIPMI's ipmi_sim, wired to a chassis that the test supplies.
 
-    with IpmiBmc(folder) as bmc:                     # On loopback, with a Chassis that only records.
+    with IpmiBmc(folder) as bmc:  # On loopback, with a Chassis that only records.
     with IpmiBmc(folder, chassis=Guest(), address="10.0.0.9", port=623, prefix=["nsenter", ...]):
 
 For a real machine, derive from Chassis. The simulator's end of the serial line is always plugged
@@ -10,13 +10,12 @@ socket `bmc.serial.path`: give QEMU `-serial unix:PATH`.
 
 import contextlib
 import os
-import pty
 import select
 import shutil
 import socket
 import subprocess
+import sys
 import threading
-import tty
 from pathlib import Path
 
 from clusters import wait_until
@@ -32,6 +31,10 @@ cd "${0%/*}" || exit
 echo "$*" >requests
 read -r answer <answers
 [ -z "$answer" ] || echo "$answer"
+"""
+
+SEND_SOCKET = """from socket import send_fds, socket
+send_fds(socket(fileno=0), [b"."], [socket().detach()])
 """
 
 # name: number, IPMI's sensor type, entity, unit, the value of one step, first value, critical limit
@@ -78,62 +81,78 @@ class Chassis:
             getattr(self, {"on": "power_on", "off": "power_off"}.get(event, event))()
 
 
-class SerialLine:
-    """A terminal for the simulator, joined to whatever last connected to `path`."""
+def tcp_socket(prefix):
+    """A socket of the network that `prefix` runs commands in."""
+    if not prefix:
+        return socket.socket()
+    here, there = socket.socketpair()
+    with here, there:
+        subprocess.run([*prefix, sys.executable, "-c", SEND_SOCKET], stdin=there, check=True)
+        return socket.socket(fileno=socket.recv_fds(here, 1, 1)[1][0])
 
-    def __init__(self, path):
+
+class SerialLine:
+    """Joins the simulator to whatever last connected to `path`.
+
+    The simulator comes by TCP. For a terminal it would leave a lock in the system's /var/lock,
+    which keeps later simulators off the terminal of that number.
+    """
+
+    def __init__(self, path, address, prefix):
         self.path = path
-        self.master, self.slave = pty.openpty()
-        tty.setraw(self.slave)
-        os.set_blocking(self.master, False)
-        self.device = os.ttyname(self.slave)
         self.typed = b""  # All that came from the console.
-        self.machine = None
-        self.listener = socket.socket(socket.AF_UNIX)
+        self.ends = {"simulator": None, "machine": None}
+        self.listeners = {"simulator": tcp_socket(prefix), "machine": socket.socket(socket.AF_UNIX)}
+        self.listeners["simulator"].bind((address, 0))
+        self.device = "tcp:{}:{}".format(*self.listeners["simulator"].getsockname())
         folder = os.open(path.parent, os.O_PATH)  # The whole path may be too long for a socket.
-        self.listener.bind(f"/proc/self/fd/{folder}/{path.name}")
+        self.listeners["machine"].bind(f"/proc/self/fd/{folder}/{path.name}")
         os.close(folder)
-        self.listener.listen()
+        for listener in self.listeners.values():
+            listener.listen()
 
     def say(self, text):
-        """As the machine. Like a UART, the line drops what nobody takes within a second."""
-        data = text.encode() if isinstance(text, str) else text
-        while data and select.select([], [self.master], [], 1)[1]:
-            with contextlib.suppress(BlockingIOError):
-                data = data[os.write(self.master, data):]
+        """As the machine."""
+        self._send("simulator", text.encode() if isinstance(text, str) else text)
 
     def carry(self, stopping):
         while not stopping.is_set():
-            ends = [self.master, self.listener] + ([self.machine] if self.machine else [])
-            for end in select.select(ends, [], [], 0.05)[0][:1]:
-                with contextlib.suppress(OSError):
-                    self._serve(end)
+            pairs = [*self.ends.items(), *self.listeners.items()]
+            sides = {end: side for side, end in pairs if end}
+            for end in select.select(sides, [], [], 0.05)[0][:1]:
+                self._serve(sides[end], end)
 
-    def _serve(self, end):
-        if end is self.listener:
-            self._unplug()
-            self.machine = self.listener.accept()[0]
-        elif end is self.machine:
-            data = b""
-            with contextlib.suppress(ConnectionError):
-                data = end.recv(4096)
-            self.say(data) if data else self._unplug()
+    def _send(self, side, data):
+        """Like a UART, the line drops what nobody takes."""
+        with contextlib.suppress(OSError):
+            if end := self.ends[side]:
+                end.sendall(data)
+
+    def _serve(self, side, end):
+        if end is self.listeners[side]:
+            return self._plug(side, end.accept()[0])
+        data = b""
+        with contextlib.suppress(ConnectionError):
+            data = end.recv(4096)
+        if not data:
+            self._plug(side, None)
+        elif side == "machine":
+            self.say(data)
         else:
-            data = os.read(self.master, 4096)
             self.typed += data
-            if self.machine:
-                self.machine.sendall(data)
+            self._send("machine", data)
 
-    def _unplug(self):
-        if self.machine:
-            self.machine.close()
-        self.machine = None
+    def _plug(self, side, end):
+        if end:
+            end.settimeout(5)
+        if self.ends[side]:
+            self.ends[side].close()
+        self.ends[side] = end
 
     def close(self):
-        self._unplug()
-        self.listener.close()
-        os.close(self.master)
-        os.close(self.slave)
+        for side, listener in self.listeners.items():
+            self._plug(side, None)
+            listener.close()
 
 
 def sensor_record(number, kind, entity, name, analogue=None):
@@ -175,7 +194,7 @@ class IpmiBmc:
 
     def __enter__(self):
         (self.folder / "state").mkdir(parents=True)
-        self.serial = SerialLine(self.folder / "serial")
+        self.serial = SerialLine(self.folder / "serial", self.address, self.prefix)
         self._write_files()
         for work in (self._answer_chassis, self.serial.carry):
             self.threads.append(threading.Thread(target=work, args=(self.stopping,), daemon=True))
@@ -195,7 +214,7 @@ class IpmiBmc:
         self.serial.close()
 
     def start(self):
-        """Also after stop(), as a BMC that was restarted. The chassis stays as it is."""
+        """Also after stop(). The chassis stays as it is."""
         command = ["ipmi_sim", "-n", "-p", "-c", self.folder / "lan.conf", "-f",
                    self.folder / "commands", "-s", self.folder / "state"]
         with open(self.folder / "log", "ab") as log:
@@ -208,12 +227,19 @@ class IpmiBmc:
             return f":{self.port:04X} " in listening and not self.ipmitool("mc", "info").returncode
 
         wait_until(answers, "ipmi_sim to answer")
+        wait_until(lambda: self.serial.ends["simulator"], "ipmi_sim to plug in its serial line")
 
     def stop(self):
         if self.process:
             self.process.kill()
             self.process.wait()
         self.process = None
+
+    def restart(self):
+        """Do so between two console sessions that type. The simulator keeps the number of the
+        last packet of keys, and may take the next session's first for a repeat."""
+        self.stop()
+        self.start()
 
     def ipmitool(self, *words):
         command = ["ipmitool", "-I", "lanplus", "-C", "3", "-H", self.address, "-p", str(self.port),
