@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/arrays.h"
 #include "core/books.h"
 #include "core/dependencies.h"
@@ -57,7 +58,9 @@ void restore_running(Cluster& cluster, Job& job, std::optional<Booking> booking)
 }  // namespace
 
 Cluster::Cluster(Settings configuration)
-    : planner(configuration.planner), books(std::make_shared<Books>()) {
+    : planner(configuration.planner),
+      books(std::make_shared<Books>()),
+      absences(std::make_shared<Absences>()) {
   take_settings(std::move(configuration));
 }
 
@@ -92,6 +95,7 @@ void recover(Cluster& cluster, Records stored, Time now) {
   set_counters(cluster);
   for (Node& node : stored.nodes) restore_node(cluster, std::move(node));
   if (awaits_nodes(cluster)) await_nodes(cluster, now);
+  restore_absences(cluster, stored.bookings);
 
   std::unordered_map<JobId, std::optional<Booking>> bookings;
   for (BookingRecord& record : stored.bookings) bookings[record.job] = std::move(record.booking);

@@ -33,6 +33,7 @@ struct NodeStatus {
   std::vector<JobId> unsent;  // Of those, the ones that started while its agent was away.
   std::set<RunKey> strays;    // Runs that were given up for dead but live. It takes no work.
   std::set<JobId> stuck;      // Jobs that have outlived their cleanup here. Likewise.
+  Time idle_since{};          // If it has no jobs.
 };
 
 // When a run must be over. These are not stored: they count on the controller's clock having run
@@ -42,6 +43,7 @@ struct RunClock {
   Time clean_by{};  // A node that has not reported by then is stuck.
 };
 
+struct Absences;   // In core/absences.h.
 struct Borrowing;  // In core/allocations.h.
 struct Books;      // In core/books.h.
 
@@ -93,7 +95,8 @@ struct Cluster {
   std::map<std::int64_t, std::shared_ptr<const Timetable>> reserved_times;  // By the same ids.
   Register<Balance> balances;
   Register<Message> messages;
-  std::shared_ptr<Books> books;  // Never null.
+  std::shared_ptr<Books> books;        // Never null.
+  std::shared_ptr<Absences> absences;  // Likewise.
 
   std::shared_ptr<Borrowing> borrowing;  // Null unless the nodes come from allocations.
 

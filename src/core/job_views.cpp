@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/allocation_demand.h"
 #include "core/arrays.h"
 #include "core/books.h"
@@ -118,15 +119,16 @@ std::string explain_gaps(const Cluster& cluster, const JobView& view) {
 }
 
 std::string explain_resources(const Cluster& cluster, const JobView& view) {
-  if (const auto reservation = reservation_before(cluster, view.job, view.expected)) {
-    return compose("for {}, after {}", describe_need(view), *reservation);
-  }
+  std::optional<std::string> before = reservation_before(cluster, view.job, view.expected);
+  if (!before) before = absence_before(cluster, view.expected);
+  if (before) return compose("for {}, after {}", describe_need(view), *before);
   const std::string holders = describe_holders(cluster, view.job.spec->shape);
   const std::int64_t idle = cluster.planner.idle_cpus();
   const bool promises = cluster.settings.planner.policy == Policy::Promise;
   std::string obstacle =
       promises ? "promised to other jobs first" : compose("kept for {}", jobs_ahead(cluster));
   if (!cluster.reservations.all().empty()) obstacle += ", or reserved";
+  if (!cluster.absences->absent.empty()) obstacle += ", or away for a reimage or to save power";
   if (!holders.empty()) {
     obstacle = compose("held by {}{}", holders, idle < view.cpu_count ? "" : " or " + obstacle);
   }

@@ -11,7 +11,9 @@
 #include "core/plan_request.h"
 #include "core/preemption.h"
 #include "core/reservations.h"
+#include "core/rollout.h"
 #include "core/runs.h"
+#include "plan/absence.h"
 
 namespace rota::core {
 namespace {
@@ -77,7 +79,11 @@ bool take_notices(Cluster& cluster) {
     if (notice.cause) tell_of_promise(cluster, cluster.jobs.at(notice.job), *notice.cause);
   }
   for (plan::StartNotice& notice : notices.starts) {
-    begin_run(cluster, cluster.jobs.at(notice.job), std::move(notice.shares));
+    if (plan::is_absence(notice.job)) {
+      begin_planned_turn(cluster, notice.shares.front().node);
+    } else {
+      begin_run(cluster, cluster.jobs.at(notice.job), std::move(notice.shares));
+    }
   }
   return !notices.promises.empty() || !notices.starts.empty();
 }

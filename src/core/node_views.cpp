@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/allocations.h"
 #include "core/nodes.h"
 #include "core/reservations.h"
@@ -22,10 +23,13 @@ std::vector<std::string> lingering_jobs(const Cluster& cluster, const NodeStatus
 // The gravest that applies.
 NodeState state_of(const NodeStatus& node, const NodeView& view) {
   const Node& record = node.record;
+  if (is_away(record, AbsenceKind::Reimaging)) return NodeState::Reimaging;
   if (record.down) return NodeState::Down;
   if (record.drain || record.fault)
     return node.jobs.empty() ? NodeState::Drained : NodeState::Draining;
   if (record.illness) return record.ill_for_long ? NodeState::Down : NodeState::Suspect;
+  if (is_away(record, AbsenceKind::Asleep)) return NodeState::Asleep;
+  if (is_away(record, AbsenceKind::Waking)) return NodeState::Waking;
   if (!node.connected) return NodeState::Unresponsive;
   if (!node.planned.up) return NodeState::Completing;
   if (node.jobs.empty()) return NodeState::Idle;
@@ -39,7 +43,9 @@ std::string reason_of(const Cluster& cluster, const NodeStatus& node) {
     if (*mark) reasons.push_back((*mark)->reason);
   }
   if (is_retired(cluster, node.record)) reasons.emplace_back("its allocation is ending");
-  if (!node.connected) reasons.emplace_back("its agent does not answer");
+  if (!node.connected && !node.record.absence) reasons.emplace_back("its agent does not answer");
+  if (std::string absence = describe_absence(node.record); !absence.empty())
+    reasons.push_back(std::move(absence));
   if (const std::vector<std::string> jobs = lingering_jobs(cluster, node); !jobs.empty()) {
     reasons.push_back(compose("processes of job {} have not ended yet", join(jobs, ", ")));
   }

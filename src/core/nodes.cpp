@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/allocations.h"
 #include "core/devices.h"
 #include "core/lifecycle.h"
@@ -50,8 +51,8 @@ NodeStatus& add_node(Cluster& cluster, Node record) {
 
 void mark_absent(Cluster& cluster, NodeStatus& node) {
   node.connected = false;
-  await_until(cluster, node,
-              node.record.down ? kNever : cluster.now + cluster.settings.node_timeout);
+  const bool awaited = !node.record.down && !node.record.absence;
+  await_until(cluster, node, awaited ? cluster.now + cluster.settings.node_timeout : kNever);
   if (node.record.down) cluster.lost_nodes.insert(node.record.id);
 }
 
@@ -107,18 +108,18 @@ Time give_up_time(const Cluster& cluster, const Job& job) {
   return decided ? cluster.now : cluster.run_clocks.at(job.id).dead_by;
 }
 
-void mark_down(Cluster& cluster, NodeStatus& node) {
+}  // namespace
+
+void mark_down(Cluster& cluster, NodeStatus& node, PromiseCause cause, const std::string& reason) {
   const NodeId id = node.record.id;
   node.record.down = true;
   mark_absent(cluster, node);
   cluster.unsaved_nodes.insert(id);
-  tell_planner(cluster, node, PromiseCause::NodeFailed);
-  cluster.effects.emplace_back(NotifyAdmins{node.record.name, "down", "its agent does not answer"});
+  tell_planner(cluster, node, cause);
+  cluster.effects.emplace_back(NotifyAdmins{node.record.name, "down", reason});
   for (const JobId job : std::vector{node.unsent})
     give_up_launch(cluster, cluster.jobs.at(job), node.record, "did not answer");
 }
-
-}  // namespace
 
 std::optional<NodeId> find_node(const Cluster& cluster, const std::string& name) {
   const auto known = cluster.node_ids.find(name);
@@ -187,6 +188,7 @@ NodeId on_node_connected(Cluster& cluster, const Arrival& arrival, Time now) {
   node.record.threads_per_core = std::max(arrival.threads_per_core, 1U);
   take_findings(cluster, node,
                 {arrival.detected, arrival.networks, arrival.failures, arrival.devices});
+  note_arrival(cluster, node);
   if (cluster.recovering_until && !awaits_nodes(cluster)) cluster.recovering_until.reset();
   settle(cluster);
   return id;
@@ -198,7 +200,7 @@ void on_node_disconnected(Cluster& cluster, NodeId id, Time now) {
   mark_absent(cluster, node);
   // The node stays in the plan only for the sake of promises. With none to keep, new jobs are
   // better off elsewhere.
-  if (node.record.removed || cluster.planner.has_waiting_jobs()) return;
+  if (node.record.removed || node.record.absence || cluster.planner.has_waiting_jobs()) return;
   node.planned.up = false;
   cluster.planner.set_node(node.planned, PromiseCause::NodeFailed);
 }
@@ -213,7 +215,8 @@ void on_node_report(Cluster& cluster, NodeId id, const RunReport& report, Time n
 void on_node_off(Cluster& cluster, NodeId id, Time now) {
   cluster.advance(now);
   NodeStatus& node = cluster.node(id);
-  if (!node.record.down) mark_down(cluster, node);
+  if (!node.record.down && !node.record.absence)
+    mark_down(cluster, node, PromiseCause::NodeFailed, "it was switched off");
   for (const JobId job : std::vector{node.jobs})
     conclude(cluster, cluster.jobs.at(job), id, EndCause::Lost, "the node was switched off");
   if (!awaits_nodes(cluster)) cluster.recovering_until.reset();
@@ -226,6 +229,7 @@ void on_node_removed(Cluster& cluster, NodeId id, EndCause runs_ended_by, Time n
   if (node.record.removed) return;
   const auto cause = node.record.allocation ? PromiseCause::NodeFailed : PromiseCause::AdminChange;
   const char* loss = node.record.allocation ? "its allocation ended" : "the node was removed";
+  forget_absence(cluster, node);
   node.record = {.id = id, .name = node.record.name, .down = true, .removed = true};
   node.strays.clear();
   cluster.suspect_nodes.erase(id);

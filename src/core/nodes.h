@@ -41,6 +41,9 @@ void tell_planner(Cluster& cluster, NodeStatus& node, PromiseCause cause);
 void restore_node(Cluster& cluster, Node record);
 // Sets when a node that is away counts as down.
 void await_until(Cluster& cluster, NodeStatus& node, Time time);
+// Of a node whose agent is away. The admins are told `reason`.
+void mark_down(Cluster& cluster, NodeStatus& node, PromiseCause cause = PromiseCause::NodeFailed,
+               const std::string& reason = "its agent does not answer");
 // Whether a node is away but not yet down.
 bool awaits_nodes(const Cluster& cluster);
 // Marks nodes down whose time is up, and gives up the runs on down nodes that are past waiting for.

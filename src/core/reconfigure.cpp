@@ -9,6 +9,7 @@
 #include "core/plan_request.h"
 #include "core/preemption.h"
 #include "core/reservations.h"
+#include "core/rollout.h"
 #include "core/sealing.h"
 #include "policy/isolation.h"
 #include "policy/queues.h"
@@ -94,6 +95,7 @@ void on_restored(Cluster& cluster, Time now) {
     if (job.state == JobState::Completing && job.fate == JobState::Pending)
       job.fate = JobState::NodeFail;
   }
+  stop_rollout(cluster, "the cluster was restored from a backup");
   cluster.audit({.user = {.name = "root"}}, "restore from a backup");
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/nodes.h"
 #include "core/overhead.h"
 
@@ -30,6 +31,7 @@ void on_lapse(Cluster& cluster, Duration lapse) {
   for (const auto& [time, id] : std::set{cluster.awaited_nodes}) {
     await_until(cluster, cluster.node(id), time + lapse);
   }
+  allow_for_lapse(cluster, lapse);
 }
 
 void wind_clock(Cluster& cluster, const Job& job, Duration time_left) {

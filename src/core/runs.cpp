@@ -105,6 +105,7 @@ bool strike_off(Cluster& cluster, Job& job, const std::vector<NodeId>& nodes) {
     NodeStatus& node = cluster.node(id);
     std::erase(node.jobs, job.id);
     std::erase(node.unsent, job.id);
+    node.idle_since = cluster.now;
     if (node.stuck.erase(job.id) > 0) tell_planner(cluster, node, PromiseCause::CleanupOverran);
   }
   cluster.jobs.mark_unsaved(job);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/absences.h"
 #include "core/arrays.h"
 #include "core/books.h"
 #include "core/lifecycle.h"
@@ -19,7 +20,7 @@ Time next_deadline(const Cluster& cluster) {
   return std::min({cluster.planner.next_deadline(), next_node_deadline(cluster),
                    next_cleanup_deadline(cluster), next_health_deadline(cluster),
                    next_reservation_end(cluster), cluster.books->due, cluster.books->shares_due,
-                   cluster.preemption_due});
+                   cluster.preemption_due, cluster.absences->due});
 }
 
 void on_tick(Cluster& cluster, Time now) {
@@ -29,6 +30,7 @@ void on_tick(Cluster& cluster, Time now) {
   review_absent_nodes(cluster);
   review_suspect_nodes(cluster);
   review_cleanups(cluster);
+  review_absences(cluster);
   settle(cluster);
   review_reservations(cluster);
   review_books(cluster);

@@ -2,6 +2,7 @@
 // jobs that have none.
 #include <algorithm>
 
+#include "plan/absence.h"
 #include "plan/planner.h"
 #include "plan/search.h"
 
@@ -78,6 +79,7 @@ void Planner::plan(Entry& entry, Booking booking, Time now) {
   mark_unsaved(entry);
   if (entry.promise || entry.gaps_only) return;
   entry.promise = promise_for(entry.claim.demand, entry.start(), now);
+  if (is_absence(entry.job)) return;
   notices_.promises.push_back({.job = entry.job, .promise = entry.promise});
 }
 

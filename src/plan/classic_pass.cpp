@@ -1,6 +1,7 @@
 // The policies without promises. `fifo` starts jobs in order. `easy` also lets later jobs pass, in
 // order, where they do not delay the first waiting one, and `priority` where they delay none of the
 // first few.
+#include "plan/absence.h"
 #include "plan/planner.h"
 #include "plan/search.h"
 
@@ -12,7 +13,7 @@ constexpr std::size_t kBackfillDepth = 4096;
 }  // namespace
 
 void Planner::classic_pass(Time now) {
-  const std::size_t most_protected = settings_.policy == Policy::Priority ? settings_.window : 1;
+  std::size_t most_protected = settings_.policy == Policy::Priority ? settings_.window : 1;
   std::vector<std::pair<const Entry*, Booking>> protected_jobs;
   std::size_t depth = 0;
   for (auto position = unplanned_.entries.begin(); position != unplanned_.entries.end();) {
@@ -36,7 +37,12 @@ void Planner::classic_pass(Time now) {
       calendar_.book(entry.claim.demand, *place);
       next_opening_ = std::min(next_opening_, place->slot.begin);
       protected_jobs.emplace_back(&entry, std::move(*place));
-      if (settings_.policy == Policy::Fifo) break;
+      // An absence keeps its place, but is not the head of the line.
+      if (is_absence(entry.job)) {
+        ++most_protected;
+      } else if (settings_.policy == Policy::Fifo) {
+        break;
+      }
     }
   }
   for (const auto& [entry, place] : protected_jobs) calendar_.lift(entry->claim.demand, place);

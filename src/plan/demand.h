@@ -35,6 +35,7 @@ struct Demand {
   std::vector<std::shared_ptr<const Timetable>> windows;
   Duration spill{};
   ClosureId reservation = kNoClosure;  // It may use only that one's nodes.
+  bool upkeep = false;                 // Maintenance does not keep it off a node.
 
   // What `task_count` tasks take on one node.
   Resources on_node(std::int32_t task_count) const;

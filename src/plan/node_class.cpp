@@ -77,7 +77,7 @@ Interval NodeClass::next_closure(const Demand& demand, Time time) const {
   Interval first{kEndOfTime, kEndOfTime};
   for (const Closure& closure : sample.closures) {
     if (closure.id == demand.reservation && closure.supreme) return {kEndOfTime, kEndOfTime};
-    if (closure.id == demand.reservation) continue;
+    if (closure.id == demand.reservation || (closure.supreme && demand.upkeep)) continue;
     const Interval window = closure.times->window_after(time);
     if (window.begin < std::min(first.begin, kNever)) first = window;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/absence.h"
 #include "plan/search.h"
 
 namespace rota::plan {
@@ -105,6 +106,13 @@ std::optional<std::string> Planner::blocking_counter(JobId job, Time now) const 
   return std::nullopt;
 }
 
+bool Planner::is_first_in_line(JobId job) const {
+  for (const Entry* entry : unplanned_.entries) {
+    if (!is_absence(entry->job)) return entry->job == job;
+  }
+  return false;
+}
+
 std::vector<BookingRecord> Planner::take_bookings() {
   std::vector<BookingRecord> records;
   records.reserve(unsaved_.size());
@@ -200,7 +208,7 @@ void Planner::leave(Entry& entry) {
 }
 
 void Planner::mark_unsaved(Entry& entry) {
-  if (!std::exchange(entry.unsaved, true)) unsaved_.push_back(entry.job);
+  if (!is_sleep(entry.job) && !std::exchange(entry.unsaved, true)) unsaved_.push_back(entry.job);
 }
 
 // The entry's booking is in the calendar and covers the present.

@@ -143,6 +143,15 @@ class Planner {
   // The start nearest to `wanted` at which the plan leaves room for `demand`.
   std::optional<Time> nearest_start(const Demand& demand, Time wanted, Time now);
 
+  // For plan/absence.h. One that must wait for its node is given to add(), and remove() ends any.
+  // This one begins or changes an absence of a node with no jobs, whatever that breaks.
+  void impose_absence(Request request, NodeId node, Interval slot, PromiseCause cause);
+  // As many of `nodes`, which are idle or asleep, as can be away until then with no waiting job
+  // starting later, and no reservation lacking them. The first are spared first.
+  std::vector<NodeId> spare(const std::vector<NodeId>& nodes, Time until, Time now);
+  // Straight after spare(), and no further.
+  void extend_sleep(NodeId node, Time until);
+
   // Steps 2 to 4, and the start of every job that is due.
   void replan(Time now);
   // Moves the next few jobs behind the window forward. For idle moments, while untidy().
@@ -163,9 +172,7 @@ class Planner {
   std::optional<Standing> standing(JobId job) const;
   // The counter, if any, that keeps a waiting job from starting now.
   std::optional<std::string> blocking_counter(JobId job, Time now) const;
-  bool is_first_in_line(JobId job) const {
-    return !unplanned_.entries.empty() && (*unplanned_.entries.begin())->job == job;
-  }
+  bool is_first_in_line(JobId job) const;
   // Up to `count` planned jobs and as many others, each kind in its order.
   std::vector<JobId> next_in_line(std::size_t count) const;
   std::int64_t idle_cpus() const { return pool_.idle_cpus(); }
@@ -224,6 +231,12 @@ class Planner {
   Verdict close(const Closure& closure, Cast cast, Consent consent, Time now);
   void apply_closures(PlanNode& node) const;
   void set_end(Entry& entry, Time end);
+
+  // absences.cpp.
+  using Pencilled =
+      std::pair<const Demand*, Booking>;  // In the calendar, until the caller lifts it.
+  std::vector<Pencilled> pencil_in_unplanned(Time now);
+  void withdraw_absences(std::vector<Entry*>& displaced, Time now);
 
   // preemption.cpp.
   void drop_ending(std::vector<Victim>& victims) const;

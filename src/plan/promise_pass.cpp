@@ -1,6 +1,7 @@
 // Steps 2 to 4 of the policy `promise`, and the tidying of the plan behind their window.
 #include <algorithm>
 
+#include "plan/absence.h"
 #include "plan/planner.h"
 #include "plan/search.h"
 
@@ -68,7 +69,7 @@ std::vector<JobId> Planner::next_in_line(std::size_t count) const {
     const std::size_t most = jobs.size() + count;
     for (const Entry* entry : entries) {
       if (jobs.size() == most) break;
-      jobs.push_back(entry->job);
+      if (!is_absence(entry->job)) jobs.push_back(entry->job);
     }
   };
   gather(planned_);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model/natural_order.h"
+#include "plan/absence.h"
 #include "plan/planner.h"
 #include "plan/rebooking.h"
 #include "plan/search.h"
@@ -137,7 +138,8 @@ void Planner::extend_overruns(Time now) {
     const Duration overdue = now - (entry.start() + demand.length);
     const Time end = now + std::clamp(overdue, kLeastExtension, kMostExtension);
     if (!stale_ && calendar_.conflict(demand, booking.pieces, {booking.slot.end, end})) {
-      invalidate(PromiseCause::CleanupOverran);
+      invalidate(is_absence(entry.job) ? PromiseCause::SlowToPowerOn
+                                       : PromiseCause::CleanupOverran);
     }
     leave(entry);
     if (!stale_) calendar_.lift(demand, booking);
@@ -231,6 +233,7 @@ std::vector<Entry*> Planner::rebook_planned(const std::vector<const PlanNode*>& 
 }
 
 void Planner::replace(std::vector<Entry*> displaced, PromiseCause cause, Time now) {
+  withdraw_absences(displaced, now);
   const std::vector<Entry*> yielding = first_planned(displaced.empty() ? 0 : kYieldingJobs);
   const auto keeps_promise = [&](Entry* entry) { return replace_within_promise(*entry, now); };
   std::erase_if(displaced, keeps_promise);
@@ -261,7 +264,7 @@ bool Planner::replace_within_promise(Entry& entry, Time now) {
 void Planner::withdraw_promise(Entry& entry, PromiseCause cause) {
   entry.promise.reset();
   if (entry.gaps_only) entry.account = &account({entry.account->key.user, Purse::Gaps});
-  notices_.promises.push_back({.job = entry.job, .cause = cause});
+  if (!is_absence(entry.job)) notices_.promises.push_back({.job = entry.job, .cause = cause});
 }
 
 }  // namespace rota::plan

@@ -6,10 +6,12 @@
 
 #include "core/random_rules.h"
 #include "core/reservations.h"
-#include "core/test_cluster.h"
+#include "core/rollout.h"
+#include "core/test_head.h"
 #include "core/tick.h"
 #include "core/update.h"
 #include "model/time_text.h"
+#include "plan/absence.h"
 #include "seeds.h"
 
 namespace rota::core {
@@ -21,10 +23,11 @@ struct Site {
   std::vector<Resources> nodes;
   Settings settings;
   bool ruled = false;
+  bool attended = false;  // Its nodes sleep, and are reimaged.
 };
 
-Site random_site(Dice& dice) {
-  Site site;
+Site random_site(Dice& dice, bool attended) {
+  Site site{.attended = attended};
   PlannerSettings& planner = site.settings.planner;
   planner.policy = dice.one_in(6)
                        ? dice.pick<Policy>({Policy::Fifo, Policy::Easy, Policy::Priority})
@@ -42,6 +45,10 @@ Site random_site(Dice& dice) {
   }
   site.ruled = !dice.one_in(3);
   if (site.ruled) add_random_rules(dice, site.settings);
+  if (attended && !dice.one_in(4)) {
+    site.settings = saving_power(site.settings, dice.seconds(60), 30s + dice.seconds(300),
+                                 dice.pick<std::int32_t>({0, 0, 2}));
+  }
   return site;
 }
 
@@ -79,15 +86,25 @@ std::string story_of(const Job& job) {
 
 class Trial {
  public:
-  explicit Trial(unsigned seed)
-      : dice_(seed), site_(random_site(dice_)), cluster_(site_.nodes, site_.settings) {}
+  Trial(unsigned seed, bool attended)
+      : dice_(seed), site_(random_site(dice_, attended)), cluster_(site_.nodes, site_.settings) {
+    // Some take nearly all the time that they have.
+    head_.boot_time = [this](const Errand& errand) {
+      const NodeId id = cluster_.core->node_ids.at(errand.node);
+      const Duration most = cluster_.core->node(id).record.absence->allowed - 10s;
+      return dice_.one_in(2) ? most : most * dice_.roll(1, 99) / 100;
+    };
+  }
 
   void run() {
     for (int event = 0; event < 150; ++event) {
       act();
       observe();
       if (dice_.one_in(2)) advance(dice_.seconds(120));
+      if (site_.attended && dice_.one_in(25)) advance(dice_.seconds(3600));
     }
+    // Sleepers would be reviewed all through the coming months.
+    cluster_.core->settings.power_saving.reset();
     while (!cluster_.reservations.empty()) cancel_reservation();
     for (const auto& [id, job] : std::map{cluster_.jobs}) {
       if (job.hold != Hold::None) order(Action::Release, id);
@@ -105,9 +122,13 @@ class Trial {
       REQUIRE(has_ended(job.state));
     }
     check_accounts();
+    for (const TurnState turn : head_.turns())
+      REQUIRE((turn == TurnState::Done || (cancelled_rollout_ && turn == TurnState::Skipped)));
     REQUIRE(cluster_.bookings.empty());
     REQUIRE(cluster_.core->jobs.ids().empty());
   }
+
+  const std::vector<Errand>& errands() const { return head_.errands; }
 
  private:
   struct Run {
@@ -125,6 +146,7 @@ class Trial {
   }
 
   void act() {
+    if (site_.attended && dice_.one_in(15)) return roll_out();
     const std::uint32_t roll = dice_.roll(1, site_.ruled ? 24 : 20);
     if (roll == 21) return cancel_reservation();
     if (roll > 21) return reserve();
@@ -206,6 +228,7 @@ class Trial {
           const bool is_booking = wanted.hours.empty() && !wanted.maintenance && !wanted.force;
           // A booking takes only free room, and a refusal changes nothing.
           for (const auto& [id, booking] : made && !is_booking ? decltype(before){} : before) {
+            if (plan::is_absence(id)) continue;
             REQUIRE(cluster_.core->planner.standing(id)->expected == booking.slot.begin);
           }
           if (!made && is_booking) take_offer(wanted, caller, made.error().message);
@@ -234,9 +257,33 @@ class Trial {
         });
   }
 
+  void roll_out() {
+    if (dice_.one_in(5)) {
+      REQUIRE(on_cancel_rollout(*cluster_.core, user(0, true), cluster_.now));
+      cancelled_rollout_ = true;
+      return cluster_.commit();
+    }
+    std::vector<std::string> names;
+    for (std::size_t node = 1; node <= node_count(); ++node) {
+      if (!dice_.one_in(4)) names.push_back(compose("n{}", node));
+    }
+    const std::uint32_t at_once = dice_.roll(1, 3);
+    if (head_.reimage(names, at_once, 30s + dice_.seconds(600))) cancelled_rollout_ = false;
+  }
+
+  void attend() {
+    if (!site_.attended) return;
+    head_.attend();
+    REQUIRE(std::ranges::count(head_.turns(), TurnState::UnderWay) <=
+            view_of_rollout(*cluster_.core).terms.at_once);
+    for (const NodeStatus& node : cluster_.core->nodes) REQUIRE(!node.record.down);
+  }
+
   void restart() {
     cluster_.restart();
-    for (std::size_t node = 1; node <= node_count(); ++node) reconnect(node);
+    for (std::size_t node = 1; node <= node_count(); ++node) {
+      if (head_.is_on(node)) reconnect(node);
+    }
   }
 
   void reconnect(std::size_t node) {
@@ -247,7 +294,7 @@ class Trial {
       if (run.end <= cluster_.now) ended.push_back({key, outcome_of(node, run)});
     }
     for (const RunReport& report : ended) runs_[node].erase(report.run);
-    cluster_.connect(node, running, ended);
+    cluster_.connect(node, running, ended, head_.incarnation(node));
     observe();
   }
 
@@ -290,7 +337,7 @@ class Trial {
   void advance(Duration time) {
     const Time goal = cluster_.now + time;
     do {
-      Time next = std::min(goal, next_deadline(*cluster_.core));
+      Time next = std::min({goal, next_deadline(*cluster_.core), head_.next_boot()});
       for (const auto& [node, runs] : runs_) {
         for (const auto& [key, run] : runs) next = std::min(next, run.end);
       }
@@ -315,6 +362,7 @@ class Trial {
 
   // Carries out the effects as nodes would, and checks what follows.
   void observe() {
+    attend();
     for (const Effect& effect : std::exchange(cluster_.effects, {})) {
       if (const auto* launch = std::get_if<LaunchRun>(&effect)) start(*launch);
       if (const auto* limit = std::get_if<LimitRun>(&effect)) {
@@ -343,6 +391,7 @@ class Trial {
     for (const NodeShare& share : job.nodes) {
       const std::size_t node = number(share.node) + 1;
       if (launch.only_node.value_or(share.node) != share.node) continue;
+      REQUIRE(head_.is_on(node));
       REQUIRE(launched_.insert({launch.run, node}).second);
       set_limit(runs_[node][launch.run] = {job, end}, launch.time_left, false);
       check_node(node);
@@ -441,6 +490,8 @@ class Trial {
   Dice dice_;
   Site site_;
   TestCluster cluster_;
+  TestHead head_{cluster_};
+  bool cancelled_rollout_ = false;
   std::map<std::size_t, std::map<RunKey, Run>> runs_;
   std::set<std::pair<RunKey, std::size_t>> launched_;
   std::map<JobId, std::size_t> withdrawals_;  // Those that had leave.
@@ -453,8 +504,23 @@ class Trial {
 TEST_CASE("nothing is oversubscribed, and only an order moves a promise, whatever users do") {
   seeds("1-150").for_each([](std::uint32_t seed) {
     CAPTURE(seed);
-    Trial{seed}.run();
+    Trial{seed, false}.run();
   });
+}
+
+TEST_CASE("reimages and power saving move no promise, and no job meets a node that is away") {
+  std::set<Chore> chores;
+  int trials = 0;
+  seeds("1-60").for_each([&](std::uint32_t seed) {
+    CAPTURE(seed);
+    Trial trial{seed, true};
+    trial.run();
+    ++trials;
+    for (const Errand& errand : trial.errands()) chores.insert(errand.chore);
+  });
+  // A single seed, run to study it, may well lack one.
+  for (const Chore chore : {Chore::SwitchOff, Chore::SwitchOn, Chore::CheckImage})
+    CHECK((trials < 20 || chores.contains(chore)));
 }
 
 }  // namespace rota::core
