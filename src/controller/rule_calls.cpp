@@ -1,9 +1,11 @@
 #include "controller/rule_calls.h"
 
 #include "core/cluster_report.h"
+#include "core/errands.h"
 #include "core/reservations.h"
 #include "core/reserving.h"
 #include "core/rights_report.h"
+#include "core/rollout.h"
 #include "model/limits.h"
 
 namespace rota::controller {
@@ -64,8 +66,27 @@ Answer handle_call(State& state, const Origin& /*origin*/,
   return core::view_of_cluster(state.cluster);
 }
 
-Answer handle_call(State&, const Origin&, const ReimageOrder&) { return fail("PLACEHOLDER"); }
-Answer handle_call(State&, const Origin&, const RolloutRequest&) { return fail("PLACEHOLDER"); }
-Answer handle_call(State&, const Origin&, const ErrandsRequest&) { return fail("PLACEHOLDER"); }
+Answer handle_call(State& state, const Origin& origin, const ReimageOrder& request) {
+  return check_recovered(state)
+      .and_then(
+          [&] { return core::on_reimage(state.cluster, origin.caller, request, state.now()); })
+      .map([&] { return request.dry_run ? RolloutView{} : core::view_of_rollout(state.cluster); });
+}
+
+Answer handle_call(State& state, const Origin& origin, const RolloutRequest& request) {
+  core::Cluster& cluster = state.cluster;
+  cluster.advance(state.now());
+  return check_recovered(state)
+      .and_then([&] {
+        return request.cancel ? core::on_cancel_rollout(cluster, origin.caller, cluster.now)
+                              : policy::require_admin(origin.caller, "follow a reimage");
+      })
+      .map([&cluster] { return core::view_of_rollout(cluster); });
+}
+
+Answer handle_call(State& state, const Origin& origin, const ErrandsRequest& request) {
+  return check_recovered(state).and_then(
+      [&] { return core::on_errands(state.cluster, origin.caller, request, state.now()); });
+}
 
 }  // namespace rota::controller
