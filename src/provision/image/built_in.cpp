@@ -167,11 +167,13 @@ class BuiltInLayer {
     return {};
   }
 
-  // PAM's helper reads it through its group.
+  // PAM's helper reads it through its group. It has no password that the image lacks. Were it
+  // secret, each new user would keep every installed node from booting unarmed.
   void add_shadow(const std::string& path, const std::string& text) {
     const Outline::Entry* own = image_.find(path);
-    add(path, text, own == nullptr ? 0600 : own->mode & 0660U).group =
-        own == nullptr ? 0 : own->group;
+    LayerEntry& entry = add(path, text, own == nullptr ? 0600 : own->mode & 0660U);
+    entry.group = own == nullptr ? 0 : own->group;
+    entry.secret = false;
   }
 
   Result<void> add_sssd() {
