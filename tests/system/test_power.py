@@ -89,6 +89,7 @@ def test_a_destructive_action_names_the_jobs_and_asks_and_off_requeues_them(rack
         assert "precious" in complaint and "--yes" in complaint
     assert "n9" in rota.refused("power", "off", "--yes", "n2,n9")
     assert "name the machines" in rota.refused("power", "off", "--yes")
+    assert "host list is empty" in rota.refused("power", "off", "--yes", "")
     assert "did you mean cycle" in rota.refused("power", "cycel", "n2")
     assert rack.events() == {}
 
@@ -312,6 +313,21 @@ def test_the_server_logs_consoles_shares_them_and_reconnects(rack):
     assert not [pid for pid in ipmitools(rack["n1"].port) if process_state(pid) != "Z"]
 
 
+@pytest.mark.usefixtures("fresh_consoles")
+def test_a_console_is_given_back_with_its_bmc_and_when_the_server_is_killed(rack):
+    with rack.serving() as server:
+        wait_until(lambda: connections(rack, "n1") and connections(rack, "n2"), "the consoles")
+        rack.rota.rota("node", "set", "n2", "--bmc", "")
+        try:
+            wait_until(lambda: not ipmitools(rack["n2"].port), "n2's session to end")
+            assert "has no BMC" in rack.rota.refused("power", "on", "n2")
+        finally:
+            rack.rota.rota("node", "set", "n2", "--bmc", rack["n2"].url)
+        server.kill()
+        wait_until(lambda: not ipmitools(rack["n1"].port), "n1's session to end")
+    assert "not being logged" in rack.rota.rota("console", "n1", input="").stderr
+
+
 def test_sensors_are_read_in_both_protocols_and_from_the_room(rack):
     script = rack.rota.write("room", "#!/bin/sh\necho aisle 31.5 C; echo door open\n")
     rack.configure('[power.thresholds.warm]\nkind = "room"\nabove = 30\naction = "drain"',
@@ -410,14 +426,15 @@ def test_the_cluster_stops_and_starts_in_order(rack):
     for name, bmc in rack.bmcs.items():
         bmc.chassis = Noting(on=True)
         bmc.chassis.name = name
-    rack.configure(f"""
+    stages = f"""
 [power.stages.switches]
 start = "{note} switches-on"
 stop = "{note} switches-off"
 [power.stages.storage]
 nodes = "n3"
 ready = "{note} mounted"
-""", batch=1, stage_time="1s", shutdown_time="1s")
+"""
+    rack.configure(stages, batch=1, stage_time="1s", shutdown_time="1s")
     rota.rota("node", "drain", "n4", "--reason", "new disk")
     job = rota.submit(script="until [ -e finish ]; do sleep 0.05; done")
     rota.wait_for_state(job, "running")
@@ -425,7 +442,8 @@ ready = "{note} mounted"
 
     stop = rota.start("rota", "power", "stop", "--yes")
     assert stop.stderr.readline() == "Waiting for 1 job to end.\n"
-    assert len(rack.drains()) == 4 and rack.events() == {}
+    wait_until(lambda: len(rack.drains()) == 4, "the drains to show")
+    assert rack.events() == {}
     rota.write("finish", "")
     assert "n2 could not be switched" in stop.communicate(timeout=60)[1] and stop.returncode == 1
     assert rota.show(job)["state"] == "completed"
@@ -437,7 +455,7 @@ ready = "{note} mounted"
     assert "stage storage: it is not ready after 1s" in rota.refused("power", "start")
     assert happened() == ["switches-on", "n3-on", "mounted"]
     (rack.folder / "mounted.fails").unlink()
-    wait_until(lambda: len(rack.drains()) == 4, "the agents, which no BMC here stops")
+    rack.configure(stages, batch=1)
     rota.rota("power", "start")
     assert happened() == ["switches-on", "mounted", "n1-on", "n2-on", "n4-on"]
     assert list(rack.drains()) == ["n4"]

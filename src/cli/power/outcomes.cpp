@@ -59,6 +59,8 @@ int print_power_changes(const std::vector<PowerOutcome>& outcomes, std::string_v
   return finish_power_report(outcomes, json);
 }
 
+Error empty_host_list() { return {"the host list is empty; name the machines, as in n[1-4]"}; }
+
 int report_bmc_failures(const std::vector<std::pair<std::string, std::string>>& failures) {
   std::vector<std::string> causes;
   std::map<std::string, std::vector<std::string>> names;

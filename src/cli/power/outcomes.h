@@ -13,6 +13,9 @@ int print_power_states(const std::vector<provision::PowerOutcome>& outcomes, boo
 int print_power_changes(const std::vector<provision::PowerOutcome>& outcomes, std::string_view done,
                         bool json);
 
+// For a script whose variable was not set.
+Error empty_host_list();
+
 // A line on stderr for each cause, with the machines that it hit. Each pair is name and cause.
 int report_bmc_failures(const std::vector<std::pair<std::string, std::string>>& failures);
 

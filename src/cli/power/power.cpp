@@ -93,6 +93,7 @@ int switch_machines(const PowerVerb& verb, const PowerChoices& choices, client::
   const Result<std::vector<Machine>> machines =
       words.empty() ? provision::with_bmcs(site.machines) : site.select(words);
   if (!machines) return report(machines.error());
+  if (machines->empty() && !words.empty()) return report(empty_host_list(), kBadUsage);
   if (!verb.action) {
     return print_power_states(provision::power_status(*machines, site.settings), choices.json);
   }
@@ -185,6 +186,7 @@ void print_power_verbs() {
 
 int power(const std::vector<std::string>& arguments) {
   std::vector<std::string> words;
+  words.reserve(kPowerVerbs.size());
   for (const PowerVerb& verb : kPowerVerbs) words.emplace_back(verb.word);
   std::vector<std::string> rest = arguments;
   auto word = rest.begin();

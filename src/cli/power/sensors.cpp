@@ -100,6 +100,7 @@ int sensors(const std::vector<std::string>& arguments) {
   const Result<std::vector<Machine>> machines =
       all ? provision::with_bmcs(site->machines) : site->select(line->operands);
   if (!machines) return report(machines.error());
+  if (machines->empty() && !line->operands.empty()) return report(empty_host_list(), kBadUsage);
   room = room || (all && !power.room_script.empty());
   if (!room && machines->empty()) {
     remark("No machine has a BMC; `rota node set NAME --bmc URL` gives one.");

@@ -91,7 +91,7 @@ class Switchboard {
 
   Result<void> request_boot(BmcLink& link) const {
     if (power_.boot == BootRequest::None) return {};
-    const Result<void> done = link.boot_from_network(power_.boot == BootRequest::Uefi);
+    Result<void> done = link.boot_from_network(power_.boot == BootRequest::Uefi);
     if (done || done.error().kind != ErrorKind::System) return done;
     return fail(
         ErrorKind::System,
