@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "model/host_list.h"
@@ -84,6 +85,24 @@ Result<void> check_addresses(const Machine& machine) {
   if (!bmc) return pass_on(bmc);
   if (*mac == machine.mac && *address == machine.address && *bmc == machine.bmc) return {};
   return fail("an address is not in its usual form; set it with `rota node set`");
+}
+
+// A host list has no colons, so MAC addresses become names first.
+Result<std::vector<std::string>> expand_machine_word(const std::vector<Machine>& machines,
+                                                     std::string_view word) {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(word, ',')) {
+    if (piece.find(':') == std::string_view::npos) {
+      pieces.emplace_back(piece);
+      continue;
+    }
+    const Result<std::string> mac = parse_mac(piece);
+    if (!mac) return pass_on(mac);
+    const Machine* machine = find_machine(machines, *mac);
+    if (machine == nullptr) return no_such_machine(piece);
+    pieces.push_back(machine->name);
+  }
+  return parse_host_list(join(pieces, ","));
 }
 
 }  // namespace
@@ -202,24 +221,15 @@ Result<std::vector<Machine>> select_machines(const std::vector<Machine>& machine
                                              const std::vector<std::string>& words) {
   std::vector<Machine> selected;
   std::set<const Machine*> seen;
+  std::map<std::string_view, const Machine*> by_name;
+  for (const Machine& machine : machines) by_name[machine.name] = &machine;
   for (const std::string& word : words) {
-    // A host list has no colons, so MAC addresses become names first.
-    std::vector<std::string> pieces;
-    for (const std::string_view piece : split(word, ',')) {
-      if (piece.find(':') == std::string_view::npos) {
-        pieces.emplace_back(piece);
-        continue;
-      }
-      const Result<std::string> mac = parse_mac(piece);
-      if (!mac) return pass_on(mac);
-      const Machine* machine = find_machine(machines, *mac);
-      if (machine == nullptr) return no_such_machine(piece);
-      pieces.push_back(machine->name);
-    }
-    const Result<std::vector<std::string>> names = parse_host_list(join(pieces, ","));
+    const Result<std::vector<std::string>> names = expand_machine_word(machines, word);
     if (!names) return pass_on(names);
     for (const std::string& name : *names) {
-      const Machine* machine = find_machine(machines, name);
+      const auto named = by_name.find(name);
+      const Machine* machine =
+          named != by_name.end() ? named->second : find_machine(machines, name);
       if (machine == nullptr) return no_such_machine(name);
       if (seen.insert(machine).second) selected.push_back(*machine);
     }

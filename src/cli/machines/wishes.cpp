@@ -50,7 +50,9 @@ Result<wire::MachineEdit> make_edit(const std::string& name, std::size_t index,
                          .storage = wishes.storage,
                          .payload = wishes.payload};
   Result<void> read = wishes.roles ? read_roles(*wishes.roles, edit) : Result<void>{};
-  const auto keep_in = [](auto& member) { return [&member](auto value) { member = value; }; };
+  const auto keep_in = [](auto& member) {
+    return [&member](auto value) { member = std::move(value); };
+  };
   if (read && wishes.mac) read = (mac.empty() ? "" : parse_mac(mac)).map(keep_in(edit.mac));
   if (read && wishes.ip) read = counted_up(*wishes.ip, index).map(keep_in(edit.address));
   if (read && wishes.bmc) read = bmc_for(*wishes.bmc, name, index).map(keep_in(edit.bmc));
