@@ -5,6 +5,7 @@
 
 #include "check/judges/icr.h"
 #include "check/tests.h"
+#include "model/natural_order.h"
 #include "model/text.h"
 
 namespace rota::check {
@@ -12,7 +13,13 @@ namespace {
 
 bool has_feature(const Host& host, std::string_view feature) {
   if (feature == "bmc") return host.machine && host.machine->bmc.protocol != BmcProtocol::None;
+  if (feature == "several_roles") return host.compute && (host.head || host.login);
   return host.node && host.node->total.gpus > 0;
+}
+
+std::string_view feature_name(std::string_view feature) {
+  if (feature == "several_roles") return "host with several roles";
+  return feature == "bmc" ? "BMC" : feature;
 }
 
 Status status_of(const Rule& rule, const Verdict& verdict) {
@@ -29,12 +36,7 @@ std::string_view status_name(Status status) {
 }
 
 Verdict Inspection::run_test(const Rule& rule) const {
-  Verdict verdict;
-  if (rule.subject() == Subject::Application && survey_.application.empty()) {
-    verdict.leave_open("it is about an application; run `rota check --app DIR` for each");
-    return verdict;
-  }
-  verdict = rule.test->run(rule, survey_);
+  Verdict verdict = rule.test->run(rule, survey_);
   if (rule.test->role.empty() || !verdict.findings().empty() || verdict.open) return verdict;
   Words missed = survey_.in_role(rule.text("on", rule.test->role));
   std::erase_if(missed, [this](auto& name) { return survey_.host(name).unreachable.empty(); });
@@ -50,13 +52,19 @@ Outcome Inspection::sum_up(const Rule& whole) {
   Outcome sum{.rule = &whole};
   Words failed;
   Words open;
+  const Words concerned = survey_.in_role(whole.text("on", "all"));
   for (const Rule* rule : profile_.parts_of(whole)) {
+    if (rule->test->run == nullptr && !rule->has("rules")) continue;  // Its parts are here too.
     const Outcome& part = outcome_of(*rule);
     if (part.status == Status::NeedsAPerson) open.push_back(rule->number);
     if (part.status != Status::Fail) continue;
-    failed.push_back(rule->number);
     for (const Finding& finding : part.verdict.findings()) {
-      sum.verdict.add(finding.hosts, compose("rule {} fails", rule->number));
+      Words hosts;
+      std::ranges::set_intersection(finding.hosts, concerned, std::back_inserter(hosts),
+                                    naturally_before);
+      if (hosts.empty() && !finding.hosts.empty() && whole.has("on")) continue;
+      sum.verdict.add(hosts, compose("rule {} fails", rule->number));
+      if (failed.empty() || failed.back() != rule->number) failed.push_back(rule->number);
     }
   }
   sum.verdict.open = !open.empty();
@@ -74,9 +82,14 @@ const Outcome& Inspection::outcome_of(const Rule& rule) {
         return has_feature(host, feature);
       })) {
     Outcome& outcome = outcomes_[&rule] = {.rule = &rule};
-    outcome.verdict.note = compose("it does not apply, since Rota knows of no {} here",
-                                   feature == "bmc" ? "BMC" : feature);
+    outcome.verdict.note =
+        compose("it does not apply, since Rota knows of no {} here", feature_name(feature));
     return outcome;
+  }
+  if (rule.subject() == Subject::Application && survey_.application.empty()) {
+    return outcomes_[&rule] = {.rule = &rule,
+                               .status = Status::NeedsAPerson,
+                               .cure = "run `rota check --app DIR` for each application"};
   }
   if (rule.test->run == nullptr) return outcomes_.emplace(&rule, sum_up(rule)).first->second;
   Outcome outcome{.rule = &rule, .verdict = run_test(rule)};

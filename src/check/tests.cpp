@@ -106,7 +106,7 @@ std::vector<Parameter> common_parameters() {
           {"level", Form::Text, false, "shall advisory off"},
           {"on", Form::Text, false, "all compute head entry one"},
           {"about", Form::Text, false, "application"},
-          {"only_with", Form::Text, false, "bmc coprocessor"}};
+          {"only_with", Form::Text, false, "bmc coprocessor several_roles"}};
 }
 
 }  // namespace rota::check

@@ -27,6 +27,10 @@ void Verdict::leave_open(std::string reason) {
   note = std::move(reason);
 }
 
+std::string rounded(double value) {
+  return value < 1 ? compose("{:.2g}", value) : compose("{:.1f}", value);
+}
+
 std::string named(Words hosts) {
   std::ranges::sort(hosts, naturally_before);
   return format_host_list(hosts);

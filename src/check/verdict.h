@@ -38,6 +38,8 @@ class Verdict {
   std::size_t left_out_ = 0;
 };
 
+// With one decimal, or with two digits if it is below 1.
+std::string rounded(double value);
 // As a host list, in natural order.
 std::string named(Words hosts);
 

@@ -105,6 +105,12 @@ TEST_CASE("one bad link is told from a host that is cut off") {
   CHECK(blamed_for({{3, 1}, {3, 2}, {3, 4}, {3, 5}}) == std::set{Words{"n3"}});
 }
 
+TEST_CASE("a network that could not be tried needs a person") {
+  Survey survey = equal_nodes(2);
+  for (Host& host : survey.hosts) host.address = "127.0.0.1";
+  CHECK(run("network", survey, {.keys = {{"network", {"management"}}}}).open);
+}
+
 TEST_CASE("a node is slow beside the median, and inefficient beside its peak") {
   std::vector<Measurement> speeds;
   for (const double value : {100, 90, 70, 140, 101}) {

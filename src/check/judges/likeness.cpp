@@ -54,6 +54,7 @@ void check_supersets(const Survey& survey, const Words& members, const Question&
     for (Oddity& oddity : compare_trees(survey, hosts, question, verdict)) {
       if (!oddity.usual || std::ranges::count(oddity.hosts, head) == 0) continue;
       oddity.hosts = {head};
+      oddity.tied = false;
       report_oddity(oddity, verdict);
     }
   }

@@ -115,6 +115,7 @@ Verdict network(const Rule& rule, const Survey& survey) {
   }
   if (!untested.empty()) {
     verdict.note = compose("not tested on {}, for want of an address of its own", named(untested));
+    verdict.open = ring.size() < 2;
   }
   blame_broken_links(survey.ask(ring, question, verdict), owners, verdict);
   return verdict;

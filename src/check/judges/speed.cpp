@@ -21,7 +21,7 @@ double value_at(const std::vector<Measurement>& measured, double share) {
 }
 
 std::string beside_typical(const Measurement& one, double typical) {
-  return compose("{:.1f} {}, where {:.1f} is typical", one.value, one.unit, typical);
+  return compose("{} {}, where {} is typical", rounded(one.value), one.unit, rounded(typical));
 }
 
 }  // namespace
@@ -82,8 +82,9 @@ void find_inefficient(const std::vector<Measurement>& speeds, const Rule& rule, 
   for (const Measurement& one : speeds) {
     if (one.peak == 0 && least > 0) verdict.leave_open("the peak is not known; give the rule one");
     if (one.value < one.peak * least) {
-      verdict.add(one.hosts, compose("{:.1f} {} is {:.0f}% of the peak, and should be {:.0f}%",
-                                     one.value, one.unit, 100 * one.value / one.peak, 100 * least));
+      verdict.add(one.hosts,
+                  compose("{} {} is {:.0f}% of the peak, and should be {:.0f}%", rounded(one.value),
+                          one.unit, 100 * one.value / one.peak, 100 * least));
     }
   }
 }
