@@ -114,8 +114,8 @@ def rack(module_testbed, tmp_path_factory):
     rack, head = Rack(bed), bed.head
     for host in bed.nodes:
         # In the host's own root, so that nothing here can reach the real program.
-        host.sh("rm -f /usr/sbin/reboot /sbin/reboot")
-        host.write("/usr/sbin/reboot", REBOOT, 0o755)
+        host.write("/root/reboot", REBOOT)
+        host.sh("rm -f /usr/sbin/reboot /sbin/reboot && mv /root/reboot /usr/sbin")
         mac = switch.hardware_address(host.number, "management")
         head.rota("node", "set", host.name, "--mac", mac, "--ip", host.address())
     for path in ("etc/mark", "sbin/init", "boot/vmlinuz-1", "boot/initrd.img-1"):
