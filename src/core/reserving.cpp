@@ -130,7 +130,7 @@ class Reserving {
     // One that is offered must still lie ahead when it is asked for.
     plan::Demand ahead = demand;
     ahead.not_before = std::min(wanted, cluster_.now + std::chrono::minutes{1});
-    const std::optional<Time> nearest = planner.nearest_start(ahead, wanted, cluster_.now);
+    std::optional<Time> nearest = planner.nearest_start(ahead, wanted, cluster_.now);
     if (!nearest) return nearest;
     for (const Duration unit : {Duration{60'000}, Duration{1000}}) {
       const Duration past = nearest->time_since_epoch() % unit;
@@ -138,6 +138,11 @@ class Reserving {
                          (*nearest > wanted && past != Duration::zero() ? unit : Duration::zero());
       if (round >= cluster_.now && planner.nearest_start(demand, round, cluster_.now) == round)
         return round;
+    }
+    // The gap has no room from a whole second on, so a later one must do.
+    while (nearest && *nearest != std::chrono::floor<std::chrono::seconds>(*nearest)) {
+      ahead.not_before = std::chrono::ceil<std::chrono::seconds>(*nearest);
+      nearest = planner.nearest_start(ahead, ahead.not_before, cluster_.now);
     }
     return nearest;
   }

@@ -4,6 +4,7 @@
 
 #include "core/test_cluster.h"
 #include "model/limits.h"
+#include "model/time_text.h"
 #include "refusal.h"
 
 namespace rota::core {
@@ -162,6 +163,19 @@ TEST_CASE("a running job gets more time out of others' slack, and beyond that on
   CHECK(cluster.job(waiting).withdrawn_promises.empty());
   CHECK(cluster.update(running, much, user(0, true), true).value().remarks.size() == 1);
   CHECK(cluster.job(waiting).promised > kDawn + 6h);
+}
+
+TEST_CASE("a refusal offers no gap that a time in whole seconds would miss") {
+  TestCluster cluster{{{2, 0, 8}}};
+  cluster.now += 500ms;
+  const JobId first = cluster.submit();
+  JobSpec spec = spec_of();
+  spec.begin = cluster.bookings.at(first).slot.end + 10min;
+  cluster.submit(spec);
+  ReservationOrder order{.begin = kDawn + 30min, .length = 10min};
+  const std::string refusal = cluster.reserve(order).error().message;
+  order.begin = parse_time(refusal.substr(refusal.find("--begin 2") + 8), cluster.now).value();
+  CHECK(cluster.reserve(order));
 }
 
 }  // namespace rota::core
