@@ -149,6 +149,15 @@ def test_a_node_of_a_personal_cluster_is_never_sought_by_ssh(site):
     assert "ssh" not in result.stderr
 
 
+def test_hosts_that_are_chosen_after_the_command_do_not_mean_all(site):
+    mark = site.work / "everywhere"
+    for choice in (["-w", "n1"], ["-xn[2-3]"], ["--nodelist=n1"]):
+        assert "put it before 'sh'" in site.refused("exec", "sh", "-c", f"touch {mark}", *choice)
+    assert not mark.exists()
+    assert site.rota("exec", "--", "echo", "-w", "n1").stdout == "n[1-3]: -w n1\n"
+    assert site.rota("exec", "echo", "-w", "word", "-x").stdout == "n[1-3]: -w word -x\n"
+
+
 @pytest.mark.parametrize("options, complaint", [
     (["-w", "n[1-4]"], "'n4' is no host of this cluster"),
     (["-x", "m1"], "'m1' is no host of this cluster"),

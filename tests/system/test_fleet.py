@@ -41,7 +41,8 @@ def agents_down(bed, *names):
     finally:
         for name in names:
             bed[name].start_daemon()
-        wait_until(lambda: not bed.ada.rota("exec", "-a", "--no-ssh", "true", check=False).returncode)
+        wait_until(lambda: not bed.ada.rota("exec", "-a", "--no-ssh", "true",
+                                            check=False).returncode)
 
 
 def picture(host, folder):
@@ -138,6 +139,20 @@ def test_to_renames_or_copies_into_and_gives_no_folder_away(bed):
     assert bed.ada.rota("sync", "conf/greeting", "--to", "/srv/into/").stdout == \
         "n[1-3]: create /srv/into/greeting\n"
     assert node.path("/srv/into/greeting").stat().st_uid == bed.ada.uid
+    assert "create /srv/dot/greeting" in bed.ada.rota("sync", "-n", "conf/greeting", "--to",
+                                                      "/srv/dot/.").stdout
+
+
+def test_a_link_to_a_folder_is_not_replaced_by_a_file(bed):
+    bed.head.sh("mkdir -p /srv/kit/v2; cd /srv/kit; echo x > tool; ln -s tool alias; ln -s v2 now")
+    bed["n1"].sh("mkdir -p /srv/kit/v1; ln -s v1 /srv/kit/now")
+    for source in ("/srv/kit/tool", "/srv/kit/alias"):
+        assert "end --to with /" in bed.ada.refused("sync", "-w", "n1", source, "--to",
+                                                    "/srv/kit/now")
+    bed.ada.rota("sync", "-w", "n1", "/srv/kit/tool", "--to", "/srv/kit/now/")
+    assert bed["n1"].read("/srv/kit/v1/tool") == "x\n"
+    bed.ada.rota("sync", "-w", "n1", "/srv/kit")
+    assert bed["n1"].sh("readlink /srv/kit/now") == "v2\n"
 
 
 def test_a_file_that_cannot_be_written_stays_as_it_was_and_the_rest_go_on(bed):

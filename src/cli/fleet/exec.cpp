@@ -1,4 +1,6 @@
 // `rota exec`: runs a command on many hosts at once.
+#include <algorithm>
+
 #include "cli/commands.h"
 #include "cli/fleet/fleet_json.h"
 #include "cli/fleet/folding.h"
@@ -8,6 +10,8 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "client/typing_slips.h"
+#include "model/host_list.h"
+#include "model/text.h"
 #include "os/descriptor.h"
 
 namespace rota::cli {
@@ -18,6 +22,29 @@ struct ExecStyle {
   bool unfolded = false;
   bool raw = false;
 };
+
+// `rota exec reboot -w n1` would hand -w to the command, on every node.
+Result<void> refuse_late_choice(const std::vector<std::string>& words,
+                                const std::vector<std::string>& hosts) {
+  const auto is_host = [&hosts](const std::string& name) {
+    return std::ranges::find(hosts, name) != hosts.end();
+  };
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    for (const std::string_view option : {"-w", "-x", "--nodelist", "--exclude"}) {
+      if (!words[i].starts_with(option)) continue;
+      std::string_view value = std::string_view{words[i]}.substr(option.size());
+      if (value.starts_with('=')) value.remove_prefix(1);
+      if (value.empty() && i + 1 < words.size()) value = words[i + 1];
+      const Result<std::vector<std::string>> names = parse_host_list(value);
+      if (!names || std::ranges::none_of(*names, is_host)) continue;
+      return fail(
+          "{0} comes after the command, so it would choose no hosts; put it before {1}, or if it "
+          "is the command's own, put -- there",
+          option, in_quotes(words[0]));
+    }
+  }
+  return {};
+}
 
 void print_outputs(std::vector<client::HostOutcome>& outcomes, const ExecStyle& style) {
   Folding out;
@@ -80,12 +107,12 @@ int exec(const std::vector<std::string>& arguments) {
   if (words.empty()) return report({"name a command, as in `rota exec -- uptime`"}, kBadUsage);
   if (style.raw && style.json) return report({"give --raw or --json, not both"}, kBadUsage);
 
-  Result<std::vector<client::HostOutcome>> outcomes =
-      targets.find().and_then([&](std::vector<std::string> hosts) {
-        return targets.run({.hosts = std::move(hosts),
-                            .words = words,
-                            .source = no_input ? nullptr : spooled_input()});
-      });
+  Result<std::vector<std::string>> hosts = targets.find();
+  if (!hosts) return report(hosts.error());
+  const Result<void> meant = line->separated ? Result<void>{} : refuse_late_choice(words, *hosts);
+  if (!meant) return report(meant.error(), kBadUsage);
+  Result<std::vector<client::HostOutcome>> outcomes = targets.run(
+      {.hosts = std::move(*hosts), .words = words, .source = no_input ? nullptr : spooled_input()});
   if (!outcomes) return report(outcomes.error());
   if (style.json) {
     JsonList list;

@@ -28,8 +28,9 @@ struct SyncEntry {
   std::string content;       // A file's digest, or a link's text.
   bool any_will_do = false;  // A folder that is there keeps its mode and owner.
   bool has_content = false;
+  bool leads_to_file = false;  // It is a file, or a link that leads to one on the near side.
   ROTA_FIELDS(index, path, kind, mode, uid, gid, modified, modified_nanoseconds, size, content,
-              any_will_do, has_content)
+              any_will_do, has_content, leads_to_file)
 };
 
 enum class SyncChange : std::uint8_t { None, Create, Update, Attributes, Failed };

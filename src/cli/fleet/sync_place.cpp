@@ -99,7 +99,12 @@ Result<SyncChange> SyncPlace::compare() {
     if (errno == ENOENT) return SyncChange::Create;
     return fail_errno("cannot read " + entry.path);
   }
-  if (S_ISDIR(status.st_mode))
+  // Or `rota sync tool --to /bin` would put the tool in the place of the link /bin.
+  struct stat behind {};
+  const bool leads_to_folder = S_ISLNK(status.st_mode) &&
+                               ::fstatat(folder_.get(), name_.c_str(), &behind, 0) == 0 &&
+                               S_ISDIR(behind.st_mode);
+  if (S_ISDIR(status.st_mode) || (leads_to_folder && entry.leads_to_file))
     return fail("{} is a folder there; remove it first, or end --to with /", entry.path);
   if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
     return fail("{} is a device, a pipe or a socket there; remove it first", entry.path);

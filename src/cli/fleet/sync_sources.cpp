@@ -42,7 +42,8 @@ Result<std::string> destination_of(const std::string& path, const SyncWishes& wi
   if (!wishes.to) return same;
   if (!wishes.to->starts_with('/'))
     return fail("--to {} is not an absolute path; start it with /", in_quotes(*wishes.to));
-  const bool into = wishes.paths.size() > 1 || wishes.to->ends_with('/');
+  const bool into =
+      wishes.paths.size() > 1 || wishes.to->ends_with('/') || wishes.to->ends_with("/.");
   return plain_path(into ? compose("{}/{}", *wishes.to, client::base_name(same)) : *wishes.to);
 }
 
@@ -73,7 +74,11 @@ Result<void> gather(const std::string& path, const std::string& destination, Syn
         status.st_mode & ALLPERMS, status.st_uid, status.st_gid, status.st_mtim.tv_sec,
         status.st_mtim.tv_nsec,
         kind == SyncKind::File ? static_cast<std::uint64_t>(status.st_size) : 0}});
-  if (kind != SyncKind::Folder) return {};
+  if (kind != SyncKind::Folder) {
+    found.sources.back().entry.leads_to_file =
+        kind == SyncKind::File || (::stat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode));
+    return {};
+  }
   Result<std::vector<std::string>> names = os::list_directory(path);
   if (!names) return pass_on(names);
   std::ranges::sort(*names);
