@@ -188,3 +188,10 @@ def test_a_backup_holds_the_machines(bed):
     bed.head.kill("controller")
     bed.head.rota("backup", "--restore", "/root/backup")
     assert bed.ada.json("node", "list", "n8") == machines
+
+
+def test_a_head_is_not_cycled_since_nothing_would_switch_it_on_again(bed):
+    bed.ada.rota("node", "set", "head", "--bmc", "127.0.0.1:9")
+    bed.ada.rota("node", "set", "n1", "--bmc", "127.0.0.1:10")
+    assert "rota: head would stay off" in bed.ada.refused("power", "cycle", "--yes", "n1,head")
+    assert "This will switch off and on n1" in bed.ada.refused("power", "cycle", "n1")

@@ -406,6 +406,23 @@ action = "shutdown"
     assert "new disk" in rack.drains()["n4"]
 
 
+def test_a_refused_password_is_not_tried_again_until_it_changes(rack):
+    def rounds():
+        return rack["n4"].requests.count(f"GET {redfish.CHASSIS}/Sensors")
+
+    rack.configure('[power.thresholds.failed]\naction = "drain"', sensor_interval="1s",
+                   keep_consoles=False)
+    right = rack.passwords.read_text()
+    rack.passwords.write_text(right + "n3 not-the-password\n")
+    for name in ("n3", "n4"):
+        rack[name].requests.clear()
+    with rack.serving():
+        wait_until(lambda: rounds() >= 3, "three rounds of readings")
+        assert len(rack["n3"].requests) == 1
+        rack.passwords.write_text(right)
+        wait_until(lambda: "the sensors of n3 can be read again" in rack.log(), "n3's sensors")
+
+
 def test_the_cluster_stops_and_starts_in_order(rack):
     rota = rack.rota
     diary = rack.folder / "diary"

@@ -88,6 +88,19 @@ std::vector<client::Option> power_options(const PowerVerb& verb, PowerChoices& c
   return options;
 }
 
+// Once it is off, this command or the controller is gone, and nothing would switch it on.
+Result<void> refuse_cycle_of_heads(client::Connection& cluster,
+                                   const std::vector<Machine>& machines) {
+  const Result<std::vector<Machine>> others = provision::without_heads(cluster, machines);
+  if (!others) return pass_on(others);
+  if (others->size() == machines.size()) return {};
+  std::vector<std::string> heads = provision::names_of(machines);
+  for (const Machine& other : *others) std::erase(heads, other.name);
+  return fail(
+      "{} would stay off, being a head or this host; leave it out, or use `rota power reset`",
+      format_host_list(heads));
+}
+
 int switch_machines(const PowerVerb& verb, const PowerChoices& choices, client::Connection& cluster,
                     const provision::Site& site, const std::vector<std::string>& words) {
   const Result<std::vector<Machine>> machines =
@@ -96,6 +109,11 @@ int switch_machines(const PowerVerb& verb, const PowerChoices& choices, client::
   if (machines->empty() && !words.empty()) return report(empty_host_list(), kBadUsage);
   if (!verb.action) {
     return print_power_states(provision::power_status(*machines, site.settings), choices.json);
+  }
+  if (verb.action == PowerAction::Cycle) {
+    if (const auto safe = refuse_cycle_of_heads(cluster, *machines); !safe) {
+      return report(safe.error());
+    }
   }
   const std::vector<std::string> names = provision::names_of(*machines);
   if (!verb.harm.empty()) {

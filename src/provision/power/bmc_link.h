@@ -1,5 +1,5 @@
 // BmcLink: one machine's BMC, whichever its protocol. It keeps no connection between calls, and one
-// thread uses it at a time.
+// thread uses it at a time. Denied means that the BMC refused the user or the password.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,9 @@
 #include "provision/power/reading.h"
 
 namespace rota::provision {
+
+// How long a duty leaves a BMC alone that refused its password, since a few tries lock an account.
+inline constexpr Duration kPauseWhenRefused = std::chrono::minutes{15};
 
 struct BmcAccess {
   Bmc bmc;  // With the user and port filled in.

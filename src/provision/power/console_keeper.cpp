@@ -44,8 +44,6 @@ class ConsoleKeeper {
  private:
   static constexpr Duration kFirstPause = std::chrono::seconds{1};
   static constexpr Duration kLongestPause = std::chrono::minutes{1};
-  // BMCs lock an account after a few wrong passwords. A new password starts a new keeper.
-  static constexpr Duration kPauseWhenRefused = std::chrono::minutes{15};
 
   void connect() {
     auto opened = SerialSession::open(console_.access, true, stop_);
@@ -59,6 +57,7 @@ class ConsoleKeeper {
   void lose(const Error& error) {
     if (session_ && os::Clock::now() > opened_at_ + kLongestPause) pause_ = kFirstPause;
     session_.reset();
+    // A new password starts a new keeper.
     retry_at_ = os::Clock::now() + (error.kind == ErrorKind::Denied ? kPauseWhenRefused : pause_);
     pause_ = std::min(2 * pause_, kLongestPause);
     if (stop_.stop_requested() || std::exchange(trouble_, error.message) == error.message) return;

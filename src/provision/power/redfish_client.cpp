@@ -108,9 +108,7 @@ Result<httplib::Response> RedfishClient::Wire::exchange(httplib::Request request
     response.body = std::move(body);
     return response;
   }
-  if (!distrust.empty()) {
-    return fail(ErrorKind::Denied, "the certificate of {} {}", access.where(), distrust);
-  }
+  if (!distrust.empty()) return fail("the certificate of {} {}", access.where(), distrust);
   if (body.size() > kMostBytes) return fail("{} sent an answer of over 4 MiB", access.where());
   return fail(
       ErrorKind::Unavailable,

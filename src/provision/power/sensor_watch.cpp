@@ -9,6 +9,7 @@
 
 #include "model/host_list.h"
 #include "model/text.h"
+#include "provision/power/bmc_link.h"
 #include "provision/power/thresholds.h"
 #include "provision/power/whole_cluster.h"
 #include "provision/site.h"
@@ -80,6 +81,33 @@ class SensorWatch {
     std::future<void> done;
   };
 
+  struct Refusal {
+    BmcAccess access;
+    std::chrono::steady_clock::time_point retry_at;
+  };
+
+  // Leaves out those whose BMC has lately refused what it would be told again.
+  std::vector<SensorReport> read_machines(const Site& site, const PowerSettings& power) {
+    const Result<Passwords> passwords = Passwords::read(power.passwords);
+    std::vector<Machine> machines = with_bmcs(site.machines);
+    std::erase_if(machines, [&](const Machine& machine) {
+      const auto last = refusals_.find(machine.name);
+      return last != refusals_.end() && std::chrono::steady_clock::now() < last->second.retry_at &&
+             bmc_access(machine, power, passwords) == last->second.access;
+    });
+    std::vector<SensorReport> reports = read_sensors(machines, power, stop_);
+    for (std::size_t index = 0; index < machines.size(); ++index) {
+      const SensorReport& report = reports[index];
+      refusals_.erase(report.machine);
+      if (report.readings || report.readings.error().kind != ErrorKind::Denied) continue;
+      if (Result<BmcAccess> access = bmc_access(machines[index], power, passwords)) {
+        refusals_[report.machine] = {std::move(*access),
+                                     std::chrono::steady_clock::now() + kPauseWhenRefused};
+      }
+    }
+    return reports;
+  }
+
   void look(client::Connection& cluster, const Site& site) {
     const PowerSettings& power = power_settings(site.settings);
     const bool wanted = std::ranges::any_of(power.thresholds, [this](const Threshold& rule) {
@@ -87,8 +115,7 @@ class SensorWatch {
     });
     if (!wanted) return;
     const std::vector<SensorReport> reports =
-        room_ ? std::vector{read_room(power, stop_)}
-              : read_sensors(with_bmcs(site.machines), power, stop_);
+        room_ ? std::vector{read_room(power, stop_)} : read_machines(site, power);
     for (const SensorReport& report : reports) {
       if (stop_.stop_requested()) return;
       note_trouble(report);
@@ -141,6 +168,7 @@ class SensorWatch {
   std::optional<std::chrono::steady_clock::time_point> read_at_;
   ThresholdCounter counter_;
   std::map<std::string, std::string> troubles_;
+  std::map<std::string, Refusal> refusals_;
   std::list<Shutdown> shutdowns_;  // They take minutes, in which the readings go on.
 };
 
