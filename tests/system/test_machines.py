@@ -55,6 +55,15 @@ def test_addresses_count_up_and_outlast_the_controller(rota):
     assert action == "set a10 --class '' --bmc redfish://a10-bmc"
 
 
+def test_roles_are_a_list_or_both(rota):
+    rota.rota("node", "add", "h1", "--mac", "52:54:00:11:00:01")
+    for roles, wanted in (("login", (False, True)), ("Both", (True, True)),
+                          ("compute", (True, False)), ("login, compute", (True, True))):
+        rota.rota("node", "set", "h1", "--roles", roles)
+        machine = machines(rota, "h1")["h1"]
+        assert (machine["compute"], machine["login"]) == wanted
+
+
 def test_a_duplicate_address_is_refused_and_nothing_is_stored(rota):
     rota.rota("node", "add", "b1", "--mac", "52:54:00:0b:00:01", "--ip", "10.5.0.2", "--bmc",
               "10.6.0.1")
@@ -91,6 +100,9 @@ def test_naming_a_disk_asks_first(rota):
 def test_a_personal_cluster_can_lose_a_record_but_no_node(rota):
     rota.rota("node", "add", "f1", "--mac", "52:54:00:0f:00:01")
     assert "take f1 out" in rota.refused("node", "remove", "f1") and "f1" in machines(rota)
+    mistyped = answered(rota, b"y\n", "node", "remove", "f[1-2]")
+    assert mistyped.stderr.startswith("rota: there is no host or machine f2;")
+    assert mistyped.returncode == 1 and "f1" in machines(rota)
     assert answered(rota, b"y\n", "node", "remove", "f1").stdout == "Removed f1.\n"
     assert "f1" not in machines(rota)
     assert "fixed" in rota.refused("node", "remove", "n1", "--yes")
@@ -130,6 +142,8 @@ def test_an_arming_ends_when_taken_back_or_with_the_hardware(rota):
         rota.rota("node", *ending.split())
         assert machines(rota)["e1"]["armed_until"] is None
     assert "1s to 1d" in rota.refused("node", "arm", "e1", "--for", "2d")
+    assert "name the machines" in rota.refused("node", "arm", "")
+    assert "name the machines" in rota.refused("node", "list", "")
 
 
 @pytest.mark.parametrize(

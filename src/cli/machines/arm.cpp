@@ -27,8 +27,8 @@ int arm(const std::vector<std::string>& arguments) {
                   {"off", 0, "", "take an arming back", client::set_flag(off)}}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
-  if (line->operands.empty())
-    return report({"name the machines, as in `rota node arm n[1-4]`"}, kBadUsage);
+  const Error unnamed{"name the machines, as in `rota node arm n[1-4]`"};
+  if (line->operands.empty()) return report(unnamed, kBadUsage);
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
   const Result<std::vector<Machine>> machines =
@@ -36,6 +36,7 @@ int arm(const std::vector<std::string>& arguments) {
         return select_machines(known.machines, line->operands);
       });
   if (!machines) return report(machines.error());
+  if (machines->empty()) return report(unnamed, kBadUsage);
   for (const Machine& machine : *machines) {
     if (!off && (machine.mac.empty() || machine.address.empty())) {
       return report({compose("{0} cannot boot from the network yet; use `rota node set {0} {1}`",

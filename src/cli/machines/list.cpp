@@ -112,6 +112,9 @@ int list(const std::vector<std::string>& arguments) {
     });
   }
   if (!known) return report(known.error());
+  if (known->machines.empty() && !line->operands.empty())
+    return report({"the host list is empty; name the machines, or give no list for all"},
+                  kBadUsage);
   const Result<std::vector<NodeView>> nodes = cluster->nodes();
   if (!nodes) return report(nodes.error());
   NodeStates states;

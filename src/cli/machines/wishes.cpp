@@ -34,9 +34,10 @@ Result<void> read_roles(std::string_view text, wire::MachineEdit& edit) {
   edit.compute = edit.login = false;
   for (const std::string_view piece : split(text, ',')) {
     const std::string role = lower_case(trim(piece));
-    if (role != "compute" && role != "login")
+    if (role != "compute" && role != "login" && role != "both")
       return fail("{} is not a machine's role; use compute, login or both", in_quotes(piece));
-    (role == "compute" ? edit.compute : edit.login) = true;
+    if (role != "login") edit.compute = true;
+    if (role != "compute") edit.login = true;
   }
   return {};
 }
