@@ -41,9 +41,9 @@ Asker fleet_asker(client::Connection& cluster) {
 }
 
 template <typename Record>
-std::map<std::string, Record> by_name(std::vector<Record> records) {
+std::map<std::string, Record> by_name(const std::vector<Record>& records) {
   std::map<std::string, Record> found;
-  for (Record& record : records) found[record.name] = record;
+  for (const Record& record : records) found[record.name] = record;
   return found;
 }
 
@@ -66,8 +66,8 @@ Result<Survey> survey_cluster(client::Connection& cluster, const Profile& profil
                 .shell = profile.shell,
                 .programs = *programs,
                 .socket = cluster.socket_path()};
-  const auto nodes = by_name(std::move(*views));
-  const auto machines = by_name(std::move(list->machines));
+  const auto nodes = by_name(*views);
+  const auto machines = by_name(list->machines);
   for (const client::FleetHost& joined : *fleet) {
     Host& host = survey.hosts.emplace_back(Host{.name = joined.name,
                                                 .compute = joined.compute,

@@ -260,7 +260,8 @@ class ProfileReader {
       rule.keys[std::string{key->str()}] = std::move(*value);
     }
     for (const Parameter& parameter : parameters) {
-      const bool needed = parameter.required || (parameter.name == "cure" && rule.test->run);
+      const bool needed =
+          parameter.required || (parameter.name == "cure" && rule.test->run != nullptr);
       if (needed && rule.texts(parameter.name).empty()) {
         return fail_at(table, compose("rule {} has no {}; add it", rule.number, parameter.name));
       }

@@ -1,7 +1,10 @@
 // What the test cluster cannot show, since all of its hosts are one machine.
 #include <doctest/doctest.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "check/judges/icr.h"
@@ -109,6 +112,17 @@ TEST_CASE("a network that could not be tried needs a person") {
   Survey survey = equal_nodes(2);
   for (Host& host : survey.hosts) host.address = "127.0.0.1";
   CHECK(run("network", survey, {.keys = {{"network", {"management"}}}}).open);
+}
+
+TEST_CASE("a trial folder that another host made may be closed to this one" *
+          doctest::skip(::geteuid() == 0)) {
+  std::string folder = "/tmp/rota-check-test-XXXXXX";
+  REQUIRE(::mkdtemp(folder.data()) != nullptr);
+  ::chmod(folder.c_str(), 0);
+  const Result<Facts> marked = answer({.topic = Topic::Mark, .words = {folder}});
+  ::rmdir(folder.c_str());
+  REQUIRE_FALSE(marked.has_value());
+  CHECK(marked.error().kind == ErrorKind::Denied);
 }
 
 TEST_CASE("a node is slow beside the median, and inefficient beside its peak") {

@@ -17,7 +17,11 @@ from root_logins import SSHD, root_logins
 
 pytestmark = pytest.mark.xdist_group("check")
 
+# The agents' own health checks would notice some faults, at times that no test chooses.
 CONFIG = """
+[health]
+interval = "1h"
+after_jobs = false
 [networks.message]
 subnet = "10.77.0.0/24"
 suffix = "-msg"
@@ -84,7 +88,7 @@ FAULTS = {
         "n3", *hide("/usr/bin/xargs"), ["software.commands", "6.3.1"], "lacks .*xargs"),
     "a dead port": Fault(
         "n1", "ip link set eth1 down", "ip link set eth1 up", ["network.message", "6.6.1"],
-        "no interface that is up has its address 10.77.0.3|no address on the network"),
+        "no interface that is up has its address 10.77.0.3"),
     "another MTU": Fault(
         "n4", "ip link set eth0 mtu 1400", "ip link set eth0 mtu 1500", ["network.mtu"],
         "eth0=1400"),

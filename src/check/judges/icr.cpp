@@ -46,7 +46,7 @@ std::string icr_problem(const Rule& rule, const Facts& file) {
   if (part == "file") return fact(file, "public").empty() ? "users cannot read the file" : "";
   if (!*value) return compose("{} does not set {}", kIcrFile, kIcrVariable);
   const std::vector<std::string_view> versions = split(**value, ':');
-  const std::string is = compose("{} is {}", kIcrVariable, in_quotes(**value));
+  std::string is = compose("{} is {}", kIcrVariable, in_quotes(**value));
   if (part == "value" && (*value)->empty()) return is;
   if (part == "separator" && (*value)->find_first_of(" \t,;") != std::string::npos) return is;
   if (part == "form" && !std::ranges::all_of(versions, is_short_version)) return is;

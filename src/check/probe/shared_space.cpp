@@ -65,7 +65,9 @@ bool keeps_open_file(const std::string& path) {
 
 Result<Facts> mark(const Question& question) {
   const std::string folder = word(question, 0);
-  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) {
+  // Under root_squash, root on the server may have made a folder that is closed to root here.
+  if ((::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) ||
+      ::access(folder.c_str(), W_OK | X_OK) != 0) {
     const ErrorKind kind = errno == EACCES ? ErrorKind::Denied : ErrorKind::System;
     return fail(kind, "{}",
                 fail_errno("cannot write in " + os::parent_path(folder)).value().message);

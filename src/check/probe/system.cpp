@@ -94,7 +94,8 @@ void add_interfaces(Facts& facts) {
     facts["megabits " + address] = text_in("/sys/class/net/" + interface + "/speed");
   }
   Words packet_sizes;
-  for (const auto& [interface, size] : sizes) packet_sizes.push_back(interface + "=" + size);
+  for (const auto& [interface, size] : sizes)
+    packet_sizes.push_back(compose("{}={}", interface, size));
   facts["addresses"] = join(all, " ");
   facts["mtu"] = join(packet_sizes, " ");
 }

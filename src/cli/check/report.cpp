@@ -28,7 +28,7 @@ void print_detail(const std::string& text) {
 }
 
 std::string figure_text(const check::Measurement& one) {
-  const std::string figure = compose("{} {}", check::rounded(one.value), one.unit);
+  std::string figure = compose("{} {}", check::rounded(one.value), one.unit);
   if (one.peak == 0) return figure;
   return compose("{}, {:.0f}% of a peak of {:.1f}", figure, 100 * one.value / one.peak, one.peak);
 }
