@@ -60,6 +60,10 @@ TEST_CASE("a template that is not well formed names its line") {
   CHECK_REFUSED(filled_for_n1(deep), "more than 16 blocks");
 }
 
+TEST_CASE("a no-break space in a tag is a space") {
+  CHECK(filled_for_n1("{{\u00A0if\u00A0image }}\n{{ node.name\u00A0}}\n{{ end }}\n") == "n1\n");
+}
+
 TEST_CASE("a template saved on Windows gives the same file") {
   CHECK(filled_for_n1("\xEF\xBB\xBF{{ if image }}\r\n{{ node.name }}\r\n{{ end }}\r\n") == "n1\n");
   CHECK_REFUSED(filled_for_n1(std::string_view{"\xFF\xFE{\0{\0", 6}), "UTF-16");

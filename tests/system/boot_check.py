@@ -91,7 +91,7 @@ class Check:
         head.write(f"{LAYERS}/etc/issue.net", "the site's\n", 0o644)
         head.write(f"{LAYERS}/etc/secret", "hush\n", 0o600)
         disks = ["--disk", "/dev/disk/by-id/virtio-system",
-                 "--storage", "/dev/disk/by-id/virtio-private", "--yes"]
+                 "--storage", "/dev/disk/by-id/virtio-private", "--class", "installed", "--yes"]
         for guest, options in ((self.n1, disks), (self.n2, [])):
             head.rota("node", "add", guest.name, "--mac", guest.mac, "--ip", guest.address,
                       "--bmc", guest.bmc.url, *options)
@@ -101,6 +101,7 @@ class Check:
                 " ganesha.nfsd -L /var/log/ganesha.log >/dev/null 2>&1")
         # -x, because the hosts share this machine's clock.
         head.sh("chronyd -x -u root 'confdir /etc/chrony/conf.d' >/dev/null 2>&1")
+        head.sh("mkdir -m 700 .ssh && ssh-keygen -q -t ed25519 -N '' -f .ssh/id_ed25519")
         head.rota("boot", "start")
         for node in ("n1", "n2"):
             self.wait_until_logged(node)
@@ -139,6 +140,16 @@ class Check:
                       f"{node} to take the head's time")
         self.passed("both have the layers, the head's users and time, and /home over NFS")
 
+    def conform(self):
+        lacking = self.on("n2", "ldd /usr/local/bin/* /usr/local/lib/*.so* 2>&1 | grep 'not found'"
+                                " || true")
+        assert not lacking, lacking
+        self.head.rota("exec", "--ssh", "-w", "n[1-2]", "--", "true", timeout=600)
+        self.passed("the image has the libraries of Rota's programs, and root logs in by ssh")
+        report = self.head.rota("check", check=False, timeout=BOOT_TIME)
+        assert report.returncode == 0, report.stdout + report.stderr
+        self.passed("rota check passes")
+
     def run_job(self, nodes):
         ann = self.bed.ann
         job = ann.submit("-N", len(nodes), "-o", "where", script="rota run hostname")
@@ -176,7 +187,7 @@ class Check:
 
     def boot_unarmed(self):
         boot_id = self.on("n1", "sync; cat /proc/sys/kernel/random/boot_id")
-        self.head.write("/root/hello.ipxe", "#!ipxe\necho the payload ran\n")
+        self.head.write("/root/hello.ipxe", "#!ipxe\necho the payload ran\nsleep 2\n")
         self.head.rota("image", "payload", "add", "hello", "--ipxe", "hello.ipxe")
         self.head.rota("node", "set", "n1", "--payload", "hello")
         self.n1.reset()
@@ -204,6 +215,15 @@ class Check:
         assert not any(self.n1.disks["other"].read_bytes())
         self.passed("armed, it was installed anew and kept its private storage")
 
+    def reimage(self):
+        self.head.rota("reimage", "n1", "--image", "default@1", "--yes", "--wait",
+                       timeout=BOOT_TIME)
+        self.wait_for_join("n1", 4)
+        assert self.console("n1").count("installing default@1") == 2
+        assert self.on("n1", "cat /local/file") == "kept"
+        self.passed("rota reimage took n1 back to the first version, with its private storage")
+        self.run_job(["n1"])
+
     def show_logs(self):
         for node in ("n1", "n2"):
             print(f"--- the console of {node}\n{self.console(node)[-4000:]}")
@@ -217,11 +237,14 @@ def main(cache, *options):
             check.set_up()
             check.boot()
             check.run_job(["n1", "n2"])
+            if "--all" in options:
+                check.conform()
             check.reset()
             check.remove()
             if "--all" in options:
                 check.boot_unarmed()
                 check.reinstall()
+                check.reimage()
         except Exception:
             check.show_logs()
             raise

@@ -156,7 +156,7 @@ def test_a_boot_after_a_change_gets_all_of_it(bed):
     marks, files = after.whole()
     assert marks == {b"changed"}
     assert files["etc/motd"] == b"class fat" and "etc/obsolete" not in files
-    assert " iommu=pt " in after.script
+    assert {"iommu=pt", "systemd.gpt_auto=0"} <= set(after.script.split())
     settings = after.settings()
     assert (settings["IMAGE"], settings["STORAGE"]) == (f"default@{image['version']}", "/dev/sdb")
     assert settings["SECRETS_STAMP"] != before.settings()["SECRETS_STAMP"]

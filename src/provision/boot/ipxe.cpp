@@ -29,6 +29,8 @@ std::string image_script(const Machine& machine, const Image& image, const BootS
   // Under UEFI the kernel loads the initrds itself, by these names.
   std::vector<std::string> words = {"initrd=initrd", "initrd=scripts", "boot=rota", "rw",
                                     "panic=60",      "console=tty0"};
+  // Or systemd would mount, and swap to, partitions of the disk that nobody has named.
+  words.emplace_back("systemd.gpt_auto=0");
   if (!boot.console.empty()) words.push_back("console=" + boot.console);
   words.insert(words.end(), boot.kernel_arguments.begin(), boot.kernel_arguments.end());
   return compose(

@@ -24,10 +24,9 @@ struct LayerEntry {
   std::uint32_t mode = 0644;
   std::uint32_t owner = 0;
   std::uint32_t group = 0;
-  bool secret =
-      false;           // Only for a boot that was armed: shadow, host keys, what others can't read.
-  std::string layer;   // "built-in", "default", "class gpu" or "node n1".
-  std::string source;  // The file on the head. Empty for Rota's own.
+  bool secret = false;  // Only for a boot that was armed.
+  std::string layer;    // "built-in", "default", "class gpu" or "node n1".
+  std::string source;   // The file on the head. Empty for Rota's own.
 };
 
 struct Rendering {

@@ -9,6 +9,17 @@ namespace {
 
 constexpr std::size_t kDeepestTemplate = 16;
 
+// Text that was pasted from a web page may have no-break spaces.
+std::string with_plain_spaces(std::string_view tag) {
+  constexpr std::string_view kNoBreak = "\xC2\xA0";
+  std::string plain{tag};
+  if (plain.find('"') != std::string::npos) return plain;
+  for (std::size_t at = plain.find(kNoBreak); at != std::string::npos; at = plain.find(kNoBreak)) {
+    plain.replace(at, kNoBreak.size(), " ");
+  }
+  return plain;
+}
+
 std::vector<std::string> words_of_tag(std::string_view tag) {
   std::string spaced{tag};
   std::ranges::replace(spaced, '\t', ' ');
@@ -64,7 +75,8 @@ class TemplateParser {
                     R"({{ has no }} on its line; for the braces themselves, write {{ "{{" }})");
       }
       const std::string_view before = line.substr(0, start);
-      const std::string_view tag = trim(line.substr(start + 2, end - start - 2));
+      const std::string plain = with_plain_spaces(line.substr(start + 2, end - start - 2));
+      const std::string_view tag = trim(plain);
       line.remove_prefix(end + 2);
       if (first && is_block_tag(tag) && trim(before).empty() && trim(line).empty()) {
         return read_tag(tag);
