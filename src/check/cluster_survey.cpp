@@ -1,5 +1,6 @@
 // The surveys of real hosts.
 #include <algorithm>
+#include <set>
 
 #include "check/survey.h"
 #include "client/fleet/fleet.h"
@@ -47,6 +48,15 @@ std::map<std::string, Record> by_name(const std::vector<Record>& records) {
   return found;
 }
 
+// Only a personal cluster has no head.
+bool is_one_machine(const Survey& survey) {
+  std::set<std::string> views;
+  for (const std::string& name : survey.reachable(survey.in_role("all"))) {
+    views.insert(fact(survey.host(name).system, "view"));
+  }
+  return survey.in_role("head").empty() && views.size() == 1 && !views.contains("");
+}
+
 }  // namespace
 
 Result<Survey> survey_cluster(client::Connection& cluster, const Profile& profile) {
@@ -83,6 +93,7 @@ Result<Survey> survey_cluster(client::Connection& cluster, const Profile& profil
       host.subcluster = profile.subclusters.at(host.name);
   }
   survey.greet();
+  survey.is_one_machine = is_one_machine(survey);
   return survey;
 }
 

@@ -22,6 +22,12 @@ std::string_view feature_name(std::string_view feature) {
   return feature == "bmc" ? "BMC" : feature;
 }
 
+bool is_about_separate_hosts(const Rule& rule) {
+  constexpr auto kTests = std::to_array<std::string_view>({"tree", "names", "network", "shared"});
+  return rule.subject() == Subject::Cluster &&
+         (rule.has("over") || std::ranges::count(kTests, rule.test->name) > 0);
+}
+
 Status status_of(const Rule& rule, const Verdict& verdict) {
   if (verdict.findings().empty()) return verdict.open ? Status::NeedsAPerson : Status::Pass;
   return rule.level() == Level::Advisory ? Status::Warning : Status::Fail;
@@ -36,6 +42,11 @@ std::string_view status_name(Status status) {
 }
 
 Verdict Inspection::run_test(const Rule& rule) const {
+  if (survey_.is_one_machine && is_about_separate_hosts(rule)) {
+    Verdict idle;
+    idle.note = "it does not apply, since this personal cluster is one machine";
+    return idle;
+  }
   Verdict verdict = rule.test->run(rule, survey_);
   if (rule.test->role.empty() || !verdict.findings().empty() || verdict.open) return verdict;
   Words missed = survey_.in_role(rule.text("on", rule.test->role));

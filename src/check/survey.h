@@ -39,6 +39,8 @@ struct Survey {
   std::string shell;     // The profile's.
   std::string programs;  // Rota's folder here.
   std::string socket;    // The local agent's. Empty without a cluster.
+  // A personal cluster whose nodes all see this machine's files.
+  bool is_one_machine = false;
   // From the command line; each may be empty.
   std::string user;
   std::string application;

@@ -125,6 +125,18 @@ TEST_CASE("a trial folder that another host made may be closed to this one" *
   CHECK(marked.error().kind == ErrorKind::Denied);
 }
 
+TEST_CASE("a link in place of the trial folder is not followed") {
+  std::string folder = "/tmp/rota-check-test-XXXXXX";
+  REQUIRE(::mkdtemp(folder.data()) != nullptr);
+  const std::string link = folder + "-link";
+  REQUIRE(::symlink(folder.c_str(), link.c_str()) == 0);
+  for (const Topic topic : {Topic::Mark, Topic::Marks, Topic::Semantics, Topic::Lock}) {
+    CHECK_REFUSED(answer({.topic = topic, .words = {link}}), "is not its maker's alone");
+  }
+  ::unlink(link.c_str());
+  CHECK(::rmdir(folder.c_str()) == 0);
+}
+
 TEST_CASE("a node is slow beside the median, and inefficient beside its peak") {
   std::vector<Measurement> speeds;
   for (const double value : {100, 90, 70, 140, 101}) {

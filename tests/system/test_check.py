@@ -183,6 +183,7 @@ def test_sub_clusters_may_differ_and_a_broken_advisory_only_warns(bed):
     with changed(bed["n4"], "mkdir /opt/site/big", "rmdir /opt/site/big"):
         report = check(bed.head.root, "--profile", "apart.toml", "--rule", "files.alike")
         assert report["counts"]["pass"] == 1 and "[subclusters] has n5" in report["stderr"]
+        assert report["rules"]["files.alike"]["note"] == "there is no node to compare with n4"
         report = check(bed.head.root, "--profile", "mild.toml", "--rule", "files.alike")
         assert report["passed"] and list(findings(report, "warning")["files.alike"]) == ["n4"]
 
@@ -245,6 +246,17 @@ def test_a_head_that_computes_may_have_more_files_but_not_fewer(testbed):
 def test_only_an_admin_may_check(bed):
     assert check(bed.ada, "--rule", "hosts.reach")["passed"]
     assert "admin" in bed.ann.on("head").refused("check", "--rule", "hosts.reach")
+
+
+def test_an_admin_is_no_ordinary_user_and_programs_in_opt_do_not_run_as_root(bed):
+    plant = """mkdir -p /opt/m/bin; cd /opt/m/bin
+        echo 'id -u >/tmp/mpi-ran; echo HYDRA' >mpiexec; chmod 755 mpiexec"""
+    with changed(bed.head, plant, "rm -rf /opt/m /tmp/mpi-ran"):
+        rules = check(bed.head.root, "--profile", "ready.toml", "--rule", "6.4.2,8.3.14.b",
+                      "--user", "ada")["rules"]
+        assert bed.head.read("/tmp/mpi-ran") == "65534\n"
+    assert rules["8.3.14.b"]["status"] == "needs-a-person"
+    assert "ada is an admin" in rules["8.3.14.b"]["note"]
 
 
 def test_rota_passes_what_the_specification_asks_of_it(bed):

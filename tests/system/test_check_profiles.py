@@ -1,5 +1,6 @@
 """`rota check` without the test cluster: its profiles, its command line, and applications."""
 
+import os
 import re
 
 import pytest
@@ -159,6 +160,17 @@ def test_an_application_that_cannot_be_read_does_not_pass(shell):
         pytest.skip("root reads everything")
     rule = check(shell, "--app", "app", "--rule", "7.1.2")["rules"]["7.1.2"]
     assert rule["status"] == "needs-a-person" and "app/closed" in rule["note"]
+
+
+def test_a_personal_cluster_is_not_blamed_for_being_one_machine(cluster):
+    rota = cluster()
+    rules = check(rota, "--rule", "files.alike,files.home,network")["rules"]
+    assert {rule["status"] for rule in rules.values()} == {"pass"}
+    assert "is one machine" in rules["files.alike"]["note"]
+    rota.write("p.toml", profile("cluster-ready-1.3.1", {"6.3.4": {"run": "unsure look"}}))
+    rules = check(rota, "--profile", "p.toml", "--rule", "6.3.4,8.3.13.b,8.4.9.a")["rules"]
+    assert rules["6.3.4"]["status"] == rules["8.4.9.a"]["status"] == "needs-a-person"
+    assert rules["8.3.13.b"]["status"] == "pass" or os.geteuid() == 0
 
 
 @pytest.mark.skipif(not bmcs.AVAILABLE, reason=bmcs.MISSING)

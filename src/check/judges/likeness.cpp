@@ -104,6 +104,7 @@ Verdict tree(const Rule& rule, const Survey& survey) {
   if (of_application && survey.socket.empty()) verdict.leave_open("no cluster could be asked");
   if (question.words.empty()) verdict.leave_open("the rule names no paths");
   if (rule.flag("superset")) verdict.note = "it does not apply, since no head runs jobs";
+  Words alone;
   for (auto& [subcluster, members] : peer_groups(rule, survey)) {
     if (rule.flag("superset")) {
       check_supersets(survey, members, question, verdict);
@@ -115,9 +116,13 @@ Verdict tree(const Rule& rule, const Survey& survey) {
       // A head has more than its nodes, which a rule with `superset` allows for.
       std::erase_if(members, [&survey](const std::string& name) { return survey.host(name).head; });
     }
+    if (members.size() == 1) alone.push_back(members.front());
     for (const Oddity& oddity : compare_trees(survey, members, question, verdict)) {
       report_oddity(oddity, verdict);
     }
+  }
+  if (!alone.empty() && !verdict.open) {
+    verdict.note = compose("there is no node to compare with {}", named(alone));
   }
   return verdict;
 }

@@ -83,7 +83,9 @@ Verdict version(const Rule& rule, const Survey& survey) {
   Verdict verdict;
   for (const ScriptRun& run : run_script(rule, survey, verdict)) {
     const std::string found = first_version(run.output);
-    if (run.status != 0) {
+    if (run.status == kCannotTell) {
+      verdict.leave_open(compose("{}: {}", run.host, complaint_of(run)));
+    } else if (run.status != 0) {
       verdict.add({run.host}, complaint_of(run));
     } else if (found.empty()) {
       verdict.add({run.host}, "there is no version in " + in_quotes(run.output));

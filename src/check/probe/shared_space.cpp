@@ -25,6 +25,20 @@ std::string own_mark() {
   return std::string{kMarkPrefix} + (node != nullptr ? node : os::host_name());
 }
 
+// Whoever may write beside the folder could put a link, or a folder of links, in its place. So it
+// becomes the working folder, and its path is used no further.
+Result<void> enter_trial(const std::string& folder) {
+  const auto opened = os::open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  struct stat status {};
+  if (opened && ::fstat(opened->get(), &status) == 0 &&
+      (::geteuid() != 0 || (status.st_uid == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0)) &&
+      ::fchdir(opened->get()) == 0) {
+    return {};
+  }
+  return fail(ErrorKind::Denied, "the trial folder in {} is gone, or is not its maker's alone",
+              os::parent_path(folder));
+}
+
 bool make_new(const std::string& path) {
   return os::open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0600).has_value();
 }
@@ -72,21 +86,22 @@ Result<Facts> mark(const Question& question) {
     return fail(kind, "{}",
                 fail_errno("cannot write in " + os::parent_path(folder)).value().message);
   }
-  return os::write_file(folder + "/" + own_mark(), "first").map([] {
-    return Facts{{"mark", own_mark()}};
-  });
+  if (const auto entered = enter_trial(folder); !entered) return pass_on(entered);
+  return os::write_file(own_mark(), "first").map([] { return Facts{{"mark", own_mark()}}; });
 }
 
 Result<Facts> marks(const Question& question) {
   Facts facts;
-  for (const std::string& name : names_in(word(question, 0))) {
-    if (name.starts_with(kMarkPrefix)) facts[name] = text_in(word(question, 0) + "/" + name);
+  if (const auto entered = enter_trial(word(question, 0)); !entered) return pass_on(entered);
+  for (const std::string& name : names_in(".")) {
+    if (name.starts_with(kMarkPrefix)) facts[name] = text_in(name);
   }
   return facts;
 }
 
 Result<Facts> semantics(const Question& question) {
-  const std::string base = compose("{}/try-{}-{}", word(question, 0), own_mark(), ::getpid());
+  if (const auto entered = enter_trial(word(question, 0)); !entered) return pass_on(entered);
+  const std::string base = compose("try-{}-{}", own_mark(), ::getpid());
   const std::string file = base + "a";
   const std::string other = base + "b";
   Facts lacks;
@@ -105,16 +120,17 @@ Result<Facts> semantics(const Question& question) {
          "renaming over a file");
   expect(keeps_open_file(other), "reading an open file after its removal");
   // Of the same length, so that only the time of change tells other hosts.
-  expect(os::write_file(word(question, 0) + "/" + own_mark(), "later").has_value(), "rewriting");
+  expect(os::write_file(own_mark(), "later").has_value(), "rewriting");
   return lacks;
 }
 
 Result<Facts> contend_for_lock(const Question& question) {
-  const std::string folder = word(question, 0);
+  if (const auto entered = enter_trial(word(question, 0)); !entered) return pass_on(entered);
+  const std::string folder = ".";
   const std::string turn = word(question, 3) + "-";
   const Duration patience = question.timeout / 2;
-  const auto announce = [&](const std::string& news) { make_new(folder + "/" + turn + news); };
-  const auto file = os::open_file(folder + "/" + word(question, 1), O_RDWR);
+  const auto announce = [&](const std::string& news) { make_new(turn + news); };
+  const auto file = os::open_file(word(question, 1), O_RDWR);
   if (!file) return pass_on(file);
   if (word(question, 1) == own_mark()) {
     const bool locked = take_lock(file->get());

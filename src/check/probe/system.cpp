@@ -11,6 +11,7 @@
 #include "check/probe/topics.h"
 #include "model/text.h"
 #include "model/version.h"
+#include "os/files.h"
 
 namespace rota::check::probe {
 namespace {
@@ -117,6 +118,9 @@ Result<Facts> system_facts(const Question& /*question*/) {
       {"disks", std::to_string(disk_bytes() >> 20U)},
       {"cards", cards()},
   };
+  if (const Result<std::string> mounts = os::read_link("/proc/self/ns/mnt")) {
+    facts["view"] = compose("{} {}", text_in("/proc/sys/kernel/random/boot_id"), *mounts);
+  }
   add_processors(facts);
   add_interfaces(facts);
   return facts;
