@@ -10,10 +10,14 @@ namespace {
 
 constexpr std::size_t kBackfillDepth = 4096;
 
+std::size_t protected_depth(const PlannerSettings& settings) {
+  return settings.policy == Policy::Priority ? settings.window : 1;
+}
+
 }  // namespace
 
 void Planner::classic_pass(Time now) {
-  std::size_t most_protected = settings_.policy == Policy::Priority ? settings_.window : 1;
+  std::size_t most_protected = protected_depth(settings_);
   std::vector<std::pair<const Entry*, Booking>> protected_jobs;
   std::size_t depth = 0;
   for (auto position = unplanned_.entries.begin(); position != unplanned_.entries.end();) {

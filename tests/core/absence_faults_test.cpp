@@ -84,7 +84,7 @@ class Storm {
     if (chore == Chore::Reimage) to_mend_.insert(node);
   }
 
-  void resume(const std::string& node) {
+  void resume(const std::string& node) const {
     (void)on_resume(*cluster_.core, user(0, true), node, cluster_.now);
   }
 

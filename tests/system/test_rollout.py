@@ -71,9 +71,6 @@ class Machine(bmcs.Chassis):
         url = re.search(r"http://\S+/boots/\w+", script.decode())[0]
         as_root = ("--local-port", "600-1023", "--data-binary", "-")
         invitation = fetch(f"{url}/claim", "--fail", *as_root).split(b"\n")[0].decode()
-        if not invitation:  # It is being switched again, by a daemon that did not hear the outcome.
-            self.must_boot = self.on
-            return
         fetch(f"{url}/started", *as_root)
         host.rota("join", "--force", *invitation.split())
 
@@ -164,7 +161,7 @@ def test_a_reimage_takes_each_node_as_its_jobs_end_and_outlasts_the_daemons(rack
 
     n2.hangs = True
     following = rack.ada.start("rota", "reimage", "n[1-3]", "--image", "fresh", "--yes", "--wait")
-    rack.until(lambda: n2.must_boot, "n2 to be reset")
+    rack.until(lambda: "n2: done rebooting" in rack.head.log("boot"), "n2 to be reset")
     assert rack.turns() == ["waiting", "reimaging", "waiting"]
     assert re.search(r"n2 +reimaging .* being reimaged with fresh", ann.rota("nodes").stdout)
     assert ann.run("sinfo", "-h", "-n", "n2", "-o", "%t").stdout == "idle#\n"
@@ -176,6 +173,8 @@ def test_a_reimage_takes_each_node_as_its_jobs_end_and_outlasts_the_daemons(rack
     assert rack.rollout()["nodes"] == before and all(node["at"] for node in before)
     n2.hangs = False
     rack.until(lambda: rack.turns() == ["waiting", "done", "done"], "the idle nodes")
+    assert n2.events.count("on") == 1
+    assert "n3: rebooting for a reimage failed: it would not reboot" in rack.head.log("boot")
     assert rack.machines["n1"].events == [] and ann.show(running)["state"] == "running"
 
     ann.write("go", "")

@@ -36,6 +36,21 @@ std::string_view chore_words(Chore chore) {
   return "checking the image";
 }
 
+// Once the controller has stored them, so that none of them will be done again.
+void log_successes(const std::vector<ErrandOutcome>& outcomes) {
+  std::map<Chore, std::vector<std::string>> names;
+  for (const auto& [errand, failed, note] : outcomes) {
+    if (failed) continue;
+    if (errand.chore == Chore::CheckImage) {
+      spdlog::info("{} is back with {}", errand.node, note);
+    } else {
+      names[errand.chore].push_back(errand.node);
+    }
+  }
+  for (const auto& [chore, nodes] : names)
+    spdlog::info("{}: done {}", format_host_list(nodes), chore_words(chore));
+}
+
 struct ErrandBatch {
   std::vector<Errand> errands;
   std::vector<ErrandOutcome> outcomes;  // The thread's, until it is done.
@@ -57,7 +72,7 @@ class Attendant {
     if (Result<void> known = survey(); !known) return known;
     const Result<ErrandList> list = cluster_.call<ErrandList>(request_);
     if (!list) return pass_on(list);
-    request_.outcomes.clear();
+    log_successes(std::exchange(request_.outcomes, {}));
     std::map<Chore, std::vector<Errand>> fresh;
     for (const Errand& errand : list->errands) {
       if (may_begin(errand)) fresh[errand.chore].push_back(errand);
@@ -118,8 +133,6 @@ class Attendant {
     const Errand& errand = outcome.errand;
     if (!outcome.failed) {
       retries_.erase(errand.node);
-      if (errand.chore == Chore::CheckImage)
-        spdlog::info("{} is back with {}", errand.node, outcome.note);
       return;
     }
     spdlog::warn("{}: {} failed: {}", errand.node, chore_words(errand.chore), outcome.note);
