@@ -25,7 +25,7 @@ node_timeout = "2m"
 interface = "eth0"
 address = "10.76.0.1"
 subnet = "10.76.0.0/24"
-kernel_arguments = "mitigations=off tsc=reliable systemd.default_timeout_start_sec=600"
+kernel_arguments = "mitigations=off systemd.default_timeout_start_sec=600"
 
 [power]
 cipher_suite = 3

@@ -203,9 +203,11 @@ def test_a_boot_under_way_keeps_its_whole_while_all_is_rebuilt(bed):
     rewriting = head.start("flock", "/etc/rota/layers", "sh", "-c",
                            f"cd {LAYERS}/etc; printf new >one; echo; read x; printf new >two")
     rewriting.stdout.readline()
-    meanwhile = bed["m2"].start("curl", "-s", f"{URL}/boot.ipxe")
     marks, files = boot.whole()
     assert (marks, files["etc/one"], files["etc/two"]) == ({b"old"}, b"old", b"old")
+    meanwhile = bed["m2"].start("curl", "-s", f"{URL}/boot.ipxe")
+    with pytest.raises(subprocess.TimeoutExpired):
+        meanwhile.wait(0.6)
     rewriting.communicate("\n")
     boot.host = bed["m2"]
     boot.url = re.search(r"http://\S+/boots/\w+", meanwhile.communicate()[0])[0]

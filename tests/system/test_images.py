@@ -288,7 +288,7 @@ def test_payloads_are_added_listed_and_removed(head, tmp_path):
     assert "what m1 would boot" in head.refused("image", "payload", "remove", "bios", "--yes")
     assert "--yes" in head.refused("image", "payload", "remove", "nic")
     head.rota("image", "payload", "remove", "nic", "--yes")
-    assert [payload["name"] for payload in head.json("image", "payload", "list")] == ["bios", "menu"]
+    assert [each["name"] for each in head.json("image", "payload", "list")] == ["bios", "menu"]
     assert litter(head) == []
 
 

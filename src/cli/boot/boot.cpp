@@ -108,6 +108,7 @@ Result<const BootAction*> choose_boot_action(const client::Arguments& line) {
   const auto* action = std::ranges::find(kBootActions, name, &BootAction::name);
   if (action == kBootActions.end()) {
     std::vector<std::string> names;
+    names.reserve(kBootActions.size());
     for (const BootAction& each : kBootActions) names.emplace_back(each.name);
     return fail("rota boot has no action {}{}", in_quotes(name), suggestion(name, names));
   }

@@ -92,7 +92,7 @@ void Boots::end_old_ones() {
 Result<std::string> Boots::prepare_folder(const std::string& state) {
   const std::scoped_lock lock{mutex_};
   const std::string folder = state + "/serving";
-  if (folder == folder_) return folder;
+  if (folder == folder_) return folder_;
   remove_boot_folder(folder);  // What a server left that was killed.
   const std::string salt_file = state + "/salt";
   const Result<std::string> salt =
@@ -103,7 +103,7 @@ Result<std::string> Boots::prepare_folder(const std::string& state) {
             return os::replace_file(salt_file, client::random_key(), 0600);
           })
           .and_then([&] { return os::read_file(salt_file); });
-  if (!salt) return salt;
+  if (!salt) return pass_on(salt);
   salt_ = *salt;
   return folder_ = folder;
 }

@@ -37,7 +37,7 @@ std::string shell_assignments(const std::map<std::string, std::string>& variable
 
 Result<std::string> make_second_initrd(const std::map<std::string, std::string>& variables) {
   const Result<std::string> prefix = installation_prefix();
-  if (!prefix) return prefix;
+  if (!prefix) return pass_on(prefix);
   std::string archive;
   for (const char* folder : {"rota", "scripts"}) add_cpio_entry(archive, folder, S_IFDIR | 0755);
   for (const char* name : {"scripts/rota", "rota/boot", "rota/disks", "rota/files", "rota/head",

@@ -88,7 +88,7 @@ Result<StoredFile> ProgramArchive::link(const std::string& folder, const std::st
     ::unlink(archive.c_str());  // Earlier boots keep their links to the old one.
     const Result<StoredFile> file =
         pack_programs(*prefix, paths, archive).and_then([&] { return measure_file(archive); });
-    if (!file) return file;
+    if (!file) return pass_on(file);
     if (describe_programs(*prefix, own_paths(*prefix)) != present) {
       return fail(ErrorKind::Unavailable, "Rota's programs in {} are being replaced", *prefix);
     }

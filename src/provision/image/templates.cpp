@@ -64,6 +64,7 @@ class TemplateFiller {
     const auto value = values_.find(part.text);
     if (value == values_.end()) {
       std::vector<std::string> names;
+      names.reserve(values_.size());
       for (const auto& [name, text] : values_) names.push_back(name);
       return fail("{}: there is no variable {}{}", part.line, in_quotes(part.text),
                   suggestion(part.text, names));
