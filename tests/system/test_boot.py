@@ -19,9 +19,7 @@ import switch
 from clusters import wait_until
 
 NEEDS = ("dnsmasq", "curl", "zstd", "cpio", "ssh-keygen", "mke2fs")
-pytestmark = pytest.mark.skipif(
-    not all(map(shutil.which, NEEDS)) or not Path("/usr/lib/ipxe").exists(),
-    reason=f"needs iPXE and {', '.join(NEEDS)}")
+pytestmark = pytest.mark.xdist_group("boot")
 
 URL = "http://10.76.0.1:7623"
 LAYERS = "/etc/rota/layers/default"
@@ -31,6 +29,8 @@ AS_ROOT = ("--local-port", "600-1023")
 
 @pytest.fixture(scope="module")
 def bed(module_testbed):
+    if not all(map(shutil.which, NEEDS)) or not Path("/usr/lib/ipxe").exists():
+        pytest.skip(f"needs iPXE and {', '.join(NEEDS)}")
     bed = module_testbed(nodes=0, config=CONFIG, spare=("m1", "m2", "stranger"))
     for host in (bed["m1"], bed["m2"]):
         bed.head.rota("node", "add", host.name, "--mac", mac_of(host), "--ip", host.address())
@@ -289,7 +289,7 @@ def test_one_dnsmasq_serves_whatever_is_killed(bed):
     def replaced(old):
         return len(now := dnsmasqs(bed)) == 1 and now != old and offer(bed["m1"])
 
-    first = dnsmasqs(bed)
+    first = wait_until(lambda: dnsmasqs(bed), "dnsmasq")
     bed.head.sh(f"kill -9 {first[0]}")
     wait_until(lambda: replaced(first), "another dnsmasq")
     second = dnsmasqs(bed)
@@ -335,11 +335,12 @@ def test_export_writes_for_the_servers_that_the_head_has(bed):
     assert "install nfs-kernel-server" in head.root.refused("boot", "export")
     for server in ("ganesha.nfsd", "chronyd"):  # Without systemd they are only looked for.
         head.write(f"/usr/sbin/{server}", "")
-    head.write("/etc/ganesha/ganesha.conf", "# the site's")
+    head.write("/etc/ganesha/ganesha.conf", "# the site's", 0o600)
     for _ in range(2):
         head.rota("boot", "export")
     assert head.read("/etc/ganesha/ganesha.conf") == (
         '# the site\'s\n%include "/etc/ganesha/rota.conf"\n')
+    assert head.path("/etc/ganesha/ganesha.conf").stat().st_mode & 0o777 == 0o600
     assert "allow 10.76.0.0/24\n" in head.read("/etc/chrony/conf.d/rota.conf")
     head.write("/usr/sbin/exportfs", "")
     nfs, _ = head.json("boot", "export", "--dry-run")

@@ -151,6 +151,14 @@ def test_a_root_without_a_kernel_is_given_one_and_its_secrets_are_named(head, tm
     assert "hashes in /etc/shadow" in result.stderr and "no /sbin/init" in result.stderr
 
 
+def test_a_kernel_that_is_named_gets_its_own_initrd(head, tmp_path):
+    root = fill(tmp_path / "root", {**root_files("a"), "boot/initrd.img-6.1.0-9": "older too"})
+    words = ("image", "import", "paired", root, "--kernel")
+    image = head.json(*words, root / "boot/vmlinuz-6.1.0-9")
+    assert Path(image["initrd"]["path"]).read_text() == "older too"
+    assert "give --initrd too" in head.refused(*words, head.write("vmlinuz-7", "foreign"))
+
+
 def test_a_killed_import_leaves_nothing(head, tmp_path):
     imported(head, "killed", "good")
     os.mkfifo(tmp_path / "pipe")

@@ -1,5 +1,7 @@
 #include "cli/boot/exports.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 
@@ -82,7 +84,10 @@ Result<void> include_export(const ServiceFile& file) {
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   text += file.service == "nfs" ? compose("%include \"{}\"\n", file.path)
                                 : compose("include {}\n", file.path);
-  return os::replace_file(file.included_by, text, 0644);
+  // The site's file may hold the keys of its storage.
+  struct stat status {};
+  const bool exists = ::stat(file.included_by.c_str(), &status) == 0;
+  return os::replace_file(file.included_by, text, exists ? status.st_mode & 0777U : 0644U);
 }
 
 }  // namespace

@@ -27,25 +27,32 @@ Result<void> check_is_root(const Outline& outline, const std::string& source) {
 
 // Fills in what the admin left out.
 Result<Import> with_boot_files(Import wanted, const std::map<std::string, std::string>& files) {
-  std::string newest;
-  for (const auto& [name, copy] : files) {
-    if (name.starts_with("vmlinuz") && naturally_before(newest, name)) newest = name;
-  }
   if (!wanted.kernel.empty() && !wanted.initrd.empty()) return wanted;
-  if (newest.empty()) {
+  // An initrd holds the drivers of one kernel, which only the name tells.
+  const std::string given = wanted.kernel.substr(wanted.kernel.rfind('/') + 1);
+  std::string kernel;
+  for (const auto& [name, copy] : files) {
+    if (!wanted.kernel.empty() && name != given) continue;
+    if (name.starts_with("vmlinuz") && naturally_before(kernel, name)) kernel = name;
+  }
+  if (kernel.empty() && !wanted.kernel.empty()) {
+    return fail("the root has no kernel /boot/{}, and so no initrd for it; give --initrd too",
+                printable(given));
+  }
+  if (kernel.empty()) {
     return fail(
         "the root has no kernel /boot/vmlinuz*; install one in it, or give --kernel and "
         "--initrd");
   }
-  if (wanted.kernel.empty()) wanted.kernel = files.at(newest);
-  const std::string release = newest.substr(std::string_view{"vmlinuz"}.size());
+  if (wanted.kernel.empty()) wanted.kernel = files.at(kernel);
+  const std::string release = kernel.substr(std::string_view{"vmlinuz"}.size());
   for (const std::string& name :
        {"initrd.img" + release, "initrd" + release, compose("initramfs{}.img", release)}) {
     if (wanted.initrd.empty() && files.contains(name)) wanted.initrd = files.at(name);
   }
   if (wanted.initrd.empty()) {
     return fail("the root has no initrd for /boot/{}; run update-initramfs in it, or give --initrd",
-                printable(newest));
+                printable(kernel));
   }
   return wanted;
 }
