@@ -203,7 +203,7 @@ def test_scripts_fail_or_ask_for_a_person_and_are_ended_in_time(bed):
     assert found == {"a": {"n2": "rule a.fails fails", "head": "rule a.hangs fails"},
                      "a.fails": {"n2": "no licence"}}
     assert report["counts"] == {"pass": 1, "fail": 3, "warning": 0, "needs-a-person": 1}
-    assert not bed.head.leftovers()
+    bed.ann.wait_until(lambda: not bed.head.leftovers(), "the killed script to go")
 
 
 def test_homes_are_tried_as_a_user_where_root_may_not_write(bed):

@@ -10,6 +10,8 @@ import protocol
 from boot_steps import ARM, CLAIM, OFF, boot_step
 from clusters import wait_until
 
+pytestmark = pytest.mark.xdist_group("machines_installed")
+
 KNOWN_HOSTS = "/etc/ssh/ssh_known_hosts"
 HOST_KEY = "/etc/ssh/ssh_host_ed25519_key"
 

@@ -16,6 +16,8 @@ from clusters import process_state, processes_under, wait_until
 from racks import OWN_PASSWORD, make_rack
 from screens import Terminal
 
+pytestmark = pytest.mark.xdist_group("power")
+
 SECRETS = (bmcs.PASSWORD, OWN_PASSWORD)
 
 
@@ -238,8 +240,9 @@ def test_passwords_are_in_no_command_line_environment_or_file(rack):
 
 
 def console_log(rack, name):
-    file = rack.consoles / f"{name}.log"
-    return file.read_text(errors="replace") if file.exists() else ""
+    with contextlib.suppress(FileNotFoundError):  # Also while it is rotated.
+        return (rack.consoles / f"{name}.log").read_bytes().decode(errors="replace")
+    return ""
 
 
 def connections(rack, name):
@@ -287,7 +290,7 @@ def test_the_server_logs_consoles_shares_them_and_reconnects(rack):
     with rack.serving():
         wait_until(lambda: connections(rack, "n1"), "the console")
         line.say("booting\r\n" + "y" * 300 + "\r\nLinux\r\n")
-        wait_until(lambda: "Linux" in console_log(rack, "n1"), "the log")
+        wait_until(lambda: "Linux\r\n" in console_log(rack, "n1"), "the log")
         assert (rack.consoles / "n1.log.1").stat().st_size <= 1 << 20
         assert (rack.consoles / "n1.log").stat().st_mode & 0o777 == 0o600
         whole = rota.json("console", "--log", "n1")["text"]

@@ -113,6 +113,7 @@ def rack(module_testbed, tmp_path_factory):
         # In the host's own root, so that nothing here can reach the real program.
         host.write("/root/reboot", REBOOT)
         host.sh("rm -f /usr/sbin/reboot /sbin/reboot && mv /root/reboot /usr/sbin")
+        host.sh("ln -sf true /usr/bin/sync")  # It would wait for all of this machine's disks.
         mac = switch.hardware_address(host.number, "management")
         head.rota("node", "set", host.name, "--mac", mac, "--ip", host.address())
     for path in ("etc/mark", "sbin/init", "boot/vmlinuz-1", "boot/initrd.img-1"):
@@ -189,16 +190,19 @@ def test_a_reimage_takes_each_node_as_its_jobs_end_and_outlasts_the_daemons(rack
 
 
 def test_a_node_that_does_not_return_stops_the_rollout(rack):
-    n1 = rack.machines["n1"]
-    n1.hangs = True
+    # Either may go first, since so short a turn is put off if the daemon is slow to hear of it.
+    n1, n2 = rack.machines["n1"], rack.machines["n2"]
+    n1.hangs = n2.hangs = True
     following = rack.ada.start("rota", "reimage", "n[1-2]", "-t", "5s", "--yes", "--wait")
     rack.until(lambda: following.poll() is not None, "the rollout")
     output, remarks = following.communicate()
-    assert following.returncode == 1 and "stopped at n1" in output and "n1 failed" in remarks
-    assert (rack.rollout()["state"], rack.turns()) == ("failed", ["failed", "skipped"])
-    rack.until(lambda: n1.must_boot, "n1 to be reset")
-    n1.hangs = False
-    rack.until(lambda: rack.states() == ["idle"] * 3, "n1 to boot after all")
+    assert (rack.rollout()["state"], sorted(rack.turns())) == ("failed", ["failed", "skipped"])
+    name = ("n1", "n2")[rack.turns().index("failed")]
+    assert following.returncode == 1
+    assert f"stopped at {name}" in output and f"{name} failed" in remarks
+    rack.until(lambda: rack.machines[name].must_boot, f"{name} to be reset")
+    n1.hangs = n2.hangs = False
+    rack.until(lambda: rack.states() == ["idle"] * 3, f"{name} to boot after all")
 
 
 def test_idle_nodes_are_switched_off_and_come_back_for_a_promise(rack):
