@@ -35,6 +35,12 @@ foreach(folder model plan policy core sim os wire store config controller launch
   endif()
 endforeach()
 
+# The fault simulation takes most of the time, so two cores share its seeds.
+add_test(NAME sim_later_seeds COMMAND ./sim_tests "--test-case=under any faults*")
+set_tests_properties(sim PROPERTIES ENVIRONMENT ROTA_SEEDS=1-5000)
+set_tests_properties(sim_later_seeds PROPERTIES ENVIRONMENT ROTA_SEEDS=5001-10000
+                     FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+
 # Only so that the linter has their compile commands; scripts/fuzz builds them, with clang.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzzers})
