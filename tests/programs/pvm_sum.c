@@ -13,11 +13,12 @@ static int work(int parent) {
   pvm_recv(parent, 1);
   pvm_upkint(&number, 1, 1);
   gethostname(host, sizeof host - 1);
-  printf("worker %d on %s\n", number, host);
-  fflush(stdout);
   pvm_initsend(PvmDataDefault);
   pvm_pkint(&number, 1, 1);
   pvm_send(parent, 2);
+  usleep(400000); /* The last line comes after the first process has ended, as from a busy node. */
+  printf("worker %d on %s\n", number, host);
+  fflush(stdout);
   return pvm_exit();
 }
 

@@ -17,10 +17,17 @@
 namespace rota::launch::daemons {
 namespace {
 
-// How long PVM's log must stay silent, after the program, for its workers' output to count as
-// whole.
-constexpr Duration kQuietTime{200};
-constexpr int kMostQuietWaits = 25;
+constexpr Duration kRelayInterval{100};
+// How long workers may outlast the program.
+constexpr Duration kWorkerPatience = std::chrono::seconds{5};
+
+// Every daemon answers this after the output that it has passed on.
+bool workers_remain() {
+  const Ran console = run_briefly({"pvm"}, "ps -a\nquit\n", kWorkerPatience);
+  // "HOST TID FLAGS/LETTERS COMMAND", below a heading that ends so.
+  const std::size_t heading = console.output.find("COMMAND\n");
+  return heading != std::string::npos && console.output.find('/', heading) != std::string::npos;
+}
 
 // Copies what spawned tasks print from PVM's log, which goes with the step's folder, to stdout.
 class WorkerOutput {
@@ -40,8 +47,6 @@ class WorkerOutput {
       if (task == std::string_view::npos) continue;
       line.remove_prefix(task + 1);
       const std::string_view words = line.substr(line.find(']') + 1);
-      if (words == " BEGIN") ++running_;
-      if (words == " EOF") --running_;
       if (words != " BEGIN" && words != " EOF") text.append(line).push_back('\n');
     }
     unfinished_.erase(0, whole);
@@ -51,16 +56,17 @@ class WorkerOutput {
 
   void relay_the_rest() {
     relay();
-    for (int waits = 0; running_ > 0 && waits < kMostQuietWaits; ++waits) {
-      ::usleep(static_cast<useconds_t>(std::chrono::microseconds{kQuietTime}.count()));
-      if (!relay()) break;
+    const auto deadline = std::chrono::steady_clock::now() + kWorkerPatience;
+    for (bool more = true; more && std::chrono::steady_clock::now() < deadline;) {
+      more = workers_remain();
+      ::usleep(static_cast<useconds_t>(std::chrono::microseconds{kRelayInterval}.count()));
+      more = relay() || more;
     }
   }
 
  private:
   os::Descriptor log_;
   std::string unfinished_;
-  int running_ = 0;
 };
 
 class Leader {
@@ -132,7 +138,7 @@ class Leader {
     if (Result<void> told = tell(*keeper, Begin{}); !told) return told;
     WorkerOutput workers{plan_.folder};
     pollfd finished{.fd = keeper->descriptor(), .events = POLLIN};
-    while (::poll(&finished, 1, static_cast<int>(kQuietTime.count())) <= 0) workers.relay();
+    while (::poll(&finished, 1, static_cast<int>(kRelayInterval.count())) <= 0) workers.relay();
     workers.relay_the_rest();
     return {};
   }
