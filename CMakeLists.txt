@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(rota VERSION 0.1.0 LANGUAGES CXX)
+project(rota VERSION 0.2.0 LANGUAGES CXX)
 
 option(ROTA_WERROR "Treat warnings as errors" OFF)
 option(ROTA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
