@@ -31,6 +31,12 @@ rota_folder(client rota_wire rota_os xxhash)
 rota_folder(check rota_client rota_config ${ROTA_ELF} nlohmann_json::nlohmann_json)
 rota_folder(provision rota_client rota_config spdlog::spdlog nlohmann_json::nlohmann_json
             httplib ${ROTA_ARCHIVE} ${ROTA_ZSTD})
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/web/pages
+     web/pages/*.html web/pages/*.js web/pages/*.css web/pages/*.svg)
+rota_embed(rota_pages page_files ${CMAKE_CURRENT_SOURCE_DIR}/web/pages ${pages})
+rota_embed(rota_openapi api_files ${CMAKE_CURRENT_SOURCE_DIR}/web openapi.json)
+rota_folder(web rota_client rota_config nlohmann_json::nlohmann_json httplib ZLIB::ZLIB)
 rota_folder(cli rota_check rota_provision rota_client rota_launch rota_sim rota_config rota_store
             nlohmann_json::nlohmann_json)
 rota_folder(compat rota_cli)
@@ -42,7 +48,7 @@ foreach(folder os launch node)
 endforeach()
 
 # They only translate or wait for other programs, and are built in a third less time so.
-foreach(folder compat check provision)
+foreach(folder compat check provision web)
   target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
@@ -62,6 +68,7 @@ file(GLOB mains CONFIGURE_DEPENDS apps/*.cpp)
 rota_program(rota rota.cpp rota_compat rota_quick_start)
 rota_program(rota-tools rota_tools.cpp rota_cli rota_controller)
 rota_program(rota-admin rota_admin.cpp rota_cli)
+rota_program(rota-web rota_web.cpp rota_cli rota_web rota_pages rota_openapi)
 rota_program(rotad rotad.cpp rota_controller rota_node rota_client)
 rota_program(rota-supervisor rota_supervisor.cpp rota_node rota_quick_start)
 rota_program(rota-courier rota_courier.cpp rota_node rota_quick_start)

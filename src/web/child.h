@@ -1,0 +1,96 @@
+// Child: one of Rota's programs, run as the user who made a request.
+//
+// The server does nothing for a user itself. The child has the user's ids, groups and home, a
+// clean environment, and $ROTA_SOCKET. So the kernel names the user to the agent, and the rights,
+// the JSON and the errors are the command line's.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/result.h"
+#include "model/time.h"
+#include "os/descriptor.h"
+
+namespace rota::web {
+
+struct Caller {
+  uid_t uid = 0;
+  gid_t group = 0;
+  std::string name;
+  std::string home;
+  std::string shell;
+};
+
+struct ChildOrder {
+  // After the program's name. A user's text goes only as --option=VALUE, after --, or on stdin.
+  std::vector<std::string> arguments;
+  std::string program = "rota";          // In the server's own folder.
+  std::vector<std::string> environment;  // NAME=VALUE, added to the clean one.
+  Duration limit = std::chrono::minutes{1};
+  // One that lasts as long as its peer likes, such as a download. These are counted apart, so that
+  // they cannot keep a user from the short ones.
+  bool lasting = false;
+};
+
+struct ChildOutcome {
+  int status = 0;      // As a shell gives it.
+  std::string output;  // What next() has not handed over.
+  std::string errors;  // Likewise, from stderr.
+  // Set unless the status is 0: what the program gave to cli::report(), or else its stderr.
+  std::optional<Error> error;
+};
+
+struct ChildPiece {
+  enum class Kind : std::uint8_t { Output, Errors, Quiet, End };
+  Kind kind = Kind::End;
+  std::string bytes;
+};
+
+// Every call fails once the order's limit has passed. The destructor kills what is left.
+class Child {
+ public:
+  // `turn` is held for as long as the child lives.
+  static Result<std::shared_ptr<Child>> start(const Caller& caller, const ChildOrder& order,
+                                              std::shared_ptr<void> turn);
+  Child() = default;
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  // To its stdin. It fails if the child has stopped reading; finish() then says why.
+  Result<void> write(std::string_view bytes);
+  void close_input();
+  // What it writes next. Quiet if `patience` passes first, and End once both streams are closed.
+  Result<ChildPiece> next(Duration patience = std::chrono::hours{24});
+  // Closes its input, collects up to 64 MiB of output, and waits for its end.
+  Result<ChildOutcome> finish();
+  // To its process group.
+  void signal(int number) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Collects output until there is some, `until` has come, or (if `writing`) stdin has room.
+  Result<void> pump(Clock::time_point until, bool writing);
+  Result<int> reap();
+  Failure overdue() const;
+
+  pid_t pid_ = -1;
+  os::Descriptor input_;
+  os::Descriptor output_;
+  os::Descriptor errors_;
+  os::Descriptor report_;
+  std::string pending_output_;
+  std::string pending_errors_;
+  Duration limit_{};
+  Clock::time_point deadline_;
+  std::shared_ptr<void> turn_;
+};
+
+}  // namespace rota::web
