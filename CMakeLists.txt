@@ -11,6 +11,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/JoinSources.cmake)
 add_subdirectory(src)
 include(cmake/Mpi.cmake)
+include(cmake/Manuals.cmake)
+include(cmake/Install.cmake)
 
 if(ROTA_TESTS)
   enable_testing()

@@ -1,7 +1,9 @@
 # Puts Rota's commands on PATH and its module files on MODULEPATH. Copy it to /etc/csh/cshrc.d on
 # Debian, or to /etc/profile.d on Red Hat.
 # ROTA_PREFIX is where Rota is installed. ROTA_COMPAT=yes also adds Slurm's commands and mpprun.
-set rota_prefix = /usr/local
+set rota_prefix = "/usr/local"
+# Where a node that the head boots has it.
+if (! -x "$rota_prefix/bin/rota") set rota_prefix = /usr/local
 if ($?ROTA_PREFIX) then
     set rota_prefix = "$ROTA_PREFIX"
 endif

@@ -1,7 +1,9 @@
 # shellcheck shell=sh
 # Puts Rota's commands on PATH and its module files on MODULEPATH. Copy it to /etc/profile.d.
 # ROTA_PREFIX is where Rota is installed. ROTA_COMPAT=yes also adds Slurm's commands and mpprun.
-rota_prefix=${ROTA_PREFIX:-/usr/local}
+rota_prefix="/usr/local"
+[ -x "$rota_prefix/bin/rota" ] || rota_prefix=/usr/local # Where a node that the head boots has it.
+rota_prefix=${ROTA_PREFIX:-$rota_prefix}
 
 case :$PATH: in
 *:"$rota_prefix/bin":*) ;;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "cli/commands.h"
+#include "cli/complete/complete.h"
 #include "cli/output.h"
 #include "cli/run.h"
 #include "cli/session/commands.h"
@@ -147,6 +148,7 @@ int dispatch(std::vector<std::string> arguments) {
     print_line(compose("rota {}", version()));
     return 0;
   }
+  if (name == "complete") return complete({arguments.begin() + 1, arguments.end()});
   for (const Subcommand& subcommand : kSubcommands) {
     if (subcommand.name != name) continue;
     if (subcommand.main == nullptr)

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "client/foreign_job.h"
 #include "client/locate.h"
+#include "model/text.h"
 #include "os/spawn.h"
 
 namespace rota::cli::personal {
@@ -18,13 +19,22 @@ namespace {
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
+bool finds_rota_in(std::string_view path, std::string_view programs) {
+  for (const std::string_view folder : split(path, ':')) {
+    if (::access(compose("{}/rota", folder).c_str(), X_OK) == 0) return folder == programs;
+  }
+  return false;
+}
+
 Result<void> point_at_cluster(const Folder& folder) {
   const Result<std::string> programs = client::program_directory();
   const Result<std::string> compat = client::compat_directory();
   if (!programs || !compat) return pass_on(programs ? compat : programs);
   const char* path = std::getenv("PATH");
   const std::string rest = path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin";
-  ::setenv("PATH", compose("{}:{}:{}", *programs, *compat, rest).c_str(), 1);
+  // A folder such as /usr/bin holds more than Rota, which must not pass the user's own programs.
+  const std::string own = finds_rota_in(rest, *programs) ? "" : *programs + ":";
+  ::setenv("PATH", compose("{}:{}{}", *compat, own, rest).c_str(), 1);
   ::setenv("ROTA_DIR", folder.path.c_str(), 1);
   ::setenv("ROTA_SOCKET", folder.socket().c_str(), 1);
   return {};

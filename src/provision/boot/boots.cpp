@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/subnet.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "provision/boot/initrd.h"
@@ -162,7 +163,7 @@ Result<void> Boots::gather_image(Boot& boot, const Site& site, const std::string
   const Result<std::string> scripts = make_second_initrd({
       {"NAME", machine.name},
       {"MAC", machine.mac},
-      {"ADDRESS", compose("{}/{}", machine.address, prefix_length(settings))},
+      {"ADDRESS", compose("{}/{}", machine.address, prefix_length(settings.subnet))},
       {"GATEWAY", settings.gateway},
       {"HEAD", head_url(settings)},
       {"BOOT", url},
@@ -172,6 +173,7 @@ Result<void> Boots::gather_image(Boot& boot, const Site& site, const std::string
       {"STORAGE_PATH", settings.storage_path},
       {"MOUNT_POINTS", settings.nfs_server.empty() ? "" : join(settings.exports, " ")},
       {"ROOT_SHA256", image->root.sha256},
+      {"HEAD_PREFIX", installation_prefix().value_or("")},
       {"PROGRAMS_SHA256", boot.parts["programs"].sha256},
       {"FILES_SHA256", boot.parts["files"].sha256},
       {"SECRETS_STAMP", secrets_stamp(salt, machine, *secrets)},
