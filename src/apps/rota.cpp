@@ -1,5 +1,6 @@
 // `rota`, and the commands of other systems that are links to it.
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "cli/session/commands.h"
 #include "client/foreign_job.h"
 #include "client/paths.h"
+#include "client/remote/carried.h"
+#include "client/remote/choice.h"
 #include "compat/accounting/commands.h"
 #include "compat/control/scontrol.h"
 #include "compat/mpprun.h"
@@ -61,11 +64,27 @@ constexpr auto kLinks = std::to_array<Link>({
     {"sstat", compat::accounting::sstat},
 });
 
+// Help needs no server.
+bool is_for_server(std::string_view name, bool link, std::span<const std::string> arguments) {
+  return client::reach_of(name, link) != client::Reach::Here &&
+         (arguments.empty() || arguments.front() != "--help") && client::uses_remote();
+}
+
 int run_as(std::string_view name, std::vector<std::string> arguments) {
+  const Result<bool> from_afar = client::receive_carried();
+  if (!from_afar) return cli::report(from_afar.error());
   for (const Link& link : kLinks) {
-    if (link.name == name) return link.run(arguments);
+    if (link.name != name) continue;
+    if (*from_afar || !is_for_server(name, true, arguments)) return link.run(arguments);
+    arguments.insert(arguments.begin(), {"forward-link", std::string{name}});
+    return cli::start_satellite("rota-web", std::move(arguments));
   }
-  return cli::dispatch(std::move(arguments));
+  if (*from_afar || arguments.empty() ||
+      !is_for_server(arguments.front(), false, std::span{arguments}.subspan(1))) {
+    return cli::dispatch(std::move(arguments));
+  }
+  arguments.insert(arguments.begin(), "forward");
+  return cli::start_satellite("rota-web", std::move(arguments));
 }
 
 }  // namespace

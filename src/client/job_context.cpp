@@ -8,9 +8,11 @@
 #include <cstdlib>
 
 #include "client/job_options.h"
+#include "client/remote/carried.h"
 #include "client/script.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "os/spawn.h"
 
 namespace rota::client {
 namespace {
@@ -121,9 +123,8 @@ Result<void> capture_environment(const JobRequest& request, Payload& payload) {
   if (from_file) {
     if (auto read = read_export_file(request.export_file, payload.environment); !read) return read;
   }
-  for (char** entry = ::environ; all && !from_file && *entry != nullptr; ++entry) {
-    payload.environment.emplace_back(*entry);
-  }
+  if (all && !from_file)
+    payload.environment = carried() != nullptr ? carried()->environment : os::own_environment();
   for (const std::string& item : items) {
     if (auto exported = export_variable(item, payload.environment); !exported) return exported;
   }

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "client/remote/carried.h"
 #include "client/typing_slips.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -78,7 +79,11 @@ Result<std::string> clean_script(std::string bytes, std::string_view name) {
 }
 
 Result<std::string> read_script(const std::string& path) {
-  const int descriptor = path == "-" ? STDIN_FILENO : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  Result<std::optional<std::string>> brought = carried_file(path);
+  if (!brought) return pass_on(brought);
+  if (*brought) return clean_script(std::move(**brought), script_name(path));
+  const int descriptor =
+      path == "-" ? STDIN_FILENO : ::open(without_cluster_mark(path).c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     return fail(ErrorKind::NotFound,
                 "cannot open the script {}: {}; to submit a command, put `--` before it", path,
@@ -91,7 +96,10 @@ Result<std::string> read_script(const std::string& path) {
 }
 
 Result<std::string> read_option_file(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  Result<std::optional<std::string>> brought = carried_file(path);
+  if (!brought) return pass_on(brought);
+  if (*brought) return std::move(**brought);
+  const int descriptor = ::open(without_cluster_mark(path).c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return fail("cannot open {}: {}", path, std::strerror(errno));
   Result<std::string> bytes = read_bounded(descriptor, path, false);
   ::close(descriptor);

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,8 @@
 #include <memory>
 
 #include "client/paths.h"
+#include "client/remote/carried.h"
+#include "model/file_system.h"
 #include "model/limits.h"
 #include "model/staged_path.h"
 #include "model/text.h"
@@ -28,16 +29,6 @@ std::string glob_quoted(std::string_view text) {
     quoted += letter;
   }
   return quoted;
-}
-
-std::vector<std::string> matches_of(const std::string& pattern) {
-  glob_t found{};
-  std::vector<std::string> paths;
-  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  ::globfree(&found);
-  return paths;
 }
 
 // Every name that a pattern such as in.%a could stand for.
@@ -96,6 +87,21 @@ class Packer {
     return {};
   }
 
+  // Another machine has gathered these.
+  Result<void> add(const CarriedPath& path) {
+    for (const StagedFile& file : path.files) {
+      if (const auto [earlier, fresh] = sources_.try_emplace(file.name, path.typed); !fresh) {
+        if (std::ranges::find(files_, file) != files_.end()) continue;
+        return fail("{} and {} would both give {} in the job's folder; rename one",
+                    printable(earlier->second), printable(path.typed), in_quotes(file.name));
+      }
+      if (auto counted = count(path.typed, file.name.size() + file.content.size()); !counted)
+        return counted;
+      files_.push_back(file);
+    }
+    return {};
+  }
+
  private:
   Result<void> add_folder(const std::string& path, const std::string& name, mode_t mode) {
     const Result<std::vector<std::string>> entries = names_in(path);
@@ -144,7 +150,7 @@ Result<void> pack_named(Packer& packer, const std::string& directory, const std:
   const std::string literal = absolute_path(directory, typed);
   std::vector<std::string> paths{literal};
   if (::access(literal.c_str(), F_OK) != 0) {
-    std::vector<std::string> matches = matches_of(absolute_path(glob_quoted(directory), typed));
+    std::vector<std::string> matches = matching_paths(absolute_path(glob_quoted(directory), typed));
     if (!matches.empty()) paths = std::move(matches);
   }
   const std::string prefix = directory.ends_with('/') ? directory : directory + '/';
@@ -174,7 +180,7 @@ Result<void> pack_input(Packer& packer, const JobSpec& spec) {
   if (!spec.input.starts_with('/')) {
     pattern.insert(0, glob_quoted(spec.directory) + (spec.directory.ends_with('/') ? "" : "/"));
   }
-  const std::vector<std::string> paths = matches_of(pattern);
+  const std::vector<std::string> paths = matching_paths(pattern);
   if (paths.empty()) {
     return fail("the input file {} does not exist; it travels with the job, so make it first",
                 printable(absolute_path(spec.directory, spec.input)));
@@ -219,7 +225,11 @@ Result<void> stage_files(JobSpec& spec, Payload& payload) {
   payload.files.clear();
   Packer packer{payload};
   for (const std::string& path : spec.stage_in) {
-    if (auto packed = pack_named(packer, spec.directory, path); !packed) return packed;
+    const CarriedPath* brought = carried_path(path);
+    auto packed = brought != nullptr
+                      ? packer.add(*brought)
+                      : pack_named(packer, spec.directory, without_cluster_mark(path));
+    if (!packed) return packed;
   }
   return pack_input(packer, spec);
 }

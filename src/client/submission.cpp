@@ -8,6 +8,7 @@
 #include "client/locate.h"
 #include "client/paths.h"
 #include "client/queue_choice.h"
+#include "client/remote/carried.h"
 #include "client/script.h"
 #include "client/stage_in.h"
 #include "client/typing_slips.h"
@@ -48,8 +49,10 @@ Result<Work> script_work(const std::vector<std::string>& operands, Submitter sub
     if (submitter == Submitter::Qsub) work.name = "STDIN";
     work.command = "(stdin)";
   } else {
-    work.name = base_name(work.path);
-    work.command = absolute_path(current_directory().value_or("/"), work.path);
+    const std::string path = without_cluster_mark(work.path);
+    const bool is_elsewhere = carried() != nullptr && path == work.path;
+    work.name = base_name(path);
+    work.command = is_elsewhere ? path : absolute_path(current_directory().value_or("/"), path);
   }
   if (!work.arguments.empty()) work.command += ' ' + shell_line(work.arguments);
   return work;
