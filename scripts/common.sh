@@ -53,6 +53,13 @@ install_daemons() {
     comm -13 <(echo "$before") <(enabled_units) | xargs --no-run-if-empty rm -f
 }
 
+# What package.json names. Debian's npm brings hundreds of packages, so any that is there will do.
+install_node_modules() {
+    command -v npm >/dev/null || install_packages node
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] ||
+        (umask 022 && npm ci --ignore-scripts --no-audit --no-fund --loglevel error >&2)
+}
+
 enabled_units() {
     find /etc/systemd/system -type l 2>/dev/null | sort || true
 }
