@@ -2,6 +2,7 @@
 import { ApiError, get, remove, signIn } from "./lib/api.js";
 import { byId, h } from "./lib/dom.js";
 import { listen } from "./lib/live.js";
+import { forgetDrafts } from "./lib/storage.js";
 import { button, failure } from "./lib/widgets.js";
 import { showView, startRouter } from "./router.js";
 import { drawShell, showLink, watchMessages } from "./shell.js";
@@ -20,6 +21,7 @@ async function signOut() {
   const { toast } = await import("./lib/dialogs.js");
   try {
     await remove("/session");
+    forgetDrafts();
     welcome("You have signed out.");
   } catch (error) {
     if (error instanceof ApiError && error.status !== 401) toast(error.message, "danger");

@@ -53,6 +53,11 @@ export function drawShell(session, signOut) {
   update(menu, icon("menu"));
   setMenu(false);
   byId("pages").onclick = () => setMenu(false);
+  byId("top").onkeydown = (event) => {
+    if (event.key !== "Escape") return;
+    setMenu(false);
+    menu.focus();
+  };
   byId("skip").onclick = (event) => {
     event.preventDefault(); // Its address would be taken for a view's.
     byId("main").focus();

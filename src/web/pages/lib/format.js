@@ -8,6 +8,11 @@ export function number(amount, decimals = 0) {
   return amount.toLocaleString(undefined, { maximumFractionDigits: decimals });
 }
 
+/** @param {number} amount */
+export function hours(amount) {
+  return number(amount, amount < 100 ? 2 : 0);
+}
+
 /** "1 job", "2 jobs". @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -29,7 +34,8 @@ export function bytes(amount) {
 
 /** @param {number | null | undefined} amount */
 export function mebibytes(amount) {
-  return amount == null ? NONE : bytes(amount * 2 ** 20);
+  if (amount == null) return NONE;
+  return amount === 0 ? "0" : bytes(amount * 2 ** 20);
 }
 
 /** The two largest units: "1h 30m". @param {number | null | undefined} seconds */

@@ -11,12 +11,21 @@ export function recall(place, key) {
   }
 }
 
+/** Forgets what was typed into forms and not sent. */
+export function forgetDrafts() {
+  try {
+    sessionStorage.clear();
+  } catch {
+    // Then none were kept.
+  }
+}
+
 /** Null forgets. @param {Place} place @param {string} key @param {string | null} text */
 export function remember(place, key, text) {
   try {
     if (text === null) window[place].removeItem(`rota-${key}`);
     else window[place].setItem(`rota-${key}`, text);
   } catch {
-    // See above.
+    // It is only a convenience.
   }
 }

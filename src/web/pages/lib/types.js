@@ -9,8 +9,8 @@ export {};
  *
  * @typedef {{label: string | null, mine: boolean, state: string, start: string,
  *   promised: string | null, cpus: number, places: number[][]}} PlanJob
- * @typedef {{cluster: string, truncated: boolean, unplanned: number, jobs: PlanJob[],
- *   nodes: {name: string, cpus: number, state: string}[]}} Plan
+ * @typedef {{cluster: string, truncated: boolean, unplanned: number, later: number,
+ *   jobs: PlanJob[], nodes: {name: string, cpus: number, state: string}[]}} Plan
  *
  * @typedef {{indices: string, count: number, waiting: number, running: number, completed: number,
  *   failed: number, dropped: number, max_running: number | null, failed_indices: string,

@@ -83,7 +83,8 @@ export function meter(used, total, text, tone = "accent") {
 /** @param {[name: string, value: Content, remark?: Content][]} list */
 export function figures(list) {
   return h("dl", { class: "figures" }, list.map(([name, value, remark]) =>
-    h("div", {}, h("dt", {}, name), h("dd", {}, h("strong", {}, value), " ", remark))));
+    h("div", {}, h("dt", {}, name),
+      h("dd", {}, h("strong", {}, value), " ", h("span", {}, remark)))));
 }
 
 /** Those with no value are left out. @param {[name: string, value: Content][]} list */

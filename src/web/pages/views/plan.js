@@ -33,7 +33,7 @@ function summary(plan, signedIn) {
     ["CPUs in use", percent(cpus && used / cpus) + more, `${number(used)} of ${number(cpus)}`],
     ["Nodes in service", number(serving), `of ${number(plan.nodes.length)}`],
     ["Running", number(running.length) + more, yours(running)],
-    ["Waiting", number(waiting.length + plan.unplanned) + more,
+    ["Waiting", number(waiting.length + plan.later + plan.unplanned) + more,
       plan.unplanned > 0 ? `${number(plan.unplanned)} not planned` : yours(waiting)],
     ...(signedIn ? [nextStart(waiting)] : []),
   ]);

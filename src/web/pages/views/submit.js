@@ -27,22 +27,10 @@ function wordsOf(text) {
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 }
 
-/** The API takes an option and its value as one word. @param {string} text */
-function optionsOf(text) {
-  /** @type {string[]} */
-  const options = [];
-  for (const word of wordsOf(text)) {
-    const bare = !word.startsWith("-") && /^(--[^=]+|-\w)$/.exec(options.at(-1) ?? "")?.[0];
-    if (bare) options[options.length - 1] += bare.startsWith("--") ? `=${word}` : word;
-    else options.push(word);
-  }
-  return options;
-}
-
 /** @param {Values} values */
 function orderOf({ hold, exclusive, options = "", ...rest }) {
   const flags = { hold: Boolean(hold), exclusive: Boolean(exclusive) };
-  return { ...rest, ...flags, options: optionsOf(options) };
+  return { ...rest, ...flags, options: wordsOf(options) };
 }
 
 /** @param {Quote} quote */
@@ -51,7 +39,7 @@ function outlook(quote) {
   if (quote.promised) {
     return verdict("accent", `Starts by ${format.promise(quote.promised)}`,
       h("p", {}, "That is a promise.",
-        quote.expected && ` It is expected at ${format.time(quote.expected)}.`));
+        quote.expected && ` Expected: ${format.time(quote.expected)}.`));
   }
   return verdict("warn", quote.expected ? `Expected ${format.time(quote.expected)}` : "Would wait",
     h("p", {}, `No promise yet${quote.reason ? `: ${format.words(quote.reason)}` : ""}.`));
@@ -121,7 +109,7 @@ export async function show({ root, session, query, signal }) {
   if (signal.aborted) return;
   const draftKey = `draft-${session.user}`;
   const editor = h("textarea", {
-    name: "script", class: "editor", rows: 10, required: true, wrap: "off", spellcheck: "false",
+    name: "script", class: "editor", rows: 9, required: true, wrap: "off", spellcheck: "false",
     autocapitalize: "off", "aria-label": "Script", placeholder: "#!/bin/bash\nrota run ./solver" });
   const scriptErrors = h("div");
   const errors = h("div");

@@ -1,43 +1,17 @@
-// Projects' grants and use, and the cluster's utilisation over time.
+// The cluster's use over a range of time, below the projects' grants.
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { duration, number, percent, time } from "../lib/format.js";
+import { duration, hours, number, percent } from "../lib/format.js";
 import { filterBar, segments, select, valuesOf } from "../lib/forms.js";
 import { Pager } from "../lib/table.js";
 import { livePart } from "../lib/view.js";
-import { badge, card, empty, facts, figures, heading, meter } from "../lib/widgets.js";
+import { card, empty, figures, heading, meter } from "../lib/widgets.js";
 import { barChart } from "./bar_chart.js";
+import { grantsPart } from "./grants.js";
 
-/** @import { Figures, Project, Usage } from "../lib/types.js" */
+/** @import { Figures, Usage } from "../lib/types.js" */
 
-const MEMBERS_NAMED = 5;
 const REFRESH = 300_000;
-
-/** @param {number} amount */
-function hours(amount) {
-  return number(amount, amount < 100 ? 2 : 0);
-}
-
-/** @param {Project} project */
-function projectCard(project) {
-  const { used_hours: used, granted_hours: granted } = project;
-  const overdrawn = project.priority === "low";
-  const tone = project.exhausted ? "danger" : overdrawn ? "warn" : "accent";
-  const members = (project.users ?? []).toSorted((a, b) => b.used_hours - a.used_hours)
-    .slice(0, MEMBERS_NAMED).map((member) => `${member.name} ${hours(member.used_hours)}`);
-  return card(project.name, [
-    project.description && h("p", { class: "muted" }, project.description),
-    granted == null ? h("p", {}, `${hours(used)} CPU-hours, with no limit`)
-      : meter(used, granted, `${hours(used)} of ${hours(granted)} CPU-hours`, `${tone} wide`),
-    facts([
-      ["Period", project.until && `This ${project.per}, until ${time(project.until)}`],
-      ["Soft quota", project.soft_quota_hours && hours(project.soft_quota_hours)],
-      ["Hard quota", project.hard_quota_hours && hours(project.hard_quota_hours)],
-      ["Used by", members.join(", ")],
-    ]),
-  ], project.exhausted ? badge("failed", "quota spent")
-    : overdrawn && badge("warning", "overdrawn"));
-}
 
 /** Every day or month of the range, since a report has no row for an idle one.
  * @param {number} days @param {boolean} monthly */
@@ -115,9 +89,7 @@ export function show(page) {
 
   const report = livePart(page, [], load, draw, REFRESH);
   const pager = new Pager(report.redraw, 20);
-  const grants = livePart(page, [], () => get("/projects"), (/** @type {Project[]} */ projects) =>
-    projects.length > 0 && h("div", { class: "tiles" },
-      projects.filter((project) => !project.redacted).map(projectCard)), REFRESH);
-  page.root.append(heading("Usage", "A job is charged the CPUs that it held, times how long."),
-    grants.element, filters, report.element);
+  page.root.append(
+    heading("Usage", "A job is charged for the CPUs that it holds, for as long as it runs."),
+    grantsPart(page), filters, report.element);
 }
