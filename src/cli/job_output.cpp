@@ -18,6 +18,12 @@ constexpr Duration kStampLag{10};
 
 }  // namespace
 
+std::optional<Time> output_written_since(const Job& job) {
+  if (!job.start || has_ended(job.state) || job.spec->append || job.attempt != Attempt{})
+    return std::nullopt;
+  return *job.start - kStampLag;
+}
+
 Result<JobView> JobOutput::read(const JobRef& ref, JobView view, bool follow) {
   if (follow && view.job.state == JobState::Pending) {
     if (stderr_is_terminal()) remark(status_sentence(view, wall_clock()));
@@ -40,12 +46,7 @@ Result<JobView> JobOutput::read(const JobRef& ref, JobView view, bool follow) {
 
 Result<void> JobOutput::drain(const JobView& view) {
   const Job& job = view.job;
-  // Until a starting job has truncated its file, the file may hold an earlier job's output.
-  std::optional<Time> since;
-  if (job.start && !has_ended(job.state) && !job.spec->append && job.attempt == Attempt{}) {
-    since = *job.start - kStampLag;
-  }
-  Result<void> drained = tail_.drain(stream_path(view, stream_), since, sink_);
+  Result<void> drained = tail_.drain(stream_path(view, stream_), output_written_since(job), sink_);
   if (drained || drained.error().kind != ErrorKind::NotFound) return drained;
   if (!has_ended(job.state)) return {};
   return fail(ErrorKind::NotFound, "{} on this host; `rota why {}` tells how the job ended",

@@ -7,6 +7,10 @@
 
 namespace rota::cli {
 
+// Until a starting job has truncated its file, the file may hold an earlier job's output. So what
+// was last written before this time is not the job's.
+std::optional<Time> output_written_since(const Job& job);
+
 // It may serve several jobs in turn; a file that they share is then read once.
 class JobOutput {
  public:

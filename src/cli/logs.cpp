@@ -2,6 +2,7 @@
 #include "cli/job_output.h"
 #include "cli/job_text.h"
 #include "cli/json.h"
+#include "cli/log_part.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 
@@ -12,6 +13,7 @@ struct LogOptions {
   bool follow = false;
   bool errors = false;
   bool json = false;
+  std::optional<std::int64_t> offset;
 };
 
 class LogPrinter {
@@ -85,11 +87,15 @@ int logs(const std::vector<std::string>& arguments) {
                   {"follow", 'f', "", "wait for the job, and print until it has ended",
                    client::set_flag(options.follow)},
                   {"stderr", 'e', "", "print its stderr, if that has a file of its own",
-                   client::set_flag(options.errors)}}};
+                   client::set_flag(options.errors)},
+                  {"offset", 0, "BYTES", "print up to 1 MiB from there; -N is from the end",
+                   client::set_parsed(options.offset, parse_log_offset)}}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
   const Result<JobRef> ref = required_job(command, line->operands);
   if (!ref) return report(ref.error(), kBadUsage);
+  if (options.offset && options.follow)
+    return report({"use --offset or --follow, not both"}, kBadUsage);
 
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
@@ -100,6 +106,10 @@ int logs(const std::vector<std::string>& arguments) {
   if (view->job.spec->interactive) {
     return report({compose("job {} sent its output to the `rota run` that started it",
                            job_label(view->job))});
+  }
+  if (options.offset) {
+    return print_log_part(*view, options.errors ? Stream::Error : Stream::Output, *options.offset,
+                          options.json);
   }
   LogPrinter printer{*cluster, options};
   if (!view->job.array) {

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
 #include "client/job_defaults.h"
 #include "model/text.h"
+#include "os/error_report.h"
 
 namespace rota::cli {
 namespace {
@@ -27,6 +29,19 @@ tl::expected<client::Arguments, int> read_as_written(const client::Command& comm
   if (!line->help) return std::move(*line);
   print(client::help_text(command));
   return tl::unexpected{0};
+}
+
+void tell_web_server(ErrorKind kind, const std::string& message) {
+  std::array<char, 64> target{};
+  const std::string link = compose("/proc/self/fd/{}", os::kErrorReportDescriptor);
+  if (::readlink(link.c_str(), target.data(), target.size() - 1) < 0 ||
+      target.data() != compose("/memfd:{} (deleted)", os::kErrorReportName) ||
+      ::lseek(os::kErrorReportDescriptor, 0, SEEK_END) != 0) {
+    return;
+  }
+  const std::string record = compose("{}{}", static_cast<int>(kind), message);
+  [[maybe_unused]] const ssize_t written =
+      ::write(os::kErrorReportDescriptor, record.data(), record.size());
 }
 
 }  // namespace
@@ -55,10 +70,10 @@ bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 int report(const Error& error, int status) {
   // A message quotes its input, which may be megabytes; the cure is at its end.
   constexpr std::size_t kKept = 1000;
-  const std::string_view message = error.message;
-  remark(message.size() <= 2 * kKept ? compose("rota: {}", message)
-                                     : compose("rota: {} ... {}", message.substr(0, kKept),
-                                               message.substr(message.size() - kKept)));
+  std::string message = error.message;
+  if (message.size() > 2 * kKept) message.replace(kKept, message.size() - 2 * kKept, " ... ");
+  remark(compose("rota: {}", message));
+  tell_web_server(error.kind, message);
   return status;
 }
 

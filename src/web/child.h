@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -36,6 +37,7 @@ struct ChildOrder {
   // One that lasts as long as its peer likes, such as a download. These are counted apart, so that
   // they cannot keep a user from the short ones.
   bool lasting = false;
+  bool needs_home = false;  // Otherwise it starts in / if the user's folder cannot be entered.
 };
 
 struct ChildOutcome {
@@ -70,7 +72,13 @@ class Child {
   Result<ChildPiece> next(Duration patience = std::chrono::hours{24});
   // Closes its input, collects up to 64 MiB of output, and waits for its end.
   Result<ChildOutcome> finish();
-  // To its process group.
+  // Hands over the non-blocking ends of its stdin and stdout. finish() still works.
+  struct Streams {
+    os::Descriptor input;
+    os::Descriptor output;
+  };
+  Streams take_streams() { return {std::move(input_), std::move(output_)}; }
+  // To its process group. Any thread may call it.
   void signal(int number) const;
 
  private:
@@ -79,9 +87,10 @@ class Child {
   // Collects output until there is some, `until` has come, or (if `writing`) stdin has room.
   Result<void> pump(Clock::time_point until, bool writing);
   Result<int> reap();
+  Error failure(int status) const;
   Failure overdue() const;
 
-  pid_t pid_ = -1;
+  std::atomic<pid_t> pid_ = -1;  // Until it is reaped.
   os::Descriptor input_;
   os::Descriptor output_;
   os::Descriptor errors_;

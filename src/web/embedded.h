@@ -14,6 +14,8 @@ struct EmbeddedFile {
 
 std::span<const EmbeddedFile> page_files();  // src/web/pages
 std::span<const EmbeddedFile> api_files();   // openapi.json
+std::span<const EmbeddedFile>
+report_files();  // Those of the pages that a simulation's report holds.
 
 inline std::optional<std::string_view> find_embedded(std::span<const EmbeddedFile> files,
                                                      std::string_view name) {

@@ -1,4 +1,4 @@
-// A request and its answer, as values. Only http_server.cpp knows the HTTP library.
+// A request and its answer, as values. Only net/exchange.cpp knows the HTTP library.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,8 @@ using Sink = std::function<bool(std::string_view bytes)>;
 
 struct Request {
   std::string method;  // HEAD arrives as GET.
-  std::string path;    // Decoded.
+  bool head_only = false;
+  std::string path;  // Decoded.
   std::multimap<std::string, std::string> query;
   std::multimap<std::string, std::string> headers;  // By their names in lower case.
   std::string peer;                                 // Its IP address.

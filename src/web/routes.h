@@ -67,6 +67,7 @@ class Router {
     std::string method;
     std::string pattern;  // Below kApiRoot, as in openapi.json: "/jobs/{id}/hold".
     Handler handler;
+    bool open = false;
   };
   struct Match {
     const Route* route = nullptr;
@@ -75,6 +76,8 @@ class Router {
   };
 
   void add(std::string method, std::string pattern, Handler handler);
+  // A GET that needs no token. Its Call has none, and its caller is nobody.
+  void add_open(std::string pattern, Handler handler);
   Match find(std::string_view method, std::string_view path) const;
   const std::vector<Route>& routes() const { return routes_; }
 
@@ -83,8 +86,10 @@ class Router {
 };
 
 void add_session_routes(Router& router);
+void add_plan_routes(Router& router);
 void add_job_routes(Router& router);
-void add_cluster_routes(Router& router);
+void add_node_routes(Router& router);
+void add_share_routes(Router& router);
 // All of them, from api_routes.cpp.
 Router api_routes();
 

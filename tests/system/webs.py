@@ -52,7 +52,8 @@ class Web:
     For every user of a testbed, that is `bed.login.user("root")`, or the head's for admins.
     """
 
-    def __init__(self, shell, *options, listen="127.0.0.1:0"):
+    def __init__(self, shell, *options, listen="127.0.0.1:0", wrapper=()):
+        self.wrapper = wrapper
         self.shell = shell
         self.options = options
         self.host = getattr(shell, "host", None)
@@ -63,7 +64,7 @@ class Web:
         self.listen = listen or f"{self.listen.rpartition(':')[0]}:{self.port}"
         self.output = tempfile.TemporaryFile("a+")
         self.process = self.shell.start(
-            "rota", "web", "--listen", self.listen, *self.options,
+            *self.wrapper, "rota", "web", "--listen", self.listen, *self.options,
             stdin=subprocess.DEVNULL, stdout=self.output, stderr=subprocess.STDOUT,
         )
 

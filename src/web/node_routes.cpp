@@ -1,0 +1,76 @@
+// /nodes.
+#include <algorithm>
+
+#include "model/text.h"
+#include "web/form.h"
+#include "web/json.h"
+
+namespace rota::web {
+namespace {
+
+// The commands would take a host list, and act on every node in it.
+Result<std::string> named_node(const Call& call) {
+  const std::string& name = call.part("name");
+  const auto is_plain = [](char letter) {
+    return is_letter(letter) || is_digit(letter) || letter == '-' || letter == '_' || letter == '.';
+  };
+  if (std::ranges::all_of(name, is_plain)) return name;
+  return fail(ErrorKind::NotFound, "there is no node {}; name one node at a time", in_quotes(name));
+}
+
+// `command` prints an array, with an element for each node.
+Result<Response> answer_for_node(const Call& call, std::vector<std::string> command,
+                                 Duration limit = ChildOrder{}.limit) {
+  const Result<std::string> name = named_node(call);
+  if (!name) return pass_on(name);
+  command.insert(command.end(), {"--json", "--", *name});
+  const Result<std::string> output = call.run({.arguments = std::move(command), .limit = limit});
+  if (!output) return pass_on(output);
+  const Json list = Json::parse(*output, nullptr, false);
+  if (!list.is_array() || list.empty())
+    return fail(ErrorKind::NotFound, "nothing is known of {}; `rota nodes` lists the nodes", *name);
+  return json_response(json_text(list.front()) + '\n');
+}
+
+Handler on_node(const std::vector<std::string>& command) {
+  return [command](const Call& call) { return answer_for_node(call, command); };
+}
+
+Result<Response> drain_node(const Call& call) {
+  return Form::from_body(call, {{"reason", "reason"}}).and_then([&call](const Form& form) {
+    return answer_for_node(call, form.command({"node", "drain"}));
+  });
+}
+
+Result<Response> power_node(const Call& call) {
+  const Result<Form> form =
+      Form::from_body(call, {{"action", ""}, {"graceful", "graceful", FieldType::Flag}});
+  if (!form) return pass_on(form);
+  const std::vector<std::string> actions = {"on", "off", "cycle", "reset"};
+  const std::string action = form->text("action");
+  if (std::ranges::count(actions, action) == 0)
+    return fail("{} is not an action{}", in_quotes(action), suggestion(action, actions));
+  // A shutdown is waited for.
+  return answer_for_node(call, form->command({"power", action, "--yes"}), std::chrono::minutes{15});
+}
+
+Result<Response> node_devices(const Call& call) {
+  return named_node(call).and_then([&call](const std::string& name) {
+    return answer_of(call, {"device", "--json", "--nodelist=" + name});
+  });
+}
+
+}  // namespace
+
+void add_node_routes(Router& router) {
+  router.add("GET", "/nodes", listing({"nodes", "--json"}));
+  router.add("GET", "/nodes/{name}", on_node({"nodes"}));
+  router.add("POST", "/nodes/{name}/drain", drain_node);
+  router.add("POST", "/nodes/{name}/resume", on_node({"node", "resume"}));
+  router.add("GET", "/nodes/{name}/power", on_node({"power", "status"}));
+  router.add("POST", "/nodes/{name}/power", power_node);
+  router.add("GET", "/nodes/{name}/sensors", on_node({"sensors"}));
+  router.add("GET", "/nodes/{name}/devices", node_devices);
+}
+
+}  // namespace rota::web
