@@ -3,19 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
 
 #include "client/clusters.h"
 #include "client/defaults_file.h"
+#include "os/environment.h"
 
 namespace rota::client {
 namespace {
 
-bool has_value(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
+bool has_value(const char* variable) { return !os::own_variable(variable).empty(); }
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
