@@ -35,6 +35,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/web/pages
      web/pages/*.html web/pages/*.js web/pages/*.css web/pages/*.svg)
 rota_embed(rota_pages page_files ${CMAKE_CURRENT_SOURCE_DIR}/web/pages ${pages})
+list(FILTER pages INCLUDE REGEX "^(diagram/|report/|theme)")
+rota_embed(rota_report report_files ${CMAKE_CURRENT_SOURCE_DIR}/web/pages ${pages})
 rota_embed(rota_openapi api_files ${CMAKE_CURRENT_SOURCE_DIR}/web openapi.json)
 rota_folder(web rota_client rota_config nlohmann_json::nlohmann_json httplib ZLIB::ZLIB)
 rota_folder(cli rota_check rota_provision rota_client rota_launch rota_sim rota_config rota_store
@@ -66,7 +68,7 @@ endfunction()
 
 file(GLOB mains CONFIGURE_DEPENDS apps/*.cpp)
 rota_program(rota rota.cpp rota_compat rota_quick_start)
-rota_program(rota-tools rota_tools.cpp rota_cli rota_controller)
+rota_program(rota-tools rota_tools.cpp rota_cli rota_report rota_controller)
 rota_program(rota-admin rota_admin.cpp rota_cli)
 rota_program(rota-web rota_web.cpp rota_cli rota_web rota_pages rota_openapi)
 rota_program(rotad rotad.cpp rota_controller rota_node rota_client)

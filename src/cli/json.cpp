@@ -265,6 +265,9 @@ std::string node_json(const NodeView& node) {
   const bool ends = node.allocation && node.allocation->until < kNever;
   json["allocation"] = node.allocation ? Json(node.allocation->id) : Json();
   json["until"] = ends ? Json(format_rfc3339(node.allocation->until)) : Json();
+  json["load"] = node.load ? Json(node.load->load_percent / 100.0) : Json();
+  json["free_memory_mib"] = node.load ? Json(node.load->free_memory) : Json();
+  json["load_at"] = node.load ? Json(format_rfc3339(node.load->at)) : Json();
   return text_of(json);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/chart/queue_chart.h"
 #include "cli/cluster_text.h"
 #include "cli/commands.h"
 #include "cli/job_text.h"
@@ -82,6 +83,9 @@ int queue(const std::vector<std::string>& arguments) {
   JobQuery query;
   JobFilter& filter = query.filter;
   bool json = false;
+  ChartOptions chart;
+  std::vector<client::Option> options = chart.options();
+  options.push_back(json_option(json));
   const client::Command command{
       .name = "rota queue",
       .usage = "[OPTIONS] [JOB...]",
@@ -89,18 +93,23 @@ int queue(const std::vector<std::string>& arguments) {
           "Lists the jobs that wait or run, with the promised and the expected start of each.\n"
           "An array's waiting tasks share one row.",
       .options = with_filter_options(
-          client::with_cluster_options({json_option(json)}, client::ClusterUse::Each), filter)};
+          client::with_cluster_options(std::move(options), client::ClusterUse::Each), filter)};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
   Result<std::vector<JobRef>> refs = parse_job_refs(line->operands);
   if (!refs) return report(refs.error(), kBadUsage);
   filter.refs = std::move(*refs);
   query.ended = std::any_of(filter.states.begin(), filter.states.end(), has_ended);
+  if (chart.needs_chart() && !chart.chart)
+    return report({"--from, --until and --anonymous are for the chart; add --chart"}, kBadUsage);
 
   Result<std::vector<client::KnownCluster>> chosen = client::chosen_clusters();
   if (!chosen) return report(chosen.error());
+  if (chosen->size() > 1 && chart.chart)
+    return report({"a chart shows one cluster; name it with --cluster"}, kBadUsage);
   if (chosen->size() > 1) return list_queues(std::move(*chosen), query, json);
   client::settle_on(chosen->front());
+  if (chart.chart) return print_queue_chart(chart, filter, json);
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
   JsonList objects;

@@ -10,24 +10,20 @@
 #include "client/option_values.h"
 #include "model/codec.h"
 #include "model/host_list.h"
+#include "model/plan_facts.h"
 #include "model/text.h"
 
 namespace rota::cli {
 namespace {
 
-std::string_view kind_of(const Reservation& reservation) {
-  if (reservation.maintenance) return "maintenance";
-  return reservation.hours.empty() ? "booking" : "standing";
-}
-
-std::string reservation_json(const ReservationView& view, const std::vector<std::string>* remarks) {
+Json reservation_json(const ReservationView& view, const std::vector<std::string>* remarks) {
   const Reservation& reservation = view.reservation;
   const auto bounded = [](Time time) {
     return time_or_null(time < kNever ? std::optional{time} : std::nullopt);
   };
   Json json;
   json["name"] = reservation.name;
-  json["kind"] = kind_of(reservation);
+  json["kind"] = kind_of_reservation(reservation);
   json["owner"] = reservation.owner.name;
   json["users"] = reservation.users;
   json["usable"] = view.usable;
@@ -39,7 +35,7 @@ std::string reservation_json(const ReservationView& view, const std::vector<std:
   json["next_end"] = bounded(view.next.end);
   json["reason"] = text_or_null(reservation.reason);
   if (remarks != nullptr) json["remarks"] = *remarks;
-  return text_of(json);
+  return json;
 }
 
 int list_reservations(const std::vector<ReservationView>& views, bool json) {
@@ -48,9 +44,9 @@ int list_reservations(const std::vector<ReservationView>& views, bool json) {
   const auto stamp = [](Time time) { return time < kNever ? local_timestamp(time, ' ') : "-"; };
   for (const ReservationView& view : views) {
     const Reservation& reservation = view.reservation;
-    objects.push_back(reservation_json(view, nullptr));
+    objects.push_back(text_of(reservation_json(view, nullptr)));
     table.add_row(
-        {reservation.name, kind_of(reservation),
+        {reservation.name, kind_of_reservation(reservation),
          reservation.users.empty() ? reservation.owner.name : join(reservation.users, ","),
          format_host_list(view.node_names), stamp(view.next.begin), stamp(view.next.end),
          reservation.hours.empty() ? "" : format_week_hours(reservation.hours),
@@ -66,7 +62,8 @@ int list_reservations(const std::vector<ReservationView>& views, bool json) {
   return 0;
 }
 
-std::string reserved_sentence(const ReservationView& view) {
+// "n[1-2] from 14:00 today until 15:00 today".
+std::string nodes_and_times(const ReservationView& view) {
   const Reservation& reservation = view.reservation;
   const Time now = wall_clock();
   const auto said = [now](Time time) {
@@ -79,8 +76,38 @@ std::string reserved_sentence(const ReservationView& view) {
       reservation.hours.empty()
           ? window
           : compose("every {}, next {}", format_week_hours(reservation.hours), window);
-  return compose("Reserved {} {}. Jobs use them with --reservation {}.",
-                 format_host_list(view.node_names), when, reservation.name);
+  return compose("{} {}", format_host_list(view.node_names), when);
+}
+
+std::string reserved_sentence(const ReservationView& view) {
+  if (view.reservation.maintenance) {
+    return compose(
+        "Reserved {} for maintenance. Only admins' jobs with --reservation {} run there.",
+        nodes_and_times(view), view.reservation.name);
+  }
+  return compose("Reserved {}. Jobs use them with --reservation {}.", nodes_and_times(view),
+                 view.reservation.name);
+}
+
+// With --json a refusal is an answer like any other.
+int test_reservation(client::Connection& cluster, ReservationOrder order, bool json) {
+  const auto quote = cluster.call<ReservationQuote>(ReservationTrial{std::move(order)});
+  if (!quote) return report(quote.error());
+  const std::optional<ReservationView>& granted = quote->granted;
+  if (json) {
+    Json answer;
+    answer["granted"] = granted.has_value();
+    answer["reservation"] = granted ? reservation_json(*granted, nullptr) : Json();
+    answer["reason"] = text_or_null(quote->refusal);
+    answer["earliest"] = time_or_null(granted ? granted->next.begin : quote->nearest);
+    answer["remarks"] = quote->remarks;
+    print_line(text_of(answer));
+    return 0;
+  }
+  if (!granted) return report({quote->refusal, ErrorKind::WrongState});
+  report_notes({}, quote->remarks);
+  print_line(printable(compose("It would reserve {}.", nodes_and_times(*granted))));
+  return 0;
 }
 
 int make_reservation(client::Connection& cluster, ReservationOrder order, bool json) {
@@ -89,7 +116,8 @@ int make_reservation(client::Connection& cluster, ReservationOrder order, bool j
   if (!made) return report(made.error());
   report_notes({}, made->remarks);
   for (const ReservationView& view : made->reservations) {
-    print_line(json ? reservation_json(view, &made->remarks) : printable(reserved_sentence(view)));
+    print_line(json ? text_of(reservation_json(view, &made->remarks))
+                    : printable(reserved_sentence(view)));
   }
   return 0;
 }
@@ -137,6 +165,7 @@ int reserve(const std::vector<std::string>& arguments) {
   ReservationOrder order;
   std::optional<std::string> until;
   std::vector<std::string> cancelled;
+  bool test = false;
   bool json = false;
   client::Command command{.name = "rota reserve",
                           .usage = "[OPTIONS]",
@@ -148,6 +177,7 @@ int reserve(const std::vector<std::string>& arguments) {
   command.options.insert(
       command.options.end(),
       {{"until", 0, "WHEN", "its end, in place of -t", client::set_text(until)},
+       {"test", 0, "", "only say whether it would be granted", client::set_flag(test)},
        {"cancel", 0, "NAME", "give a reservation up", client::add_words(cancelled)},
        {"list", 0, "", "", client::no_effect()},
        json_option(json)});
@@ -164,9 +194,12 @@ int reserve(const std::vector<std::string>& arguments) {
   const bool orders = codec::encode(order) != codec::encode(ReservationOrder{});
   if (orders && !cancelled.empty())
     return report({"--cancel takes only names; cancel first, and then reserve"}, kBadUsage);
+  if (test && !orders)
+    return report({"--test needs a reservation to try, such as -N 2 -b 14:00 -t 1h"}, kBadUsage);
 
   Result<client::Connection> cluster = client::Connection::open();
   if (!cluster) return report(cluster.error());
+  if (test) return test_reservation(*cluster, std::move(order), json);
   if (orders) return make_reservation(*cluster, std::move(order), json);
   if (!cancelled.empty()) return cancel_reservations(*cluster, cancelled, json);
   const auto list = cluster->call<wire::ReservationList>(wire::ReservationsRequest{});

@@ -27,6 +27,8 @@ class AccountCalls {
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
     reads_.on_hangup(session, call);
   }
+  // For other calls that read the ledger.
+  SlowReads& reads() { return reads_; }
 
  private:
   class Needs;  // In archive_calls.cpp, with the next three.

@@ -27,6 +27,14 @@ bool is_plausible(const NodeFindings& findings) {
          std::ranges::all_of(findings.networks, is_short);
 }
 
+void take_load(core::NodeStatus& node, std::optional<NodeLoad> load) {
+  if (load) {
+    load->free_memory = std::clamp<Mebibytes>(load->free_memory, 0, kMaxMemoryMib);
+    load->at = wall_clock();
+  }
+  node.load = load;
+}
+
 // For messages that tell of no change, and so need not wait for the store.
 void send_now(const Session& session, const wire::ToAgent& message) {
   session.channel->send(wire::encode(message));
@@ -108,7 +116,10 @@ void Agents::on_message(const SessionPtr& session, wire::FromAgent message) {
       [&](NodeFindings& findings) { on_findings(session, std::move(findings)); },
       [&](wire::OperationDone& done) { operations_.on_done(*session, std::move(done)); },
       [&](wire::CommandNews& news) { fleet_.on_news(*session, std::move(news)); },
-      [&](const wire::ClockQuery&) { send_now(*session, wire::ClockReading{wall_clock()}); },
+      [&](const wire::ClockQuery& query) {
+        send_now(*session, wire::ClockReading{wall_clock()});
+        if (session->node) take_load(state_.cluster.node(*session->node), query.load);
+      },
       [&](const wire::RenewalRequest& request) { on_renewal(*session, request); }};
   std::visit(handle, message);
   dispatch_effects(state_);

@@ -60,8 +60,10 @@ void Calls::on_call(const std::shared_ptr<Session>& session, const wire::Call& c
   }
   // An order for devices is checked by itself, since a host speaks for its own.
   const auto* operation = std::get_if<wire::OperationRequest>(&*request);
-  const bool only_looks = (operation != nullptr && operation->devices) ||
-                          is_one_of<wire::ListRequest, wire::NodesRequest>(*request);
+  const bool only_looks =
+      (operation != nullptr && operation->devices) ||
+      is_one_of<wire::ListRequest, wire::NodesRequest, wire::PlanRequest, wire::NewsRequest>(
+          *request);
   Result<policy::Caller> caller = identify(state_, *session, call, only_looks);
   if (!caller) return reply_now(address, caller.error());
 

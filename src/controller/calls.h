@@ -15,6 +15,7 @@
 #include "controller/recall.h"
 #include "controller/rule_calls.h"
 #include "controller/state.h"
+#include "controller/watch_calls.h"
 #include "wire/node_messages.h"
 #include "wire/requests.h"
 
@@ -60,6 +61,9 @@ class Calls {
   Answer handle(const Origin& origin, wire::OperationRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::FleetHostsRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::FleetTurn& request, Recall& recall);
+  Answer handle(const Origin& origin, wire::PlanRequest& request, Recall& /*recall*/) {
+    return answer_plan(state_, accounts_.reads(), origin, request);
+  }
   template <AccountRequest Request>
   Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
     return accounts_.handle(origin, request);

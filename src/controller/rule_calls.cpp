@@ -30,6 +30,12 @@ Answer handle_call(State& state, const Origin& origin, const ReservationOrder& r
       });
 }
 
+Answer handle_call(State& state, const Origin& origin, const ReservationTrial& request) {
+  return check_recovered(state).and_then([&] {
+    return core::on_reservation_trial(state.cluster, origin.caller, request.order, state.now());
+  });
+}
+
 Answer handle_call(State& state, const Origin& origin, const wire::ReservationsRequest& request) {
   core::Cluster& cluster = state.cluster;
   cluster.advance(state.now());

@@ -6,6 +6,7 @@
 namespace rota::controller {
 
 Answer handle_call(State& state, const Origin& origin, const ReservationOrder& request);
+Answer handle_call(State& state, const Origin& origin, const ReservationTrial& request);
 Answer handle_call(State& state, const Origin& origin, const wire::ReservationsRequest& request);
 Answer handle_call(State& state, const Origin& origin, const wire::RightsRequest& request);
 Answer handle_call(State& state, const Origin& origin, const wire::ClusterRequest& request);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/activity.h"
 #include "core/dependencies.h"
 #include "core/lifecycle.h"
 #include "core/runs.h"
@@ -121,6 +122,7 @@ std::uint64_t drop_tasks(Cluster& cluster, Job& array, IndexSet indices, const s
   indices = array.array->unborn.extract(indices);
   if (indices.empty()) return 0;
   array.array->dropped.merge(indices);
+  count_ended(cluster, JobState::Cancelled, indices.size());
   spoil(array, JobState::Cancelled);
   cluster.jobs.mark_unsaved(array);
   wake_dependents(cluster, array);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/absences.h"
+#include "core/activity.h"
 #include "core/arrays.h"
 #include "core/books.h"
 #include "core/dependencies.h"
@@ -60,12 +61,14 @@ void restore_running(Cluster& cluster, Job& job, std::optional<Booking> booking)
 Cluster::Cluster(Settings configuration)
     : planner(configuration.planner),
       books(std::make_shared<Books>()),
-      absences(std::make_shared<Absences>()) {
+      absences(std::make_shared<Absences>()),
+      activity(std::make_shared<Activity>()) {
   take_settings(std::move(configuration));
 }
 
 void Cluster::take_settings(Settings configuration) {
   settings = std::move(configuration);
+  ++activity->revision;
   for (NodeSettings& entry : settings.nodes) std::ranges::sort(entry.names);
   for (QueueSettings& queue : settings.queues) std::ranges::sort(queue.nodes);
 }
@@ -81,11 +84,13 @@ Records Cluster::take_changes() {
   for (const JobId id : jobs.take_unsaved()) changes.jobs.push_back(jobs.at(id));
   for (const NodeId id : std::exchange(unsaved_nodes, {})) changes.nodes.push_back(node(id).record);
   jobs.pack();
+  note_changes(*this, changes);
   return changes;
 }
 
 void recover(Cluster& cluster, Records stored, Time now) {
   cluster.advance(now);
+  cluster.activity->counters.since = now;
   cluster.jobs.reserve_ids_through(stored.last_job);
   // The clock may have been set back, and a running job cannot lie in the future.
   for (const Job& job : stored.jobs) cluster.advance(job.start.value_or(now));

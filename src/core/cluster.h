@@ -34,6 +34,7 @@ struct NodeStatus {
   std::set<RunKey> strays;    // Runs that were given up for dead but live. It takes no work.
   std::set<JobId> stuck;      // Jobs that have outlived their cleanup here. Likewise.
   Time idle_since{};          // If it has no jobs.
+  std::optional<NodeLoad> load;
 };
 
 // When a run must be over. These are not stored: they count on the controller's clock having run
@@ -44,6 +45,7 @@ struct RunClock {
 };
 
 struct Absences;   // In core/absences.h.
+struct Activity;   // In core/activity.h.
 struct Borrowing;  // In core/allocations.h.
 struct Books;      // In core/books.h.
 
@@ -97,6 +99,7 @@ struct Cluster {
   Register<Message> messages;
   std::shared_ptr<Books> books;        // Never null.
   std::shared_ptr<Absences> absences;  // Likewise.
+  std::shared_ptr<Activity> activity;  // Likewise.
 
   std::shared_ptr<Borrowing> borrowing;  // Null unless the nodes come from allocations.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/activity.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
 #include "core/limits.h"
@@ -153,6 +154,7 @@ void set_state(Cluster& cluster, Job& job, JobState state, Time at, std::string 
   if (job.task) count_task(cluster, job, 1);
   append_bounded(job.changes, StateChange{at, state, std::move(note)});
   cluster.jobs.mark_unsaved(job);
+  note_state(cluster, job);
   wake_dependents(cluster, job);
   tell_of_state(cluster, job);
 }
@@ -181,6 +183,7 @@ void withdraw_promise(Cluster& cluster, Job& job, PromiseCause cause) {
   const std::optional<Time> promise = std::exchange(job.promised, std::nullopt);
   if (!promise) return;
   job.promised_at.reset();
+  if (!job.array) ++cluster.activity->counters.promises_withdrawn;
   append_bounded(job.withdrawn_promises, WithdrawnPromise{cluster.now, *promise, cause});
   cluster.jobs.mark_unsaved(job);
   if (!job.task) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/absences.h"
+#include "core/activity.h"
 #include "core/allocations.h"
 #include "core/devices.h"
 #include "core/lifecycle.h"
@@ -112,7 +113,7 @@ Time give_up_time(const Cluster& cluster, const Job& job) {
 
 void mark_down(Cluster& cluster, NodeStatus& node, PromiseCause cause, const std::string& reason) {
   const NodeId id = node.record.id;
-  node.record.down = true;
+  if (!std::exchange(node.record.down, true)) cluster.activity->went_down[id] = cluster.now;
   mark_absent(cluster, node);
   cluster.unsaved_nodes.insert(id);
   tell_planner(cluster, node, cause);

@@ -38,15 +38,35 @@ class Reserving {
       : cluster_(cluster), caller_(caller), order_(order) {}
 
   Result<Reserved> run() {
-    const bool yields = order_.hours.empty() && !order_.maintenance && !order_.force;
-    return check_order()
-        .and_then([&] { return settle_name(); })
-        .and_then([&] { return settle_span(); })
-        .and_then([&] { return yields ? book_free_nodes() : take_nodes(); })
-        .map([&] { return record(); });
+    return draft().and_then([&] { return find_nodes(); }).map([&] { return record(); });
+  }
+
+  // It fails only for an order that no state of the plan would allow.
+  Result<ReservationQuote> quote() {
+    trial_ = true;
+    if (const Result<void> drafted = draft(); !drafted) return pass_on(drafted);
+    if (const Result<void> found = find_nodes(); !found)
+      return ReservationQuote{.refusal = found.error().message, .nearest = nearest_};
+    draft_.nodes = verdict_.nodes;
+    draft_.key.clear();
+    return ReservationQuote{
+        .granted = ReservationView{draft_, names_of(cluster_, draft_.nodes),
+                                   closure().times->window_after(cluster_.now), true},
+        .remarks = std::move(remarks_)};
   }
 
  private:
+  Result<void> draft() {
+    return check_order().and_then([&] { return settle_name(); }).and_then([&] {
+      return settle_span();
+    });
+  }
+
+  Result<void> find_nodes() {
+    const bool yields = order_.hours.empty() && !order_.maintenance && !order_.force;
+    return yields ? book_free_nodes() : take_nodes();
+  }
+
   Shape shape() const {
     const std::uint32_t nodes =
         std::max({1U, order_.node_count, static_cast<std::uint32_t>(order_.named_nodes.size())});
@@ -170,13 +190,12 @@ class Reserving {
       problem = compose("your rights{} do not allow {} for {} from {}, but only on {}", citation,
                         nodes, format_duration(length()), begin, format_week_hours(hours));
     }
-    const std::optional<Time> nearest = nearest_free(demand);
-    if (!nearest)
+    if (!nearest_)
       return fail(ErrorKind::WrongState,
                   "{}, and the nodes that are up never will; ask for fewer or for less time",
                   problem);
     return fail(ErrorKind::WrongState, "{}; the nearest free time is --begin {}", problem,
-                cluster_time(cluster_, *nearest));
+                cluster_time(cluster_, *nearest_));
   }
 
   Result<void> book_free_nodes() {
@@ -190,9 +209,16 @@ class Reserving {
           cluster_.planner.nearest_start(demand, cluster_.now, cluster_.now).value_or(cluster_.now);
       draft_.span = {begin, begin + demand.length};
     }
-    verdict_ = cluster_.planner.reserve(closure(), demand, draft_.span.begin, cluster_.now);
-    if (!verdict_.done) return refuse_clash(demand, *hours);
-    return {};
+    plan::Planner& planner = cluster_.planner;
+    if (trial_) {
+      verdict_.nodes = planner.reservable(closure(), demand, draft_.span.begin, cluster_.now);
+      verdict_.done = !verdict_.nodes.empty();
+    } else {
+      verdict_ = planner.reserve(closure(), demand, draft_.span.begin, cluster_.now);
+    }
+    if (verdict_.done) return {};
+    nearest_ = nearest_free(demand);
+    return refuse_clash(demand, *hours);
   }
 
   // The reservations that have some of the same time, by node.
@@ -286,12 +312,13 @@ class Reserving {
                   taken.at(*rival), cluster_.node(*rival).record.name);
     }
     remarks_ = collisions(nodes, taken);
-    const auto consent = remarks_.empty() ? plan::Consent::IfHarmless : plan::Consent::Never;
-    verdict_ = cluster_.planner.reserve(
-        closure(), nodes, order_.force ? plan::Consent::Always : consent, cluster_.now);
+    auto consent = remarks_.empty() ? plan::Consent::IfHarmless : plan::Consent::Never;
+    if (order_.force) consent = plan::Consent::Always;
+    verdict_ = cluster_.planner.reserve(closure(), nodes, trial_ ? plan::Consent::Never : consent,
+                                        cluster_.now);
     for (std::string& line : describe_breaches(cluster_, verdict_.breaches))
       remarks_.push_back(std::move(line));
-    if (verdict_.done) return {};
+    if (trial_ ? order_.force || remarks_.empty() : verdict_.done) return {};
     const std::string what = order_.maintenance ? "the maintenance" : "the reservation";
     const std::string harm =
         verdict_.breaches.empty()
@@ -333,7 +360,9 @@ class Reserving {
   const ReservationOrder& order_;
   std::int64_t id_ = cluster_.reservations.next_id();
   Reservation draft_;
+  bool trial_ = false;  // Nothing is to change.
   plan::Verdict verdict_;
+  std::optional<Time> nearest_;  // After a clash.
   std::vector<std::string> remarks_;
 };
 
@@ -350,6 +379,14 @@ Result<Reserved> on_reserve(Cluster& cluster, const policy::Caller& caller,
   Result<Reserved> reserved = Reserving{cluster, caller, order}.run();
   settle(cluster);
   return reserved;
+}
+
+Result<ReservationQuote> on_reservation_trial(Cluster& cluster, const policy::Caller& caller,
+                                              const ReservationOrder& order, Time now) {
+  cluster.advance(now);
+  Result<ReservationQuote> quote = Reserving{cluster, caller, order}.quote();
+  settle(cluster);
+  return quote;
 }
 
 }  // namespace rota::core

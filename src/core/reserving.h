@@ -21,5 +21,8 @@ struct Reserved {
 // Event.
 Result<Reserved> on_reserve(Cluster& cluster, const policy::Caller& caller,
                             const ReservationOrder& order, Time now);
+// Event: what that would answer. Nothing is reserved.
+Result<ReservationQuote> on_reservation_trial(Cluster& cluster, const policy::Caller& caller,
+                                              const ReservationOrder& order, Time now);
 
 }  // namespace rota::core

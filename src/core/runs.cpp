@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/activity.h"
 #include "core/allocations.h"
 #include "core/arrays.h"
 #include "core/books.h"
@@ -153,8 +154,9 @@ void begin_run(Cluster& cluster, Job& job, std::vector<NodeShare> shares) {
 void on_launch_sent(Cluster& cluster, RunKey run, Time now) {
   cluster.advance(now);
   Job* job = cluster.jobs.find(run.job);
-  if (job == nullptr || job->run() != run || !job->promised || now <= *job->promised) return;
-  withdraw_promise(cluster, *job, PromiseCause::ControllerOutage);
+  if (job == nullptr || job->run() != run || !job->promised) return;
+  if (now > *job->promised) return withdraw_promise(cluster, *job, PromiseCause::ControllerOutage);
+  ++cluster.activity->counters.promises_kept;
 }
 
 void relaunch(Cluster& cluster, Job& job, NodeId node) {

@@ -1,6 +1,7 @@
 #include "core/submit.h"
 
 #include "core/acceptance.h"
+#include "core/activity.h"
 #include "core/advice.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
@@ -103,6 +104,7 @@ Result<Receipt> on_submit(Cluster& cluster, Submission submission, Time now) {
   const Job& job = cluster.jobs.insert(std::move(draft->job));
   cluster.jobs.mark_unsaved(job);
   track(cluster, job);
+  note_submission(cluster, job);
   watch_dependency(cluster, job);
   cluster.to_review.push_back(job.id);
   settle(cluster);

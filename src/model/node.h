@@ -45,6 +45,14 @@ struct NodeFindings {
   ROTA_FIELDS(detected, networks, failures, devices)
 };
 
+// How busy a node really is, whatever its jobs were given. It is never stored.
+struct NodeLoad {
+  std::uint32_t load_percent = 0;  // The load average of one minute, times 100.
+  Mebibytes free_memory = 0;       // What could be had without swapping.
+  Time at{};                       // By the controller's clock.
+  ROTA_FIELDS(load_percent, free_memory, at)
+};
+
 struct Node {
   NodeId id{};
   std::string name;

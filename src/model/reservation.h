@@ -51,4 +51,21 @@ struct ReservationView {
   ROTA_FIELDS(reservation, node_names, next, usable)
 };
 
+// Asks what would come of an order. It is a request of its own, because an older controller would
+// pass over a flag and book. Answered by a ReservationQuote.
+struct ReservationTrial {
+  ReservationOrder order;
+
+  ROTA_FIELDS(order)
+};
+
+struct ReservationQuote {
+  std::optional<ReservationView> granted;
+  std::string refusal;          // Otherwise, why not.
+  std::optional<Time> nearest;  // And the nearest beginning that is free, if that is the trouble.
+  std::vector<std::string> remarks;
+
+  ROTA_FIELDS(granted, refusal, nearest, remarks)
+};
+
 }  // namespace rota

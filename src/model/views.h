@@ -146,8 +146,9 @@ struct NodeView {
   std::vector<std::string> reservations;  // Those that hold it now.
   std::string address;                    // HOST:PORT, where other agents reach it.
   std::uint32_t threads_per_core = 1;
+  std::optional<NodeLoad> load;  // Empty while its agent is away, or if that is too old to tell.
   ROTA_FIELDS(name, state, reason, total, used, share, features, jobs, drain, fault, illness,
-              networks, allocation, reservations, address, threads_per_core)
+              networks, allocation, reservations, address, threads_per_core, load)
 };
 
 }  // namespace rota

@@ -136,6 +136,9 @@ class Planner {
 
   // Closes nodes for `demand` from `begin` on, if the plan leaves them free.
   Verdict reserve(const Closure& closure, const Demand& demand, Time begin, Time now);
+  // The nodes that this would close; none if there is no room.
+  std::vector<NodeId> reservable(const Closure& closure, const Demand& demand, Time begin,
+                                 Time now);
   // Closes these nodes, which are sorted. Running jobs go on.
   Verdict reserve(const Closure& closure, std::vector<NodeId> nodes, Consent consent, Time now);
   // No waiting job may still be in it.
@@ -178,6 +181,10 @@ class Planner {
   std::int64_t idle_cpus() const { return pool_.idle_cpus(); }
   bool has_waiting_jobs() const { return entries_.size() > running_.size(); }
   std::size_t job_count() const { return entries_.size(); }
+  // For drawing the plan. Until the next replan(), a booking may name a class that is gone.
+  const Schedule& planned() const { return planned_; }
+  const Schedule& running() const { return running_; }
+  const Calendar& calendar() const { return calendar_; }
 
   Notices take_notices() { return std::exchange(notices_, {}); }
   // The bookings that changed since the last call.

@@ -71,6 +71,14 @@ Verdict Planner::reserve(const Closure& closure, const Demand& demand, Time begi
                Consent::IfHarmless, now);
 }
 
+std::vector<NodeId> Planner::reservable(const Closure& closure, const Demand& demand, Time begin,
+                                        Time now) {
+  set_apart(demand, now);
+  const std::optional<Booking> place = place_at(calendar_, calendar_.claim(demand), begin);
+  if (!place) return {};
+  return cast_for_place({calendar_, running_, planned_, closure, now}, *place).nodes;
+}
+
 Verdict Planner::reserve(const Closure& closure, std::vector<NodeId> nodes, Consent consent,
                          Time now) {
   catch_up(now);

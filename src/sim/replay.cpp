@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/books.h"
 #include "core/nodes.h"
 #include "core/runs.h"
 #include "core/submit.h"
@@ -23,8 +24,8 @@ std::string if_known(const std::string& name, const std::vector<Known>& known) {
 
 class Replay {
  public:
-  Replay(const Trace& trace, const Scenario& scenario)
-      : trace_(trace), scenario_(scenario), cluster_(scenario.settings) {
+  Replay(const Trace& trace, const Scenario& scenario, const StartWatcher& on_start)
+      : trace_(trace), scenario_(scenario), on_start_(on_start), cluster_(scenario.settings) {
     result_.jobs.resize(trace.jobs.size());
     const Time first = last_event_ = submit_time(0);
     core::recover(cluster_, {}, first);
@@ -131,6 +132,9 @@ class Replay {
                                   on_traces_clock(job.promised_at)};
     ends_.emplace(end_of(place_of(id)), id);
     ++started_;
+    if (on_start_)
+      on_start_(place_of(id), cluster_.now - scenario_.origin,
+                core::run_so_far(cluster_, job).nodes);
   }
 
   void cut(JobId id, Time at) {
@@ -154,6 +158,7 @@ class Replay {
 
   const Trace& trace_;
   const Scenario& scenario_;
+  const StartWatcher& on_start_;
   Replayed result_;
   core::Cluster cluster_;
   std::vector<std::uint32_t> places_;  // In the trace, of the accepted jobs by their ids.
@@ -166,8 +171,8 @@ class Replay {
 }  // namespace
 
 Replayed replay(const Trace& trace, const Scenario& scenario,
-                const std::function<void(std::size_t)>& on_progress) {
-  return Replay{trace, scenario}.run(on_progress);
+                const std::function<void(std::size_t)>& on_progress, const StartWatcher& on_start) {
+  return Replay{trace, scenario, on_start}.run(on_progress);
 }
 
 }  // namespace rota::sim

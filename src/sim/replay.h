@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/accounts.h"
 #include "sim/scenario.h"
 
 namespace rota::sim {
@@ -26,8 +27,12 @@ struct Replayed {
   std::map<std::size_t, std::string> refusals;  // Why, for each place of a job that did not run.
 };
 
+// Gets a job's place in the trace, its start on the trace's clock, and what it has of which nodes.
+using StartWatcher = std::function<void(std::size_t, Time, const std::vector<NodeCharge>&)>;
+
 // `on_progress` is told now and then how many jobs have started.
 Replayed replay(const Trace& trace, const Scenario& scenario,
-                const std::function<void(std::size_t)>& on_progress);
+                const std::function<void(std::size_t)>& on_progress,
+                const StartWatcher& on_start = {});
 
 }  // namespace rota::sim

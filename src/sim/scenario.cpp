@@ -13,8 +13,6 @@ using namespace std::chrono_literals;
 
 // It begins a week, a month and a year.
 constexpr std::chrono::sys_days kFirstMonday{2024y / std::chrono::January / 1};
-// Submit times beyond this are seconds since 1970: no trace spans so long.
-constexpr Time kEarliestDate{std::chrono::years{20}};
 
 // A replay has no delays, and a trace tells nothing of memory or of what runs on the nodes.
 void keep_what_is_replayed(Settings& settings, const Overrides& overrides) {

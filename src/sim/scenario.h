@@ -9,6 +9,9 @@
 
 namespace rota::sim {
 
+// Submit times beyond this are seconds since 1970: no trace spans so long.
+inline constexpr Time kEarliestDate{std::chrono::years{20}};
+
 struct ScenarioNode {
   std::string name;
   std::int32_t cpus = 1;

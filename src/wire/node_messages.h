@@ -58,9 +58,11 @@ struct OperationDone {
   ROTA_FIELDS(key, result)
 };
 
-// Answered at once by a ClockReading.
+// Answered at once by a ClockReading. Each round of health checks sends one, so the load rides on
+// it.
 struct ClockQuery {
-  ROTA_FIELDS()
+  std::optional<NodeLoad> load;
+  ROTA_FIELDS(load)
 };
 
 // Answered by a Renewal.

@@ -14,6 +14,7 @@
 #include "wire/machine_requests.h"
 #include "wire/message_requests.h"
 #include "wire/rule_requests.h"
+#include "wire/watch_requests.h"
 
 namespace rota::wire {
 
@@ -111,12 +112,13 @@ using Request =
                  ReservationsRequest, RightsRequest, ProjectsRequest, ReportRequest, RunsRequest,
                  ArchiveRequest, MessageRequest, ClusterRequest, MachinesRequest, EditMachines,
                  BootEvent, FleetHostsRequest, FleetTurn, ReimageOrder, RolloutRequest,
-                 ErrandsRequest>;
-using Response = std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done,
-                              NodeList, NodeReport, AuditList, OperationReport, OperationList,
-                              FailoverStatus, AllocationNeeds, ReservationList, RightsView,
-                              ProjectList, Report, RunPage, ArchiveReport, MessageList, ClusterView,
-                              MachineList, FleetHostList, FleetReport, RolloutView, ErrandList>;
+                 ErrandsRequest, PlanRequest, NewsRequest, ReservationTrial>;
+using Response =
+    std::variant<Error, Accepted, Quote, JobPage, JobView, ControlReport, Done, NodeList,
+                 NodeReport, AuditList, OperationReport, OperationList, FailoverStatus,
+                 AllocationNeeds, ReservationList, RightsView, ProjectList, Report, RunPage,
+                 ArchiveReport, MessageList, ClusterView, MachineList, FleetHostList, FleetReport,
+                 RolloutView, ErrandList, PlanPart, ClusterNews, ReservationQuote>;
 
 std::string encode(const Request& request);
 std::string encode(const Response& response);

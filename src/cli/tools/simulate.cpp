@@ -1,14 +1,20 @@
 #include "cli/tools/simulate.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <ctime>
 
 #include "cli/output.h"
 #include "cli/tools/progress_bar.h"
+#include "cli/tools/simulate_page.h"
 #include "cli/tools/simulate_report.h"
 #include "config/config.h"
 #include "config/findings.h"
 #include "model/text.h"
+#include "model/time_text.h"
+#include "os/files.h"
 #include "sim/cell_values.h"
 
 namespace rota::cli {
@@ -23,6 +29,8 @@ struct Request {
   std::optional<double> slack;
   std::optional<std::string> config;
   bool json = false;
+  std::optional<std::string> html;
+  std::optional<Duration> skip;
 };
 
 Result<std::uint32_t> parse_simulated_nodes(std::string_view text) {
@@ -41,6 +49,9 @@ Result<double> parse_slack(std::string_view text) {
 client::Command command_for(Request& request) {
   using client::set_parsed;
   const auto parse_share = [](std::string_view text) { return client::parse_count(text); };
+  const auto parse_skip = [](std::string_view text) {
+    return parse_duration(text, BareNumber::Refused);
+  };
   return {
       .name = "rota simulate",
       .usage = "[OPTIONS] FILE",
@@ -60,6 +71,10 @@ client::Command command_for(Request& request) {
            client::set_text(request.config)},
           {"json", 0, "", "print one policy's summary and every job (default policy: promise)",
            client::set_flag(request.json)},
+          {"html", 0, "PAGE", "also write a report with the diagram, as one file",
+           client::set_text(request.html)},
+          {"skip", 0, "TIME", "begin that diagram so long after the first submission: 90d",
+           set_parsed(request.skip, parse_skip)},
       }};
 }
 
@@ -68,12 +83,49 @@ sim::Overrides overrides_of(const Request& request) {
           request.slack};
 }
 
-Trial try_out(const sim::Trace& trace, const sim::Scenario& scenario, std::string_view title) {
+using OptionalSketch = std::optional<sim::Sketch>;
+
+OptionalSketch sketch_for(const Request& request, const sim::Trace& trace,
+                          const sim::Scenario& scenario) {
+  if (!request.html) return std::nullopt;
+  return sim::Sketch{trace, scenario, request.skip.value_or(Duration{})};
+}
+
+Trial try_out(const sim::Trace& trace, const sim::Scenario& scenario, std::string_view title,
+              sim::Sketch* sketch = nullptr) {
   ProgressBar bar{title, trace.jobs.size()};
+  sim::StartWatcher on_start;
+  if (sketch != nullptr) on_start = std::bind_front(&sim::Sketch::on_start, sketch);
   Trial trial{std::string{title}, scenario.settings.planner.policy, scenario.nodes.size(),
-              sim::replay(trace, scenario, [&bar](std::size_t done) { bar.show(done); })};
+              sim::replay(
+                  trace, scenario, [&bar](std::size_t done) { bar.show(done); }, on_start)};
   trial.metrics = sim::measure(trace.jobs, trial.replayed.jobs, scenario.capacity());
   return trial;
+}
+
+// Before the replay, which may take minutes.
+Result<void> check_page_path(const Request& request, const std::string& trace_path) {
+  if (!request.html) return {};
+  const std::string& page = *request.html;
+  if (page.empty() || page == "-") return fail("--html needs a file to write, such as report.html");
+  struct stat target {};
+  const bool exists = ::stat(page.c_str(), &target) == 0;
+  for (const std::string& input : {trace_path, request.config.value_or("")}) {
+    struct stat source {};
+    if (exists && ::stat(input.c_str(), &source) == 0 && source.st_dev == target.st_dev &&
+        source.st_ino == target.st_ino)
+      return fail("--html would overwrite the input {}; name another file", in_quotes(input));
+  }
+  if (exists && S_ISDIR(target.st_mode))
+    return fail("--html {} is a folder; name a file in it", in_quotes(page));
+  if (::access((exists ? page : os::parent_path(page)).c_str(), W_OK) == 0) return {};
+  return fail_errno("cannot write " + in_quotes(page));
+}
+
+Result<void> write_page(const Request& request, const std::string& path, const sim::Trace& trace,
+                        const std::vector<Trial>& trials, OptionalSketch sketch) {
+  if (!sketch) return {};
+  return os::write_file(*request.html, report_page(path, trace, trials, std::move(*sketch)));
 }
 
 Result<void> compare_policies(const Request& request, const std::string& path) {
@@ -81,21 +133,24 @@ Result<void> compare_policies(const Request& request, const std::string& path) {
   if (!trace) return pass_on(trace);
   report_notes({}, trace->remarks);
   sim::Scenario scenario = sim::plain_scenario(*trace, overrides_of(request));
-  Policy& policy = scenario.settings.planner.policy;
-  if (request.json) {
-    print_replay_json(*trace, try_out(*trace, scenario, policy_name(policy)), nullptr);
-    return {};
-  }
+  const Policy chosen = scenario.settings.planner.policy;
   std::vector<Trial> trials;
-  for (const Policy each : request.policy
-                               ? std::vector{policy}
-                               : std::vector{Policy::Fifo, Policy::Easy, Policy::Promise}) {
-    policy = each;
-    trials.push_back(try_out(*trace, scenario, policy_name(policy)));
-    trials.back().replayed = {};
+  if (!request.policy && !request.json) {
+    for (const Policy other : {Policy::Fifo, Policy::Easy}) {
+      scenario.settings.planner.policy = other;
+      trials.push_back(try_out(*trace, scenario, policy_name(other)));
+      trials.back().replayed = {};
+    }
   }
-  print_comparison(*trace, trials);
-  return {};
+  scenario.settings.planner.policy = chosen;
+  OptionalSketch sketch = sketch_for(request, *trace, scenario);
+  trials.push_back(try_out(*trace, scenario, policy_name(chosen), sketch ? &*sketch : nullptr));
+  if (request.json) {
+    print_replay_json(*trace, trials.back(), nullptr);
+  } else {
+    print_comparison(*trace, trials);
+  }
+  return write_page(request, path, *trace, trials, std::move(sketch));
 }
 
 Result<void> try_proposal(const Request& request, const std::string& file,
@@ -118,13 +173,14 @@ Result<void> try_proposal(const Request& request, const std::string& file,
   report_notes({}, proposed.remarks);
   std::vector<Trial> trials;
   trials.push_back(try_out(*trace, sim::scenario_without(proposed, *trace, overrides), "without"));
-  trials.push_back(try_out(*trace, proposed, "proposal"));
+  OptionalSketch sketch = sketch_for(request, *trace, proposed);
+  trials.push_back(try_out(*trace, proposed, "proposal", sketch ? &*sketch : nullptr));
   if (request.json) {
     print_replay_json(*trace, trials.back(), &trials.front());
   } else {
     print_proposal(*trace, trials);
   }
-  return {};
+  return write_page(request, path, *trace, trials, std::move(sketch));
 }
 
 }  // namespace
@@ -140,6 +196,10 @@ int simulate(const std::vector<std::string>& arguments) {
                   kBadUsage);
   }
   const std::string& path = line->operands.front();
+  if (request.skip && !request.html)
+    return report({"--skip is for the report's diagram; add --html PAGE"}, kBadUsage);
+  if (const Result<void> usable = check_page_path(request, path); !usable)
+    return report(usable.error());
   const Result<void> done = request.config ? try_proposal(request, *request.config, path)
                                            : compare_policies(request, path);
   return done ? 0 : report(done.error());

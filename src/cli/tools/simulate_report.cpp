@@ -120,20 +120,22 @@ void print_refusals(const sim::Trace& trace, const Trial& trial, std::string_vie
   }
 }
 
+std::string summary_members(const sim::Trace& trace, const Metrics& metrics) {
+  return compose(
+      R"("jobs": {}, "skipped": {}, "mean_wait": {}, "max_wait": {}, )"
+      R"("mean_bounded_slowdown": {}, "utilization": {}, "promised_at_submit": {}, )"
+      R"("mean_promised_wait": {}, "broken_promises": {})",
+      metrics.jobs, trace.skipped, metrics.mean_wait.count(), metrics.max_wait.count(),
+      metrics.mean_bounded_slowdown, metrics.utilization, metrics.promised_at_submit,
+      metrics.mean_promised_wait ? compose("{}", metrics.mean_promised_wait->count()) : "null",
+      metrics.broken_promises);
+}
+
 // The members "policy" and "summary", and for a proposal or its counterpart "nodes" and "refused".
 std::string trial_json(const sim::Trace& trace, const Trial& trial, bool with_rules) {
   const Metrics& metrics = trial.metrics;
-  const std::string text = compose(
-      R"("policy": "{}",)"
-      "\n"
-      R"( "summary": {{"jobs": {}, "skipped": {}, "mean_wait": {}, "max_wait": {}, )"
-      R"("mean_bounded_slowdown": {}, "utilization": {}, "promised_at_submit": {}, )"
-      R"("mean_promised_wait": {}, "broken_promises": {})",
-      policy_name(trial.policy), metrics.jobs, trace.skipped, metrics.mean_wait.count(),
-      metrics.max_wait.count(), metrics.mean_bounded_slowdown, metrics.utilization,
-      metrics.promised_at_submit,
-      metrics.mean_promised_wait ? compose("{}", metrics.mean_promised_wait->count()) : "null",
-      metrics.broken_promises);
+  const std::string text = compose("\"policy\": \"{}\",\n \"summary\": {{{}",
+                                   policy_name(trial.policy), summary_members(trace, metrics));
   if (!with_rules) return text + "}";
   std::vector<std::string> reasons;
   for (const sim::RefusalCount& count : sim::count_refusals(trial.replayed)) {
@@ -189,6 +191,11 @@ void print_proposal(const sim::Trace& trace, const std::vector<Trial>& trials) {
   print_waits_by(trace, trials, "user", &sim::TraceJob::user, trace.users);
   print_refusals(trace, trials.back(), "The proposal refuses");
   print_refusals(trace, trials.front(), "Even without its rules, its nodes cannot run");
+}
+
+std::string summary_json(const sim::Trace& trace, const Trial& trial) {
+  return compose(R"({{{}, "refused": {}, "cut_short": {}}})", summary_members(trace, trial.metrics),
+                 trial.replayed.refusals.size(), trial.metrics.cut_short);
 }
 
 void print_replay_json(const sim::Trace& trace, const Trial& trial, const Trial* without) {

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "compat/control/commands.h"
 #include "compat/control/record.h"
+#include "compat/slurm_load.h"
 #include "compat/slurm_nodes.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
@@ -31,15 +32,16 @@ Record node_record(const NodeView& node, const ClusterSurvey& survey,
   const NodeAddress address = address_of(node);
   Record record;
   record.add("NodeName={} CoresPerSocket=1 ", node.name);
-  record.add("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad=N/A", node.used.cpus, node.total.cpus);
+  record.add("CPUAlloc={0} CPUEfctv={1} CPUTot={1} CPULoad={2}", node.used.cpus, node.total.cpus,
+             slurm_cpu_load(node));
   record.add("AvailableFeatures={}", features);
   record.add("ActiveFeatures={}", features);
   record.add("Gres={}", node.total.gpus == 0 ? "(null)" : compose("gpu:{}", node.total.gpus));
   if (details && node.total.gpus != 0) record.add("GresUsed=gpu:{}", node.used.gpus);
   record.add("NodeAddr={} NodeHostName={} {}", address.host, node.name,
              address.port.empty() ? "" : compose("Port={} ", address.port));
-  record.add("RealMemory={} AllocMem={} FreeMem=N/A Sockets={} Boards=1", node.total.memory,
-             node.used.memory, node.total.cpus);
+  record.add("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1", node.total.memory,
+             node.used.memory, slurm_free_memory(node), node.total.cpus);
   record.add("State={} ThreadsPerCore=1 TmpDisk={} Weight=1 Owner=N/A MCS_label=N/A",
              node_state_with_flags(slurm_node_state(node, survey.reservations)),
              node.total.scratch);

@@ -7,6 +7,7 @@
 #include "client/job_defaults.h"
 #include "compat/listing/fields.h"
 #include "compat/listing/node_groups.h"
+#include "compat/slurm_load.h"
 #include "compat/slurm_words.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -37,6 +38,30 @@ std::string at_least(Row row) {
   const std::int64_t low = least<Member>(row);
   const auto has_more = [low](const GroupedNode& node) { return node.view->total.*Member > low; };
   return compose("{}{}", low, std::ranges::any_of(row.nodes, has_more) ? "+" : "");
+}
+
+constexpr auto kFree = &NodeLoad::free_memory;
+constexpr auto kLoad = &NodeLoad::load_percent;
+
+// A node that has told no load comes last.
+template <auto Member>
+std::int64_t reading(const GroupedNode& node) {
+  return node.view->load ? *node.view->load.*Member : std::numeric_limits<std::int64_t>::max();
+}
+
+template <auto Member>
+std::int64_t lowest(Row row) {
+  if (row.nodes.empty()) return 0;
+  return reading<Member>(*std::ranges::min_element(row.nodes, {}, reading<Member>));
+}
+
+// "0.25", or "0.25-3.00" if the nodes differ.
+template <auto Text, auto Member>
+std::string span_of(Row row) {
+  if (row.nodes.empty()) return Text(first(row));
+  const auto [low, high] = std::ranges::minmax_element(row.nodes, {}, reading<Member>);
+  const std::string text = Text(*low->view);
+  return text == Text(*high->view) ? text : compose("{}-{}", text, Text(*high->view));
 }
 
 std::string one(Row row) { return row.nodes.empty() ? "0" : "1"; }
@@ -200,11 +225,11 @@ constexpr auto kFields = std::to_array<Field<NodeGroup>>({
     {{'v', "Version", "VERSION"}, [](Row row) { return row.cluster->release; }},
     {{'V', "Cluster", "CLUSTER"}, cluster_name, nullptr, "N/A"},
     {{'w', "Weight", "WEIGHT"}, one},
+    {{'e', "FreeMem", "FREE_MEM", kSplitsIfExact}, span_of<slurm_free_memory, kFree>, lowest<kFree>},
+    {{'O', "CPUsLoad", "CPU_LOAD", kSplitsIfExact}, span_of<slurm_cpu_load, kLoad>, lowest<kLoad>},
 
     {{'a', "Available", "AVAIL"}, nullptr, nullptr, "up"},
     {{'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE"}, nullptr, nullptr, "UNLIMITED"},
-    {{'e', "FreeMem", "FREE_MEM"}, nullptr, nullptr, "N/A"},
-    {{'O', "CPUsLoad", "CPU_LOAD"}, nullptr, nullptr, "N/A"},
     {{'p', "PriorityTier Priority", "PRIO_TIER"}, nullptr, nullptr, "1"},
     {{'r', "Root", "ROOT"}, nullptr, nullptr, "no"},
     {{'S', "AllocNodes", "ALLOCNODES"}, nullptr, nullptr, "all"},

@@ -20,6 +20,7 @@
 #include "node/agent/teller.h"
 #include "node/agent/tunnels.h"
 #include "os/files.h"
+#include "os/load.h"
 #include "os/machine.h"
 #include "os/processes.h"
 #include "wire/launch_packing.h"
@@ -153,7 +154,7 @@ class Agent {
         .count_devices = [this] { return count_devices(); },
         .ask_clock =
             [this] {
-              if (controller_.welcomed()) controller_.send(wire::ClockQuery{});
+              if (controller_.welcomed()) controller_.send(wire::ClockQuery{os::measure_load()});
               return controller_.welcomed();
             },
         .on_change = [this](const NodeFindings& findings) { controller_.send(findings); }};

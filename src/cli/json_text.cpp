@@ -1,0 +1,20 @@
+#include "cli/json_text.h"
+
+#include <algorithm>
+
+#include "cli/json_values.h"
+
+namespace rota::cli {
+
+void append_json_text(std::string& json, std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    json.append(1, '"').append(text).append(1, '"');
+  } else {
+    json += text_of(Json(text));
+  }
+}
+
+}  // namespace rota::cli

@@ -1,0 +1,12 @@
+// For JSON that is too long to be built as a document first.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rota::cli {
+
+// Appends a JSON string. Bytes that are not UTF-8 become U+FFFD.
+void append_json_text(std::string& json, std::string_view text);
+
+}  // namespace rota::cli
