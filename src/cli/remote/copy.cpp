@@ -93,6 +93,11 @@ int copy(const std::vector<std::string>& arguments) {
   web::HttpClient server{*endpoint};
   const Result<web::RemoteSession> session = web::fetch_session(server);
   if (!session) return report(session.error());
+  if (const std::string& wish = client::cluster_wish().names;
+      !wish.empty() && wish != session->cluster) {
+    return report({compose("`rota cp` reaches only {}, at {}; leave out --cluster",
+                           session->cluster, endpoint->url())});
+  }
   for (std::string& word : words) {
     if (!is_on_cluster(word)) continue;
     Result<std::string> path = path_in_home(word, *endpoint, *session);

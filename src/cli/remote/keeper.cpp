@@ -50,8 +50,10 @@ class Keeper {
       if (exit_ && !ended_) finish();
     }
     if (!command_ || exit_) return;
-    ::kill(-command_->pid, SIGHUP);
-    if (!os::wait_for(command_->pid, kTimeToHangUp)) ::kill(-command_->pid, SIGKILL);
+    const pid_t command = command_->pid;
+    command_.reset();  // So that it does not wait for its output to be read.
+    ::kill(-command, SIGHUP);
+    if (!os::wait_for(command, kTimeToHangUp)) ::kill(-command, SIGKILL);
   }
 
  private:

@@ -21,7 +21,7 @@ namespace {
 bool is_setting(std::string_view entry) {
   for (const std::string_view start :
        {"COLUMNS=", "NO_COLOR=", "TERM=", "COLORTERM=", "LANG=", "LC_ALL=", "LC_CTYPE=",
-        "ROTA_CLUSTER=", "SLURM_TIME_FORMAT=", "SBATCH_", "SQUEUE_", "SINFO_", "SACCT_",
+        "ROTA_TIMEOUT=", "SLURM_TIME_FORMAT=", "SBATCH_", "SQUEUE_", "SINFO_", "SACCT_",
         "SCANCEL_"}) {
     if (entry.starts_with(start)) return true;
   }
@@ -113,6 +113,7 @@ Result<void> pack_script(const client::Command& command, const client::Arguments
   if (begin.name == "when") submitter = client::Submitter::Quote;
   Result<client::Work> work = client::find_work(line, submitter);
   if (!work && work.error().kind == ErrorKind::NotFound) {
+    if (begin.name == "when" && parse_unsigned(line.operands.front())) return {};  // A job's id.
     return fail("{}; for a script on the cluster, write :{}", work.error().message,
                 printable(line.operands.front()));
   }
