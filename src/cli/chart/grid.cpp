@@ -76,7 +76,8 @@ class GridCutter {
       return {Kind::Job, claims.job, claims.jobs < 0.499};
     if (!closed) return {};
     if (claims.out == most) return {Kind::Out, 0, most < 0.5};
-    return {claims.reserved == most ? Kind::Reserved : Kind::Asleep, 0, most < 0.5};
+    if (claims.reserved == most) return {Kind::Reserved};
+    return {most < 0.5 ? Kind::Idle : Kind::Asleep};
   }
 
   // `top` and `bottom` are parts of a node's height.

@@ -12,7 +12,7 @@ struct GridCell {
   enum class Kind : std::uint8_t { Idle, Job, Reserved, Out, Asleep };
   Kind kind = Kind::Idle;
   std::size_t job = 0;  // Its place in Chart::jobs.
-  bool sparse = false;  // Jobs take less than half of it.
+  bool sparse = false;  // The jobs, or the nodes that are out, take less than half of it.
 };
 
 struct GridLine {
