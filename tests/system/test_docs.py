@@ -135,7 +135,8 @@ def test_every_command_is_in_the_reference():
     rows = [line.split(" | ")[0] for line in (DOCS / "commands.md").read_text().splitlines()
             if line.startswith(("| `", "| [`"))]
     assert len(listed) > 40
-    assert not set(listed) - set(re.findall(r"`([a-z]+)[ `]", " ".join(rows)))
+    missing = set(listed) - set(re.findall(r"`([a-z]+)[ `]", " ".join(rows)))
+    assert not missing
 
 
 def test_every_example_of_a_file_is_accepted(tmp_path):
