@@ -76,6 +76,8 @@ int measure(const std::vector<std::string>& words) {
         client::set_parsed(options.patience, duration)},
        {"dir", 0, "DIR", "where the controller's folder is made; $TMPDIR or /var/tmp",
         client::set_text(parent)},
+       {"guest", 0, "DIR", "then run on until stdin ends, for a login host's agent in DIR",
+        client::set_text(options.guest_directory)},
        {"keep", 0, "", "leave that folder, with the store and the log", client::set_flag(keep)}},
       client::Operands::None};
   const Result<client::Arguments> line = client::apply_arguments(command, words);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <future>
 #include <unordered_set>
 
@@ -11,6 +12,7 @@
 #include "load/login.h"
 #include "load/site.h"
 #include "model/time_text.h"
+#include "os/files.h"
 
 namespace rota::load {
 namespace {
@@ -342,6 +344,19 @@ Result<void> Experiment::audit() {
   return fail("jobs were lost or started twice");
 }
 
+// The address comes last, so whoever waits for it finds the credentials too.
+Result<void> stay_for_guest(const std::string& directory, const wire::Authority& authority,
+                            ControllerProcess& controller) {
+  return os::make_directories(directory)
+      .and_then(
+          [&] { return authority.issue({.name = "guest", .login = true}, directory + "/tls"); })
+      .and_then([&] { return os::replace_file(directory + "/address", controller.address()); })
+      .and_then([&] {
+        while (std::getchar() != EOF) continue;
+        return controller.check_alive();
+      });
+}
+
 struct Phase {
   std::string_view name;  // Empty if it cannot be skipped.
   Result<void> (Experiment::*run)();
@@ -374,7 +389,10 @@ Result<void> run_experiment(const Options& options, Figures& figures) {
   Result<Certificates> certificates = issue_certificates(*authority, options.nodes);
   if (!certificates) return pass_on(certificates);
   ControllerProcess controller{options.directory};
-  Result<void> result = controller.install(*authority, site_configuration(options.nodes));
+  const bool has_guest = !options.guest_directory.empty();
+  Result<void> result =
+      controller.install(*authority, site_configuration(options.nodes) +
+                                         (has_guest ? "[access]\npublic_jobs = true\n" : ""));
   if (!result) return result;
   Experiment experiment{options, figures, controller, std::move(*certificates)};
   for (const Phase& phase : kPhases) {
@@ -382,7 +400,7 @@ Result<void> run_experiment(const Options& options, Figures& figures) {
     result = (experiment.*phase.run)();
     if (!result) return controller.check_alive().and_then([&] { return result; });
   }
-  return result;
+  return has_guest ? stay_for_guest(options.guest_directory, *authority, controller) : result;
 }
 
 }  // namespace rota::load

@@ -23,6 +23,7 @@ struct Options {
   std::uint32_t seed = 1;
   Duration patience = std::chrono::seconds{60};
   std::vector<std::string> skipped;  // Phases.
+  std::string guest_directory;       // If set, the cluster stays for the agent of a real host.
 };
 
 // Those that may be skipped, in their order.

@@ -3,7 +3,7 @@
 import { badge, clipped, trace } from "./brush.js";
 import { element } from "./elements.js";
 import { paintFrame, paintGrid } from "./paint_frame.js";
-import { paintJobs } from "./paint_jobs.js";
+import { paintJobs, paintLabels } from "./paint_jobs.js";
 import { paintPromise, paintPromises } from "./paint_promises.js";
 import { paintZoneNames, paintZones } from "./paint_zones.js";
 import { contextOf } from "./palette.js";
@@ -72,8 +72,9 @@ export function createCanvases() {
       paintZones(picture, scene);
       const { blocks, ownSpecks, drawn } = paintJobs(picture, scene, specks);
       paintPromises(picture, scene, blocks, ownSpecks);
-      paintZoneNames(picture, scene);
       paintFrame(picture, scene, filtered);
+      paintLabels(picture, scene, blocks);
+      paintZoneNames(picture, scene);
       return drawn;
     },
 

@@ -34,6 +34,9 @@ export function createColouring() {
   /** Sets each job's `colour`. @param {Job[]} jobs @param {Aspect} aspect @returns {Key[]} */
   return (jobs, aspect) => {
     const values = valuesOf(jobs, aspect);
+    // The viewer comes first, and so has the same colour every day.
+    const viewer = aspect === "user" && jobs.find((job) => job.source.mine)?.source.user;
+    if (viewer) values.unshift(...values.splice(values.indexOf(viewer), 1));
     const before = given[aspect];
     /** @type {Map<string, number>} */
     const colours = new Map();

@@ -36,7 +36,8 @@ function momentText({ clock, now }, time) {
   if (!Number.isFinite(time)) return null;
   const text = clock.text(time, now);
   if (Number.isNaN(now)) return text;
-  return `${text} (${time > now ? `in ${durationText(time - now)}` : `${durationText(now - time)} ago`})`;
+  const distance = durationText(time - now);
+  return time > now ? `${text} (in ${distance})` : `${text} (${distance} ago)`;
 }
 
 /** @param {Scene} scene @param {import("./plan.js").Job} job @returns {Details} */

@@ -68,6 +68,7 @@ export function createLegend() {
       }
       count.textContent = [
         (matching < jobs.length ? `${countText(matching)} of ` : "") + counted(jobs.length, "job"),
+        model.later > 0 && `${countText(model.later)} more later`,
         model.unplanned > 0 && `${countText(model.unplanned)} more not planned yet`,
         model.truncated && "some are left out",
       ]

@@ -103,10 +103,8 @@ function paintTimeAxis(context, scene) {
   context.fillRect(plot.x - hairline, plot.y, hairline, plot.height);
   if (!showsNow) return;
   const x = scene.x(now);
-  context.fillStyle = palette.surface;
-  context.fillRect(x - 2, plot.y, 4, plot.height);
   context.fillStyle = palette.text;
-  context.fillRect(x - 1, y, 2, size.height - y);
+  context.fillRect(scene.snap(x - 0.75), y, scene.snap(1.5), size.height - y);
   context.font = scene.font(600);
   badge(context, "now", x, y, palette.text, palette.surface);
 }
@@ -124,7 +122,8 @@ function paintStrip(context, scene, filtered) {
         : part < present
           ? palette.busy
           : palette.booked;
-      context.fillRect(strip.x + part, bottom - share * strip.height, 1, share * strip.height);
+      const [left, right] = [scene.snap(strip.x + part), scene.snap(strip.x + part + 1)];
+      context.fillRect(left, bottom - share * strip.height, right - left, share * strip.height);
     });
   }
   context.fillStyle = palette.grid;

@@ -20,6 +20,12 @@ const MOST_RINGED_SPECKS = 300;
 /** A replay is all past, and would be all faded. @param {Scene} scene @param {Job} job */
 const lookOf = (scene, job) => (scene.model.live ? job.phase : "running");
 
+/** @param {Scene} scene @param {Job} job */
+function fillOf(scene, job) {
+  const { faded, solid, tint } = scene.palette.shades[job.colour];
+  return { past: faded, running: solid, planned: tint }[lookOf(scene, job)].css;
+}
+
 /**
  * Fills in the specks, and gives what remains to be drawn. This loop is most of a large frame.
  * @param {Scene} scene @param {Specks} specks
@@ -80,8 +86,7 @@ function paintShape(context, scene, job, box, fine) {
   const shades = scene.palette.shades[job.colour];
   const look = lookOf(scene, job);
   const own = scene.model.marksOwn && job.source.mine;
-  const ink = { past: shades.faded, running: shades.solid, planned: shades.tint }[look];
-  context.fillStyle = ink.css;
+  context.fillStyle = fillOf(scene, job);
   if (fine) {
     trace(context, box, RADIUS);
     context.fill();
@@ -130,22 +135,29 @@ function paintLabel(context, scene, job, box) {
   if (height < 12 || room < 14) return;
   const { label, name, user } = job.source;
   const shades = scene.palette.shades[job.colour];
-  context.fillStyle = (lookOf(scene, job) === "running" ? shades.onSolid : shades.onTint).css;
+  /** On a plate, so that no line crosses it out.
+   * @param {string} text @param {number} left @param {number} middle */
+  const write = (text, left, middle) => {
+    context.fillStyle = fillOf(scene, job);
+    context.fillRect(left - 1, middle - 5, context.measureText(text).width + 2, 9);
+    context.fillStyle = (lookOf(scene, job) === "running" ? shades.onSolid : shades.onTint).css;
+    context.fillText(text, left, middle);
+  };
   context.font = scene.font(600);
   const whole = name ? fitted(context, name, room) : "";
   // A number that is cut short would be another job's.
   const title = whole || (label && context.measureText(label).width <= room ? label : "");
   if (!title) return;
-  const twoLines = height >= 36;
+  const twoLines = height >= 42;
   const baseline = scene.snap(y + (twoLines ? 12 : Math.min(12, height / 2) + 0.5));
-  context.fillText(title, x, baseline);
+  write(title, x, baseline);
   const used = twoLines ? 0 : context.measureText(title).width + 6;
   context.font = scene.font(400);
-  const rest = [title === label ? null : label, user].filter(Boolean);
+  const rest = [title === label ? null : label, scene.model.severalUsers && user].filter(Boolean);
   for (; rest.length > 0 && room - used > 14; rest.pop()) {
     const text = rest.join(" · ");
     if (context.measureText(text).width > room - used) continue;
-    context.fillText(text, x + used, baseline + (twoLines ? 14 : 0));
+    write(text, x + used, baseline + (twoLines ? 14 : 0));
     break;
   }
 }
@@ -163,11 +175,6 @@ export function paintJobs(context, scene, specks) {
       for (const box of boxes) paintShape(context, scene, job, box, fine);
     }
     context.setLineDash([]);
-    for (const { job, boxes } of blocks) {
-      const box = tallest(boxes);
-      paintLabel(context, scene, job, box);
-      if (job.failed) paintCross(context, scene, box);
-    }
     if (ownSpecks.length > MOST_RINGED_SPECKS) return;
     context.strokeStyle = scene.palette.text;
     context.lineWidth = 1;
@@ -178,4 +185,15 @@ export function paintJobs(context, scene, specks) {
     }
   });
   return { blocks, ownSpecks, drawn };
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Block[]} blocks */
+export function paintLabels(context, scene, blocks) {
+  clipped(context, scene.plot, () => {
+    for (const { job, boxes } of blocks) {
+      const box = tallest(boxes);
+      paintLabel(context, scene, job, box);
+      if (job.failed) paintCross(context, scene, box);
+    }
+  });
 }

@@ -9,7 +9,7 @@ import { boxesOf, tallest } from "./scene.js";
  */
 
 /** More marks than one to so many square pixels would hide the jobs. */
-const AREA_PER_MARK = 4000;
+const AREA_PER_MARK = 6000;
 const LEAST_HEIGHT = 10;
 
 /** @param {Job} job */
@@ -29,7 +29,12 @@ export function paintPromise(context, scene, job, box, strong) {
   const usual = own ? palette.text : palette.shades[job.colour].onTint.css;
   const ink = isLate(job) ? palette.danger : usual;
   context.strokeStyle = context.fillStyle = ink;
-  context.fillRect(Math.min(start, x), y - 0.5, Math.abs(x - start), strong ? 1.5 : 1);
+  // The line is faint where it crosses other jobs.
+  const within = strong ? x : Math.min(x, box.x + box.width);
+  context.fillRect(start, y - 0.5, within - start, strong ? 1.5 : 1);
+  context.globalAlpha = 0.4;
+  context.fillRect(within, y - 0.5, x - within, 1);
+  context.globalAlpha = 1;
   context.beginPath();
   context.moveTo(x - radius, y);
   context.lineTo(x, y - radius);

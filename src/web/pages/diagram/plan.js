@@ -17,10 +17,12 @@
  * @property {Moment} [end]
  * @property {Moment} [promised]
  * @property {number} [cpus]
- * @property {number[][]} places Each is first node, nodes, first CPU, CPUs.
+ * @property {number[][]} places Each is first node, nodes, first CPU, CPUs. A time-shared job has
+ *   fractions of CPUs.
  *
  * @typedef {{name: string, cpus: number, state?: string, reason?: string | null}} PlanNode
  * @typedef {{nodes: number[][], start?: Moment, end?: Moment}} Stretch
+ * @typedef {Stretch & {name?: string | null, owner?: string | null}} Reservation
  * @typedef {object} Plan
  * @property {string} [cluster]
  * @property {Moment} [now] A replay has none.
@@ -30,8 +32,9 @@
  * @property {boolean} [dated] False if times count from the start of a trace.
  * @property {PlanNode[]} nodes
  * @property {PlanJob[]} jobs
- * @property {(Stretch & {name?: string | null, kind?: string, owner?: string | null})[]} [reservations]
+ * @property {Reservation[]} [reservations]
  * @property {(Stretch & {state: string, reason?: string | null})[]} [outages]
+ * @property {number} [later] Jobs that are planned for after `until`.
  * @property {number} [unplanned]
  *
  * @typedef {"past" | "running" | "planned"} Phase
@@ -171,7 +174,9 @@ export function readPlan(plan) {
     from: milliseconds(plan.from, -Infinity),
     until: milliseconds(plan.until, Infinity),
     truncated: plan.truncated ?? false,
+    later: plan.later ?? 0,
     unplanned: plan.unplanned ?? 0,
+    severalUsers: jobs.some((job) => job.source.user !== jobs[0].source.user),
     /** Where every job is the viewer's, none needs to stand out. */
     marksOwn: own > 0 && own < jobs.length,
   };

@@ -118,12 +118,10 @@ export function createToolbar(onChange, commands) {
         if (select.value) values.add(select.value);
         offer(select, [["", `Any ${aspect}`], ...[...values].sort().map((each) => [each, each])]);
         select.hidden = values.size < 2 && !select.value;
-        return values.size;
       };
-      const users = list(user, "user");
+      list(user, "user");
       list(queue, "queue");
-      if (!colourChosen)
-        colour.value = users === 1 && model.live && !model.marksOwn ? "name" : "user";
+      if (!colourChosen) colour.value = model.severalUsers ? "user" : "name";
       mine.hidden = !model.marksOwn && mine.ariaPressed !== "true";
       state.hidden = now.hidden = !model.live;
     },

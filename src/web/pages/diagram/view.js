@@ -59,7 +59,7 @@ export function between(from, to, share) {
 export function revealing(view, model, job) {
   const span = view.until - view.from;
   const row = model.tops[job.firstPiece];
-  const inTime = job.start < view.until - span / 20 && job.end > view.from + span / 20;
+  const inTime = job.start < view.until - span / 100 && job.end > view.from + span / 100;
   const inRows = row >= view.top && row < view.top + view.rows - 0.01;
   const from = inTime ? view.from : job.start - span / 3;
   const top = inRows ? view.top : Math.floor(row) + 0.5 - view.rows / 2;

@@ -1,6 +1,6 @@
 // The report's two charts: how long jobs waited, and how full the machine was.
 import { clockFor, DAY, durationText, HOUR, MINUTE, SECOND } from "../diagram/clock.js";
-import { counted, countText } from "../diagram/elements.js";
+import { counted } from "../diagram/elements.js";
 import { busyShares, milliseconds } from "../diagram/plan.js";
 import { barChart } from "./bars.js";
 
@@ -37,7 +37,7 @@ export function waitChart({ jobs }) {
   const within = (share) => durationText(waits[Math.ceil(waits.length * share) - 1] ?? 0);
   return barChart(
     "Waits",
-    `Half of the ${countText(jobs.length)} started within ${within(0.5)}, nine in ten within ` +
+    `Half of the jobs started within ${within(0.5)}, nine in ten within ` +
       `${within(0.9)}, and 99 in 100 within ${within(0.99)}.`,
     bars,
     names.map((text, index) => ({ at: (index + 0.5) / names.length, text })),

@@ -76,13 +76,22 @@ function showReport(page, report) {
   const plan = { ...report.plan, dated: report.dated };
   const model = readPlan(plan);
   const { jobs } = model;
-  const from = jobs.reduce((at, job) => Math.min(at, milliseconds(job.source.submit)), Infinity);
-  const until = jobs.reduce((at, job) => Math.max(at, job.end), from + SECOND);
-  const facts = [`policy ${report.policy}`, counted(plan.nodes.length, "node")];
-  if (jobs.length > 0) {
-    const start = report.dated ? ` from ${clockFor(true).text(from)}` : "";
-    facts.push(durationText(until - from) + start);
-  }
+  const clock = clockFor(report.dated);
+  const from = milliseconds(plan.from, 0);
+  const until = Math.max(from + SECOND, milliseconds(plan.until, 0));
+  const facts = [
+    `policy: ${report.policy}`,
+    counted(
+      plan.nodes.length,
+      plan.nodes.some((node) => node.name.includes("..")) ? "row" : "node",
+    ),
+    durationText(until - from) + (report.dated ? ` from ${clock.text(from)}` : ""),
+  ];
+  const extent =
+    `The figures are of the whole trace. The diagram and the charts have ` +
+    `${counted(jobs.length, "job")}, from ${clock.text(from)} to ${clock.text(until)}; ` +
+    `rota simulate --skip TIME draws another stretch.`;
+  const isPart = model.truncated || jobs.length < (report.summary.jobs ?? 0);
   const picture = element("div", { class: "picture" });
   const charts = jobs.length > 0 ? [waitChart(model), useChart(model, from, until)] : [];
   document.title = `${report.trace} · Rota simulation`;
@@ -95,6 +104,7 @@ function showReport(page, report) {
       element("p", {}, facts.join(" · ")),
     ),
     headline(report.summary),
+    ...(isPart ? [element("p", { class: "extent" }, extent)] : []),
     picture,
     element("div", { class: "charts" }, ...charts),
     comparison([report, ...(report.others ?? [])]),
