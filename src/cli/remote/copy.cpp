@@ -37,7 +37,7 @@ Result<std::string> path_in_home(const std::string& word, const web::Endpoint& e
                 session.user, session.cluster, client::shell_quoted(':' + after_colon(word)),
                 client::shell_quoted("./" + word));
   }
-  const std::string path = after_colon(word);
+  std::string path = after_colon(word);
   if (!path.starts_with('/')) return path;
   if ((path + '/').starts_with(session.home + '/'))
     return path.substr(std::min(path.find_first_not_of('/', session.home.size()), path.size()));

@@ -8,13 +8,6 @@
 #include "web/json.h"
 
 namespace rota::web {
-
-// What a handshake goes by, and what it found.
-struct Trust {
-  const Endpoint* endpoint = nullptr;
-  std::string doubt;
-};
-
 namespace {
 
 constexpr std::size_t kMostAnswerBytes = std::size_t{64} << 20U;

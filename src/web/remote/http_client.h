@@ -13,6 +13,12 @@
 
 namespace rota::web {
 
+// What a handshake goes by, and what it found.
+struct Trust {
+  const Endpoint* endpoint = nullptr;
+  std::string doubt;
+};
+
 // Each is safe to repeat, and is sent again if the server had closed the idle connection.
 struct Ask {
   std::string method = "GET";
