@@ -226,7 +226,9 @@ Error Child::failure(int status) const {
     record.resize(static_cast<std::size_t>(count));
     return {record.substr(1), static_cast<ErrorKind>(record.front() - '0')};
   }
-  const std::string said{trim(std::string_view{pending_errors_}.substr(0, kMostChildError))};
+  std::string said{trim(std::string_view{pending_errors_}.substr(0, kMostChildError))};
+  if (constexpr std::string_view kPrefix = "rota: "; said.starts_with(kPrefix))
+    said.erase(0, kPrefix.size());
   if (!said.empty()) return {said, ErrorKind::System};
   switch (status) {
     case NoHome:

@@ -15,7 +15,11 @@ Result<FieldValues> field_values(const Field& field, const Json& value) {
     return value.get<bool>() ? FieldValues{"true"} : FieldValues{};
   }
   if (field.type == FieldType::Text) {
-    if (value.is_number()) return FieldValues{value.dump()};
+    if (value.is_number()) {
+      std::string digits = value.dump();
+      if (digits.ends_with(".0")) digits.resize(digits.size() - 2);  // As pandas writes a count.
+      return FieldValues{digits};
+    }
     if (!value.is_string()) return fail("the field '{}' must be a string or a number", field.name);
     return value.get_ref<const std::string&>().empty() ? FieldValues{}
                                                        : FieldValues{value.get<std::string>()};
@@ -35,15 +39,17 @@ Result<Json> parse_form(const std::string& body) {
   // No form is deep or has many fields, and either would be slow to take in.
   constexpr int kDeepest = 2;
   constexpr int kMostFields = 100;
+  constexpr int kMostValues = 100'000;
   int fields = 0;
+  int values = 0;
   bool excessive = false;
   const auto modest = [&](int depth, Json::parse_event_t event, const Json& /*value*/) {
     if (event == Json::parse_event_t::key || event == Json::parse_event_t::object_start ||
         event == Json::parse_event_t::array_start) {
       ++fields;
     }
-    excessive = excessive || depth > kDeepest || fields > kMostFields;
-    if (excessive) throw std::length_error{"it is nested too deeply, or has too many fields"};
+    excessive = depth > kDeepest || fields > kMostFields || ++values > kMostValues;
+    if (excessive) throw std::length_error{"it is nested too deeply, or has too many values"};
     return true;
   };
   try {

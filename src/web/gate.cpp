@@ -134,6 +134,8 @@ Response Gate::serve_api(const Request& request) const {
   if (!visitor) return unauthenticated(visitor.error());
   if (match.methods.empty()) return unknown_route(request, router_);
   if (match.route == nullptr) return wrong_method(request, match.methods);
+  const std::shared_ptr<void> turn = site_.requests.take(visitor->caller.uid);
+  if (!turn) return error_response(429, "busy", kTooManyRequests);
   const Call call{site_, request, std::move(visitor->caller), std::move(visitor->token),
                   std::move(match.parts)};
   Result<Response> response = match.route->handler(call);

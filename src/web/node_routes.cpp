@@ -3,7 +3,6 @@
 
 #include "model/text.h"
 #include "web/form.h"
-#include "web/json.h"
 
 namespace rota::web {
 namespace {
@@ -18,7 +17,7 @@ Result<std::string> named_node(const Call& call) {
   return fail(ErrorKind::NotFound, "there is no node {}; name one node at a time", in_quotes(name));
 }
 
-// `command` prints an array, with an element for each node.
+// `command` prints an array, with a line for each node.
 Result<Response> answer_for_node(const Call& call, std::vector<std::string> command,
                                  Duration limit = ChildOrder{}.limit) {
   const Result<std::string> name = named_node(call);
@@ -26,10 +25,18 @@ Result<Response> answer_for_node(const Call& call, std::vector<std::string> comm
   command.insert(command.end(), {"--json", "--", *name});
   const Result<std::string> output = call.run({.arguments = std::move(command), .limit = limit});
   if (!output) return pass_on(output);
-  const Json list = Json::parse(*output, nullptr, false);
-  if (!list.is_array() || list.empty())
-    return fail(ErrorKind::NotFound, "nothing is known of {}; `rota nodes` lists the nodes", *name);
-  return json_response(json_text(list.front()) + '\n');
+  const std::vector<std::string_view> lines = split(*output, '\n');
+  if (lines.size() > 1 && lines[1].ends_with('}')) return json_response(compose("{}\n", lines[1]));
+  return fail(ErrorKind::NotFound, "nothing is known of {}; `rota nodes` lists the nodes", *name);
+}
+
+// A BMC that cannot be reached is no fault of the server's.
+Result<Response> answer_from_bmc(const Call& call, std::vector<std::string> command,
+                                 Duration limit = ChildOrder{}.limit) {
+  return answer_for_node(call, std::move(command), limit).map_error([](Error error) {
+    if (error.kind == ErrorKind::System) error.kind = ErrorKind::Unavailable;
+    return error;
+  });
 }
 
 Handler on_node(const std::vector<std::string>& command) {
@@ -51,7 +58,7 @@ Result<Response> power_node(const Call& call) {
   if (std::ranges::count(actions, action) == 0)
     return fail("{} is not an action{}", in_quotes(action), suggestion(action, actions));
   // A shutdown is waited for.
-  return answer_for_node(call, form->command({"power", action, "--yes"}), std::chrono::minutes{15});
+  return answer_from_bmc(call, form->command({"power", action, "--yes"}), std::chrono::minutes{15});
 }
 
 Result<Response> node_devices(const Call& call) {
@@ -67,9 +74,12 @@ void add_node_routes(Router& router) {
   router.add("GET", "/nodes/{name}", on_node({"nodes"}));
   router.add("POST", "/nodes/{name}/drain", drain_node);
   router.add("POST", "/nodes/{name}/resume", on_node({"node", "resume"}));
-  router.add("GET", "/nodes/{name}/power", on_node({"power", "status"}));
+  router.add("GET", "/nodes/{name}/power", [](const Call& call) {
+    return answer_from_bmc(call, {"power", "status"});
+  });
   router.add("POST", "/nodes/{name}/power", power_node);
-  router.add("GET", "/nodes/{name}/sensors", on_node({"sensors"}));
+  router.add("GET", "/nodes/{name}/sensors",
+             [](const Call& call) { return answer_from_bmc(call, {"sensors"}); });
   router.add("GET", "/nodes/{name}/devices", node_devices);
 }
 

@@ -38,6 +38,11 @@ std::uint64_t Call::max_upload_bytes() const { return site_->settings.max_upload
 Result<std::string> Call::body(std::size_t most) const {
   std::string body;
   bool fits = request_->length.value_or(0) <= most;
+  constexpr std::size_t kLargeBody = std::size_t{1} << 20U;
+  if (fits && request_->length.value_or(most) > kLargeBody) {
+    body_turn_ = site_->large_bodies.take(caller_.uid, std::chrono::seconds{20});
+    if (!body_turn_) return refuse(429, "busy", std::string{kTooManyRequests});
+  }
   const bool whole = fits && request_->read_body([&](std::string_view bytes) {
     body += bytes;
     fits = body.size() <= most;
@@ -52,7 +57,7 @@ Result<std::string> Call::body(std::size_t most) const {
 Result<std::shared_ptr<Child>> Call::start(ChildOrder order) const {
   Result<std::shared_ptr<Child>> child = site_->children.start(caller_, std::move(order));
   if (!child || *child) return child;
-  return refuse(429, "busy", "too many requests are under way; wait for some, and try again");
+  return refuse(429, "busy", std::string{kTooManyRequests});
 }
 
 Result<std::string> Call::run(ChildOrder order, std::string_view input) const {

@@ -15,6 +15,9 @@ namespace rota::web {
 
 inline constexpr std::string_view kApiRoot = "/api/v1";
 
+inline constexpr std::string_view kTooManyRequests =
+    "too many requests are under way; wait for some, and try again";
+
 struct Site;
 struct Token;
 
@@ -57,6 +60,7 @@ class Call {
   std::shared_ptr<const Token> token_;
   std::map<std::string, std::string> parts_;
   mutable Refusal refusal_;
+  mutable std::shared_ptr<void> body_turn_;
 };
 
 using Handler = std::function<Result<Response>(const Call&)>;

@@ -14,7 +14,11 @@ Result<Response> describe_session(const Call& call) {
   const Result<std::string> output = call.run({.arguments = {"rights", "--json"}});
   // A login host may not speak for root, who still sees what anyone may.
   if (!output && output.error().kind != ErrorKind::Denied) return pass_on(output);
-  const Json rights = output ? Json::parse(*output, nullptr, false) : Json::object();
+  // The child is the user's, so nothing that it nests is kept.
+  const auto flat = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    return depth <= 1;
+  };
+  const Json rights = output ? Json::parse(*output, flat, false) : Json::object();
   return json_response(json_text({{"user", call.caller().name},
                                   {"admin", rights.is_object() && rights.value("admin", false)},
                                   {"cluster", call.site().settings.cluster},

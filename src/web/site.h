@@ -1,6 +1,7 @@
 // Site: what the server's threads share. Each part does its own locking.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "web/access/tokens.h"
@@ -33,6 +34,8 @@ struct Site {
   Children children{settings.socket};
   Events events{settings.socket};
   Metrics metrics{settings.socket};
+  Turns requests{128, SIZE_MAX};  // In a handler: waiting for a child, or for their body.
+  Turns large_bodies{2, 16};
   Turns listeners{32, 512};
   // All strangers count as one user.
   Turns public_listeners{256, 256};

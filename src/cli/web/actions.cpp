@@ -1,7 +1,5 @@
 #include "cli/web/actions.h"
 
-#include <cstdlib>
-
 #include "cli/job_text.h"
 #include "cli/json.h"
 #include "cli/json_values.h"
@@ -9,9 +7,11 @@
 #include "cli/selection.h"
 #include "cli/table.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "web/access/origins.h"
 #include "web/access/places.h"
 #include "web/access/sign_in.h"
+#include "wire/net/tcp_socket.h"
 
 namespace rota::cli::web_actions {
 namespace {
@@ -79,10 +79,11 @@ int login(const std::vector<std::string>& arguments) {
   }
   print_line(answer->secret);
   remark(compose("It signs {} in once, until {}.", link.user, end_of(link)));
-  if (std::getenv("SSH_CONNECTION") != nullptr && web::is_loopback(web::host_of(answer->url))) {
+  const Result<wire::Address> address =
+      wire::parse_address(answer->url.substr(answer->url.find("//") + 2));
+  if (address && web::is_loopback(address->host) && !os::own_variable("SSH_CONNECTION").empty()) {
     remark(compose("To open it on your own machine, first run there: ssh -NL {}:{} THIS_HOST",
-                   answer->url.substr(answer->url.rfind(':') + 1),
-                   answer->url.substr(answer->url.find("//") + 2)));
+                   address->port, wire::format_address(*address)));
   }
   return 0;
 }

@@ -28,11 +28,17 @@ VerbCommand web_verbs() {
           }};
 }
 
+// The options that every action has may come before it.
 bool names_web_action(const std::vector<std::string>& arguments) {
-  std::size_t at = 0;
-  if (!arguments.empty() && (arguments[0] == "-M" || arguments[0] == "--cluster")) at = 2;
-  if (!arguments.empty() && arguments[0].starts_with("--cluster=")) at = 1;
-  return at < arguments.size() && !arguments[at].starts_with('-');
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const std::string& word = arguments[at];
+    if (word == "-M" || word == "--cluster") {
+      ++at;
+    } else if (word != "--json" && !word.starts_with("-M") && !word.starts_with("--cluster=")) {
+      return !word.starts_with('-');
+    }
+  }
+  return false;
 }
 
 // A port alone is on loopback.

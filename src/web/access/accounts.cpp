@@ -3,9 +3,9 @@
 #include <shadow.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <vector>
 
+#include "os/environment.h"
 #include "os/users.h"
 
 namespace rota::web {
@@ -16,8 +16,8 @@ Caller server_itself() {
   const uid_t uid = ::geteuid();
   const os::Account account =
       os::find_account(UserId{uid}).value_or(os::Account{std::to_string(uid), "/", "/bin/sh"});
-  const char* home = std::getenv("HOME");
-  return {uid, ::getegid(), account.name, home != nullptr && *home == '/' ? home : account.home,
+  const std::string home = os::own_variable("HOME");
+  return {uid, ::getegid(), account.name, home.starts_with('/') ? home : account.home,
           account.shell};
 }
 

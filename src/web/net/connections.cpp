@@ -53,7 +53,7 @@ void Connections::accept_from(int listener) {
   try {
     served.thread = std::thread{[this, &served, tls = tls_] {
       if (!tls || served.peer.shake_hands(tls)) serve_peer(served.peer, responder_, stopping_);
-      served.peer.finish();
+      if (!stopping_) served.peer.finish();
       served.ended = true;
     }};
   } catch (const std::system_error&) {

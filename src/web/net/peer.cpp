@@ -66,6 +66,7 @@ std::string_view Peer::read(std::size_t most) {
   if (taken_ == buffer_.size()) {
     const Clock::time_point deadline =
         in_head_ ? waiting_since_.load() + kHeadTime : Clock::now() + kLongestSilence;
+    if (!in_head_) waiting_since_ = Clock::now();
     buffer_.resize(kPeerBlock);
     long count = 0;
     do {
@@ -74,6 +75,7 @@ std::string_view Peer::read(std::size_t most) {
     } while (count <= 0 && wait_to_repeat(count, POLLIN, deadline));
     buffer_.resize(static_cast<std::size_t>(std::max(count, 0L)));
     taken_ = 0;
+    if (!in_head_) waiting_since_ = Clock::time_point{};
   }
   const std::string_view bytes = std::string_view{buffer_}.substr(taken_, most);
   taken_ += bytes.size();

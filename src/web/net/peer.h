@@ -36,7 +36,7 @@ class Peer {
   // Lets the peer read what was written: closing with input unread would reset the connection.
   void finish();
 
-  // Since when it has owed a request, or left the answer unread.
+  // Since when it has owed a request or its body, or left the answer unread.
   std::optional<Clock::time_point> waiting_since() const;
   // Makes every call fail, also one that waits.
   void cut();

@@ -1,0 +1,291 @@
+"""Who may do what through `rota web`: links, tokens, origins, TLS, and several users."""
+
+import hashlib
+import re
+import signal
+import ssl
+
+import pytest
+
+from clusters import seconds, wait_until
+from openapi import CheckedClient
+from redfish import fingerprint, make_certificate
+from webs import Client, Web
+
+pytestmark = pytest.mark.xdist_group("web_access")
+
+
+@pytest.fixture(scope="module")
+def rota(module_cluster):
+    return module_cluster()
+
+
+@pytest.fixture
+def web(rota):
+    with Web(rota) as running:
+        yield running
+
+
+def bearer(web, token):
+    return CheckedClient(Client(web, {"Authorization": f"Bearer {token}"}))
+
+
+def status_of(client):
+    return client.ask("GET", "/session").status
+
+
+def served_pin(web):
+    connection = web.connection()
+    with connection.sock:
+        return hashlib.sha256(connection.sock.getpeercert(binary_form=True)).hexdigest()
+
+
+def test_a_link_signs_in_once(web):
+    link, stranger = web.link(), web.stranger()
+    assert "Set-Cookie" not in stranger.send("HEAD", link).headers
+    assert stranger.send("GET", link, headers={"Sec-Fetch-Site": "cross-site"}).status == 403
+    answer = stranger.send("GET", link)
+    cookie, *attributes = answer.headers["Set-Cookie"].split("; ")
+    assert (answer.status, answer.headers["Location"]) == (303, "/")
+    assert {"HttpOnly", "SameSite=Strict"} <= set(attributes)
+    browser = Client(web, {"Cookie": f"other=1; {cookie}", "Origin": web.url})
+    assert status_of(browser) == 200
+
+    again = stranger.send("GET", link)
+    assert "Set-Cookie" not in again.headers and "expired" in again.headers["Location"]
+    assert stranger.send("POST", link).status == 401
+    browser.delete("/session")
+    assert status_of(browser) == 401
+
+
+def test_tokens_and_links_expire_and_that_ends_an_event_stream(web):
+    link = web.shell.rota("web", "login", "--expires", "1s").stdout.strip()
+    # On a busy machine the shortest may be over before it is used.
+    for life in ("2s", "10s", "40s"):
+        api = web.client(None, "--expires", life)
+        with api.open("GET", "/api/v1/events") as stream:
+            if stream.status == 200:
+                assert b"event: end" in stream.read()
+                break
+    else:
+        pytest.fail("no token lasted long enough")
+    assert status_of(api) == 401
+    assert web.stranger().send("POST", link).status == 401
+    assert "365d" in web.shell.refused("web", "token", "--expires", "400d")
+
+
+def test_revoking_ends_a_token_and_its_event_stream_and_no_other(web, rota):
+    made = rota.json("web", "token", "--name", "laptop")
+    doomed, other, link = bearer(web, made["token"]), web.browser(), web.link()
+    assert re.search(f"{made['id']} .* laptop", rota.rota("web", "tokens").stdout)
+    events = doomed.events()
+    next(events)
+    rota.rota("web", "revoke", made["id"])
+    assert list(events)[-1][0] == "end"
+    assert (status_of(doomed), status_of(other)) == (401, 200)
+    assert "no token" in rota.refused("web", "revoke", made["id"])
+    rota.rota("web", "revoke", "--all")
+    assert status_of(other) == web.stranger().send("POST", link).status == 401
+
+
+def test_a_token_makes_none_that_outlasts_it(web):
+    api = CheckedClient(web.client(None, "--expires", "1h"))
+    made = api.post("/tokens", {"name": "child", "expires": "30d"})
+    assert seconds(made["expires"]) == seconds(api.get("/session")["expires"])
+    assert "child" in [token["name"] for token in api.get("/tokens")]
+    child = bearer(web, made["token"])
+    assert status_of(child) == 200
+    api.delete(f"/tokens/{made['id']}")
+    assert status_of(child) == 401
+
+
+def test_tokens_and_revocations_survive_a_restart_and_no_secret_is_kept(web, rota):
+    link, kept, revoked = web.link(), web.token(), rota.json("web", "token")
+    spent = web.stranger().send("POST", link).json["token"]
+    rota.rota("web", "revoke", revoked["id"])
+    assert status_of(bearer(web, kept)) == 200
+    file = rota.directory / "web/tokens"
+    for secret in (link.partition("code=")[2], kept, spent):
+        assert secret not in web.log() and secret.encode() not in file.read_bytes()
+    assert file.stat().st_mode & 0o077 == 0
+    web.process.kill()
+    web.process.wait()
+    web.start()
+    assert [status_of(bearer(web, each)) for each in (kept, spent, revoked["token"])] == [
+        200, 200, 401]
+
+    web.stop()
+    file.write_bytes(file.read_bytes()[:-5])
+    assert "damaged; remove it" in rota.refused("web", "--listen", "0")
+    file.unlink()
+
+
+def test_requests_from_another_origin_are_refused(web):
+    browser, order = web.browser(), {"command": ["true"]}
+    for headers in (
+        {"Origin": "https://elsewhere.example"},
+        {"Origin": f"http://127.0.0.1:{web.port + 1}"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "same-site"},
+        # A name that has been pointed at loopback.
+        {"Host": f"rebound.example:{web.port}", "Origin": f"http://rebound.example:{web.port}"},
+    ):
+        for answer in (browser.ask("POST", "/jobs", order, headers),
+                       browser.ask("GET", "/jobs", headers=headers),
+                       browser.ask("OPTIONS", "/jobs", headers=headers),
+                       browser.send("GET", "/metrics", headers=headers)):
+            assert answer.status == 403, headers
+            assert "Access-Control-Allow-Origin" not in answer.headers
+    without_origin = Client(web, {"Cookie": browser.headers["Cookie"]})
+    assert without_origin.ask("POST", "/jobs", order).status == 401
+    assert browser.get("/jobs") == browser.get("/jobs", ended="true") == []
+    tunnel = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    assert browser.ask("POST", "/quotes", order, tunnel).status == 200
+
+
+def test_behind_a_proxy_it_goes_by_its_url(rota):
+    with Web(rota, "--url", "https://Rota.example.org:443/") as web:
+        link = web.link()
+        assert link.startswith("https://rota.example.org/login?")
+        cookie = web.stranger().send("GET", link).headers["Set-Cookie"]
+        assert cookie.endswith("; Secure")
+        browser = Client(web, {"Cookie": cookie.partition(";")[0], "Host": "rota.example.org",
+                               "Origin": "https://rota.example.org"})
+        assert browser.post("/quotes", {})["expected"]
+        assert web.stranger().send("GET", "/metrics").status == 401
+
+
+def test_it_serves_a_sites_certificate_and_reads_it_again_on_hup(rota):
+    file = make_certificate(rota.work / "site.pem")
+    other = make_certificate(rota.work / "other.pem")
+    assert "does not hold the key" in rota.refused(
+        "web", "--listen", "0", "--certificate", file, "--key", f"{other}.key")
+    with Web(rota, "--certificate", file, "--key", f"{file}.key") as web:
+        assert "pin=" not in web.link()
+        with ssl.create_default_context(cafile=file).wrap_socket(
+                web.socket(), server_hostname="127.0.0.1"):
+            assert served_pin(web) == fingerprint(file)
+        make_certificate(file)
+        web.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: served_pin(web) == fingerprint(file), "the new certificate")
+
+
+@pytest.fixture(scope="module")
+def bed(module_testbed):
+    made = module_testbed(nodes=1, install=False)
+    made["n1"].sh("mknod -m 666 /dev/fpga0 c 1 5")  # /dev/zero stands in for it.
+    made.install('[[devices]]\nkind = "fpga"\nnodes = "n1"\nfiles = ["/dev/fpga0"]\n')
+    return made
+
+
+@pytest.fixture
+def site(bed):
+    with Web(bed.head.user("root"), "--public", listen="0.0.0.0:0") as running:
+        yield running
+
+
+def signed_in(web, name):
+    return CheckedClient(web.client(web.host.user(name)))
+
+
+def test_off_loopback_it_speaks_only_tls_with_a_certificate_that_it_keeps(bed, site):
+    pin = served_pin(site)
+    link = site.link(bed.ann.on("head"))
+    assert link.startswith("https://") and link.endswith(f"&pin={pin}") and pin in site.log()
+    bed.login.write("/tmp/head.pem", ssl.DER_cert_to_PEM_cert(
+        site.connection().sock.getpeercert(binary_form=True)), 0o644)
+    answer = bed.ann.run("curl", "-si", "--cacert", "/tmp/head.pem", link).stdout
+    assert re.search(r"Set-Cookie: .*; Secure", answer)
+    plain = bed.ann.run("curl", "-si", f"http://head:{site.port}/api/v1/public/plan").stdout
+    assert plain.startswith("HTTP/1.1 400") and "https://" in plain
+    assert site.stranger().get("/public/plan")["nodes"][0]["name"] == "n1"
+
+    site.stop()
+    site.options = ()
+    site.start()
+    assert served_pin(site) == pin
+    metrics = bed.ann.run("curl", "-si", "--cacert", "/tmp/head.pem",
+                          f"https://head:{site.port}/metrics").stdout
+    assert metrics.startswith("HTTP/1.1 401")
+
+
+def test_another_user_can_do_nothing_to_a_job(bed):
+    with Web(bed.login.user("root")) as web:
+        ann, bob = signed_in(web, "ann"), signed_in(web, "bob")
+        script = "id -un; id -Gn; pwd; echo $FROM_PROFILE; sleep 600"
+        bed.ann.write(".profile", "export FROM_PROFILE=private\n")
+        running = ann.post("/jobs", {"script": script, "comment": "private"})["id"]
+        waiting = ann.post("/jobs", {"command": ["echo", "private"], "begin": "now+1h"})["id"]
+        wait_until(lambda: ann.get(f"/jobs/{running}/output")["text"].endswith("private\n"))
+        assert ann.get(f"/jobs/{running}/output")["text"].splitlines() == [
+            "ann", "ann physics", "/home/ann", "private"]
+
+        bob.refused(403, "GET", f"/jobs/{running}/output")
+        bob.refused(403, "DELETE", f"/jobs/{running}")
+        bob.refused(403, "POST", f"/jobs/{running}/signal", {"signal": "KILL"})
+        bob.refused(403, "POST", f"/jobs/{running}/requeue")
+        bob.refused(403, "POST", f"/jobs/{waiting}/hold")
+        bob.refused(403, "PATCH", f"/jobs/{waiting}", {"time": "1m"})
+        assert "denied" in bob.ask("POST", "/jobs", {"file": "/home/ann/.profile"}).text
+        assert bob.get(f"/jobs/{running}")["redacted"]
+        for route in ("/jobs", f"/jobs/{running}", f"/jobs/{waiting}", "/plan"):
+            seen = bob.ask("GET", route)
+            assert seen.status == 200 and "private" not in seen.text and "/home" not in seen.text
+        assert ann.get(f"/jobs/{running}")["state"] == "running"
+        assert ann.get(f"/jobs/{waiting}")["promised"]
+
+        events = bob.events()
+        next(events)
+        ann.delete(f"/jobs/{waiting}")
+        assert not next(data for _, data in events if data.get("id") == waiting)["mine"]
+        ann.delete(f"/jobs/{running}")
+        bed.ann.wait(running)
+
+
+def test_only_an_admin_drains_and_powers(bed, site):
+    bob, ada = signed_in(site, "bob"), signed_in(site, "ada")
+    assert (bob.get("/session")["admin"], ada.get("/session")["admin"]) == (False, True)
+    bob.refused(403, "POST", "/nodes/n1/drain", {"reason": "mine"})
+    bob.refused(403, "POST", "/nodes/n1/power", {"action": "off"})
+    bob.refused(403, "GET", "/nodes/n1/sensors")
+    bob.refused(403, "POST", "/messages", {"text": "hello", "all": True})
+    assert wait_until(lambda: ada.get("/nodes/n1/devices"))[0]["files"] == ["/dev/fpga0"]
+    assert "fpga0" not in bob.ask("GET", "/nodes/n1/devices").text
+    ada.post("/nodes/n1/drain", {"reason": "bad disk"})
+    bob.refused(403, "POST", "/nodes/n1/resume")
+    assert bob.get("/nodes/n1")["drain"]["by"] == "ada"
+    ada.post("/nodes/n1/resume")
+    assert bed.node("n1")["drain"] is None
+
+
+def test_tokens_are_their_owners_and_roots(bed, site):
+    ann, bob = signed_in(site, "ann"), signed_in(site, "bob")
+    token = ann.get("/tokens")[-1]["id"]
+    assert token not in [each["id"] for each in bob.get("/tokens")]
+    bob.refused(404, "DELETE", f"/tokens/{token}")
+    assert "no token" in bed.head.user("bob").refused("web", "revoke", token)
+    assert "only root" in bed.head.user("bob").refused("web", "revoke", "--all", "--user", "ann")
+    assert status_of(ann) == 200
+    bed.head.rota("web", "revoke", "--all", "--user", "ann")
+    assert (status_of(ann), status_of(bob)) == (401, 200)
+
+
+def test_a_token_is_no_good_once_its_account_is_closed_or_anothers(bed, site):
+    cyd = signed_in(site, "cyd")
+    for file, old, new in [
+        ("/etc/passwd", r"(?m)^cyd:.*\n", ""),
+        ("/etc/passwd", "cyd:x:2003", "cyd:x:2099"),
+        ("/etc/passwd", "cyd:x:2003", "eve:x:2003"),
+        ("/etc/shadow", r"(?m)^cyd:.*", "cyd:*:1:::::1:"),
+    ]:
+        before = bed.head.read(file)
+        bed.head.path(file).write_text(re.sub(old, new, before))
+        status = status_of(cyd)
+        bed.head.path(file).write_text(before)
+        assert (status, status_of(cyd)) == (401, 200), new
+
+
+def test_a_users_own_server_is_only_for_that_user(bed):
+    with Web(bed.ann) as web:
+        assert web.client().get("/session")["user"] == "ann"
+        assert "no web server" in bed.bob.refused("web", "login")
