@@ -14,6 +14,7 @@
 #include "launch/wrapping/wrapper.h"
 #include "model/text.h"
 #include "os/descriptor.h"
+#include "os/environment.h"
 #include "os/spawn.h"
 
 namespace rota::launch::daemons {
@@ -22,7 +23,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 Result<ExitStatus> remote_shell(const Words& words) {
-  const std::string folder = own_variable(kFolderVariable);
+  const std::string folder = os::own_variable(kFolderVariable);
   const Result<std::string> node = node_at(folder, words[0]);
   if (!node) return pass_on(node);
   const Words line{words.begin() + (words[1] == "-n" ? 2 : 1), words.end()};
@@ -51,7 +52,7 @@ Result<ExitStatus> stand_in(const std::string& rank) {
       begin.variables.push_back(std::move(entry));
     }
   }
-  return ask_keeper(own_variable(kFolderVariable), begin);
+  return ask_keeper(os::own_variable(kFolderVariable), begin);
 }
 
 Result<ExitStatus> run_as(std::string_view name, const Words& words) {

@@ -1,6 +1,7 @@
 // rota-probe debug|profile|debug,profile COMMAND...: wraps each rank for `rota run`.
 #include "launch/probe/probe.h"
 #include "launch/wrapping/wrapper.h"
+#include "os/environment.h"
 
 int main(int count, char** words) {
   namespace launch = rota::launch;
@@ -11,5 +12,5 @@ int main(int count, char** words) {
                                                .command = {words + 2, words + count}});
   if (exit) launch::exit_as(*exit);
   return launch::tell_failure(
-      {rota::compose("{}: {}", launch::own_variable("ROTA_NODE"), exit.error().message)});
+      {rota::compose("{}: {}", rota::os::own_variable("ROTA_NODE"), exit.error().message)});
 }

@@ -28,6 +28,7 @@ const std::vector<Test>& all_tests() {
        judge::tree,
        "compute",
        {{"paths", Paths},
+        {"optional", Paths},
         {"except", Texts},
         {"also_except", Texts},
         {"across", Flag},

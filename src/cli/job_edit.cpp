@@ -22,4 +22,16 @@ Result<JobSpec> finish_edit(const client::JobRequest& request, std::string_view 
   return spec;
 }
 
+Result<std::vector<Job>> tasks_apart(client::Connection& cluster, const Job& array) {
+  std::vector<Job> tasks;
+  if (!array.array) return tasks;
+  const Result<void> listed = cluster.scan({.filter = {.refs = {{array.id}}}}, [&](JobView& view) {
+    const Job& job = view.job;
+    if (job.task && job.state == JobState::Pending && *job.spec != *array.spec)
+      tasks.push_back(std::move(view.job));
+  });
+  if (!listed) return pass_on(listed);
+  return tasks;
+}
+
 }  // namespace rota::cli

@@ -8,21 +8,11 @@
 #include "client/typing_slips.h"
 #include "model/file_pattern.h"
 #include "model/host_list.h"
+#include "model/local_time.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
 namespace rota::cli {
-namespace {
-
-std::tm local_fields(Time time) {
-  const std::time_t seconds =
-      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  return fields;
-}
-
-}  // namespace
 
 std::string row_tasks(const JobView& view) {
   const std::optional<ArraySpec>& array = view.job.spec->array;

@@ -105,6 +105,10 @@ int nodes(const std::vector<std::string>& arguments) {
   if (auto kept = keep_named(*views, line->operands); !kept) return report(kept.error());
   if (!json) {
     print_table(*views);
+    if (views->empty())
+      remark(
+          "No node has joined yet; `rota node add` adds one, and `rota node list` has the "
+          "machines.");
     return 0;
   }
   std::vector<std::string> objects;

@@ -16,15 +16,11 @@
 #include "model/host_list.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/processes.h"
 
 namespace rota::cli {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 int complain(const std::string& line, int status) {
   remark(line);
@@ -55,8 +51,9 @@ Result<StepWork> describe_work(RunOptions& options, const std::vector<std::strin
 // From the job's own variables where it can, so that steps start while the controller is away.
 Result<wire::TunnelCall> find_first_node(client::Connection& connection, const JobRef& job,
                                          bool is_current) {
-  const std::optional<std::uint64_t> attempt = parse_unsigned(variable("ROTA_RESTART_COUNT"));
-  const Result<std::vector<std::string>> names = parse_host_list(variable("ROTA_NODELIST"));
+  const std::optional<std::uint64_t> attempt =
+      parse_unsigned(os::own_variable("ROTA_RESTART_COUNT"));
+  const Result<std::vector<std::string>> names = parse_host_list(os::own_variable("ROTA_NODELIST"));
   if (is_current && attempt && names && !names->empty()) {
     return wire::TunnelCall{names->front(), {job.id, static_cast<Attempt>(*attempt)}};
   }
@@ -127,7 +124,7 @@ std::vector<std::string> options_of_whole_jobs(const JobSpec& spec) {
 int run_inside(StepWork work, client::Connection connection, const RunOptions& options,
                const RunWording& wording) {
   const Result<JobRef> job =
-      options.target ? *options.target : parse_job_ref(variable("ROTA_JOB_ID"));
+      options.target ? *options.target : parse_job_ref(os::own_variable("ROTA_JOB_ID"));
   if (!job) return give_up(wording, {"ROTA_JOB_ID: " + job.error().message});
   if (const auto unused = options_of_whole_jobs(work.spec); !unused.empty() && !options.quiet) {
     remark(wording.note(compose("warning: inside a job, the job's own {} applies, not this one",

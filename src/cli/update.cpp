@@ -64,10 +64,22 @@ int update(const std::vector<std::string>& arguments) {
   const Result<JobView> view = cluster->find(*ref);
   if (!view) return report(view.error());
   if (view->redacted) return report(belongs_to_another(*view, "change it"));
-  const Result<JobSpec> spec = edited_spec(*view->job.spec, *line, request);
-  if (!spec) return report(spec.error());
-  const Result<wire::Accepted> accepted = cluster->update(*ref, *spec, force);
+  const Result<std::vector<Job>> apart = tasks_apart(*cluster, view->job);
+  if (!apart) return report(apart.error());
+  const auto change = [&](const JobRef& target, const Job& job) {
+    return edited_spec(*job.spec, *line, request).and_then([&](const JobSpec& spec) {
+      return cluster->update(target, spec, force);
+    });
+  };
+  const Result<wire::Accepted> accepted = change(*ref, view->job);
   if (!accepted) return report(accepted.error());
+  int status = 0;
+  for (const Job& task : *apart) {
+    const Result<wire::Accepted> changed = change({task.id}, task);
+    if (changed) continue;
+    status = report(
+        {compose("task {}: {}", job_label(task), changed.error().message), changed.error().kind});
+  }
   report_notes({}, accepted->remarks);
   if (json) {
     print_line(accepted_json(*accepted));
@@ -76,7 +88,7 @@ int update(const std::vector<std::string>& arguments) {
   } else {
     print_line(status_sentence(accepted->view, wall_clock()));
   }
-  return 0;
+  return status;
 }
 
 }  // namespace rota::cli

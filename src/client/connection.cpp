@@ -52,6 +52,14 @@ bool is_named_by(const JobView& view, const JobRef& ref) {
   return view.job.task && view.job.task->array == ref.id;
 }
 
+// That is all that a released controller says of a request which came after its time.
+Failure refusal_in_words(const Error& error) {
+  if (error.message != "the data does not have the expected form") return Failure{error};
+  return fail(ErrorKind::WrongState,
+              "the cluster's controller is older than this command, and does not know the request; "
+              "ask an admin to upgrade the head");
+}
+
 Failure no_cluster_at(const std::string& socket) {
   const std::vector<Installation> installed = installations();
   const auto own = std::ranges::find(installed, socket, &Installation::socket);
@@ -60,8 +68,10 @@ Failure no_cluster_at(const std::string& socket) {
                 "this host's agent for the cluster {} is not running; ask an admin to start it",
                 own->name());
   }
+  std::string_view otherwise = ::geteuid() == 0 ? ", or set one up with `rota init`" : "";
+  if (!installed.empty()) otherwise = ", or give --cluster one that `rota clusters` lists";
   return fail(ErrorKind::Unavailable, "no cluster is running; start one with `rota up`{}",
-              installed.empty() ? "" : ", or give --cluster one that `rota clusters` lists");
+              otherwise);
 }
 
 // The tasks that earlier parts of a listing have shown under their array's id. One that has started
@@ -162,7 +172,7 @@ Result<std::optional<wire::Response>> Connection::take_response(wire::FrameSocke
   const auto* page = std::get_if<wire::JobPage>(&*response);
   call_.sent = page != nullptr && page->more;
   call_.answer_by = Clock::now() + std::max(patience_, kLeastAnswerTime);
-  if (const Error* error = std::get_if<Error>(&*response)) return Failure{*error};
+  if (const Error* error = std::get_if<Error>(&*response)) return refusal_in_words(*error);
   return std::move(*response);
 }
 

@@ -11,20 +11,16 @@
 
 #include "model/file_system.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::client {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<std::string> state_directory() {
-  if (const std::string state = variable("XDG_STATE_HOME"); state.starts_with('/')) {
+  if (const std::string state = os::own_variable("XDG_STATE_HOME"); state.starts_with('/')) {
     return state + "/rota";
   }
-  if (const std::string home = variable("HOME"); home.starts_with('/')) {
+  if (const std::string home = os::own_variable("HOME"); home.starts_with('/')) {
     return home + "/.local/state/rota";
   }
   return std::nullopt;
@@ -47,7 +43,7 @@ bool is_usable(const std::string& directory) {
 
 std::optional<std::string> cluster_under(const std::string& personal) {
   std::vector<std::string> places = {compose("{}/{}", personal, kCurrentLink), personal};
-  if (const std::string job = variable("SLURM_JOB_ID"); parse_unsigned(job)) {
+  if (const std::string job = os::own_variable("SLURM_JOB_ID"); parse_unsigned(job)) {
     places.insert(places.begin(), slurm_job_directory(personal, job));
   }
   for (const std::string& directory : places) {
@@ -66,8 +62,8 @@ std::string parent_of(const std::string& path) { return path.substr(0, path.rfin
 }  // namespace
 
 std::string agent_socket() {
-  if (std::string socket = variable("ROTA_SOCKET"); !socket.empty()) return socket;
-  std::string directory = variable("ROTA_DIR");
+  if (std::string socket = os::own_variable("ROTA_SOCKET"); !socket.empty()) return socket;
+  std::string directory = os::own_variable("ROTA_DIR");
   if (directory.empty()) directory = find_personal_cluster().value_or("");
   return directory.empty() ? std::string{kSystemSocket} : compose("{}/{}", directory, kSocketName);
 }

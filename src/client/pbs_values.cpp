@@ -5,6 +5,7 @@
 
 #include "client/pbs_ids.h"
 #include "model/limits.h"
+#include "model/local_time.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -13,9 +14,7 @@ namespace {
 
 // `digits` is DDhhmm or MMDDhhmm. A day that a month lacks moves on too.
 Result<std::string> next_pbs_date(std::string_view digits, std::string_view clock, Time now) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
-  std::tm today{};
-  if (::localtime_r(&seconds, &today) == nullptr) return fail_errno("cannot tell today's date");
+  const std::tm today = local_fields(now);
   const bool has_month = digits.size() == 8;
   const std::string_view day = digits.substr(digits.size() - 6, 2);
   for (int later = 0; later <= 8; ++later) {

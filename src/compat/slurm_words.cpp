@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "model/annotations.h"
 #include "model/limits.h"
+#include "model/local_time.h"
 #include "model/text.h"
 #include "model/version.h"
 
@@ -36,17 +37,9 @@ int report_unparsed(const client::Command& command, const Error& error, int stat
   return status;
 }
 
-std::tm calendar_fields(Time time) {
-  const std::time_t seconds =
-      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  std::tm fields{};
-  ::localtime_r(&seconds, &fields);
-  return fields;
-}
-
 // The nearer the day, the less is said of it.
 const char* relative_time_format(const std::tm& at) {
-  const std::tm now = calendar_fields(wall_clock());
+  const std::tm now = local_fields(wall_clock());
   const int days = (at.tm_year - now.tm_year) * 1000 + at.tm_yday - now.tm_yday;
   if (days == -1) return "Ystday %H:%M";
   if (days == 0) return "%H:%M:%S";
@@ -145,7 +138,7 @@ std::string slurm_time(std::optional<Time> time, std::string_view unset) {
   if (format != "relative" && format.find('%') == std::string_view::npos) {
     return cli::local_timestamp(*time, 'T');
   }
-  const std::tm at = calendar_fields(*time);
+  const std::tm at = local_fields(*time);
   std::array<char, 256> text{};
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"

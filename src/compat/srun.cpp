@@ -15,7 +15,7 @@
 #include "compat/steps/input_variables.h"
 #include "compat/steps/slurm_wording.h"
 #include "compat/steps/srun_step.h"
-#include "launch/wrapping/wrapper.h"
+#include "os/environment.h"
 
 namespace rota::compat {
 namespace {
@@ -66,8 +66,8 @@ class SrunWording final : public SlurmWording {
 
 // Scripts set SLURM_JOB_ID to reach a job, and unset it to make a new one from inside another.
 void follow_job_variable(cli::RunOptions& options) {
-  const std::string named = launch::own_variable("SLURM_JOB_ID");
-  const std::string own = launch::own_variable("ROTA_JOB_ID");
+  const std::string named = os::own_variable("SLURM_JOB_ID");
+  const std::string own = os::own_variable("ROTA_JOB_ID");
   if (options.target || named == own) return;
   if (named.empty()) {
     ::unsetenv("ROTA_JOB_ID");

@@ -9,6 +9,8 @@
 #include "config/site_values.h"
 #include "config/tables.h"
 #include "model/boot_settings.h"
+#include "model/hardware_words.h"
+#include "model/subnet.h"
 
 namespace rota::config {
 namespace {
@@ -90,19 +92,9 @@ Result<std::string> read_boot_subnet(const Value& value) {
 }
 
 Result<std::uint16_t> read_boot_port(const Value& value) {
-  const Result<std::int32_t> port = read_count(value, 1);
-  if (!port) return pass_on(port);
-  if (*port > UINT16_MAX) return fail("a port is at most {}", UINT16_MAX);
-  return static_cast<std::uint16_t>(*port);
-}
-
-Result<UserSource> read_user_source(const Value& value) {
-  const Result<std::string> text = read_text(value, "sync");
-  if (!text) return pass_on(text);
-  const std::vector<std::string> names = {"sync", "sssd", "none"};
-  const auto found = std::ranges::find(names, *text);
-  if (found != names.end()) return static_cast<UserSource>(found - names.begin());
-  return fail("{} is no source of users{}", in_quotes(*text), suggestion(*text, names));
+  return read_count(value, 1, UINT16_MAX).map([](std::int32_t port) {
+    return static_cast<std::uint16_t>(port);
+  });
 }
 
 Result<std::string> read_boot_folder(const Value& value) {
@@ -139,7 +131,7 @@ constexpr auto kBootKeys = std::to_array<Key<BootSettings>>({
      [](auto& value, auto& to) {
        return set(to.storage_path, read_text(value, "/local").and_then(check_mount_point));
      }},
-    {"users", [](auto& value, auto& to) { return set(to.users, read_user_source(value)); }},
+    {"users", [](auto& value, auto& to) { return set(to.users, read_enumerator<UserSource>(value, kUserSourceWords)); }},
     {"time_server",
      [](auto& value, auto& to) {
        return set(to.time_server, read_boot_word(value, "10.1.0.1", "._-:"));
@@ -158,15 +150,6 @@ constexpr auto kBootKeys = std::to_array<Key<BootSettings>>({
                   read_boot_word(value, "vers=4,hard", "=,._-:").and_then(check_filled));
      }},
 });
-
-bool is_in_subnet(const std::string& address, const std::string& subnet) {
-  const std::vector<std::string_view> halves = split(subnet, '/');
-  const std::uint64_t host_bits = 32 - parse_unsigned(halves.back()).value_or(32);
-  const auto network_of = [host_bits](const std::string& text) {
-    return std::uint64_t{ntohl(::inet_addr(text.c_str()))} >> host_bits;
-  };
-  return network_of(address) == network_of(std::string{halves.front()});
-}
 
 Result<void> check_boot_network(const BootSettings& boot) {
   if (!boot.interface.empty() && (boot.address.empty() || boot.subnet.empty())) {

@@ -1,37 +1,21 @@
 // The keys of [power], with its pins, thresholds and stages.
-#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "config/machine_sections.h"
 #include "config/site_values.h"
 #include "config/tables.h"
+#include "model/hardware_words.h"
 #include "model/power_settings.h"
 #include "model/text.h"
 
 namespace rota::config {
 namespace {
 
-// `words` are in the order of the enumerators.
-template <typename Enum>
-Result<Enum> read_enumerator(const Value& value, const std::vector<std::string>& words) {
-  const Result<std::string> word = read_text(value, words.front());
-  if (!word) return pass_on(word);
-  const auto found = std::ranges::find(words, lower_case(*word));
-  if (found != words.end()) return static_cast<Enum>(found - words.begin());
-  return fail("{} is not a choice{}", in_quotes(*word), suggestion(*word, words));
-}
-
 Result<double> read_sensor_bound(const Value& value) {
   const std::optional<double> number = value.value<double>();
   if (value.is_number() && number && std::isfinite(*number)) return *number;
   return fail("write a number in the sensor's unit, without quotes, such as 85 or 27.5");
-}
-
-Result<std::int32_t> read_count_between(const Value& value, std::int32_t least, std::int32_t most) {
-  Result<std::int32_t> count = read_count(value, least);
-  if (count && *count > most) return fail("it must be at most {}", most);
-  return count;
 }
 
 Result<std::string> read_required_path(const Value& value) {
@@ -69,13 +53,12 @@ constexpr auto kPowerKeys = std::to_array<Key<PowerSettings>>({
     {"user", [](auto& value, auto& to) { return set(to.user, read_text(value, "admin")); }},
     {"timeout",
      [](auto& value, auto& to) { return set(to.timeout, read_duration(value, kSecond)); }},
-    {"parallel",
-     [](auto& value, auto& to) { return set(to.parallel, read_count_between(value, 1, 128)); }},
+    {"parallel", [](auto& value, auto& to) { return set(to.parallel, read_count(value, 1, 128)); }},
     {"cipher_suite",
-     [](auto& value, auto& to) { return set(to.cipher_suite, read_count_between(value, 1, 17)); }},
+     [](auto& value, auto& to) { return set(to.cipher_suite, read_count(value, 1, 17)); }},
     {"boot",
      [](auto& value, auto& to) {
-       return set(to.boot, read_enumerator<BootRequest>(value, {"network", "uefi", "none"}));
+       return set(to.boot, read_enumerator<BootRequest>(value, kBootRequestWords));
      }},
     {"shutdown_time",
      [](auto& value, auto& to) { return set(to.shutdown_time, read_duration(value, kSecond)); }},
@@ -104,8 +87,7 @@ constexpr auto kPowerKeys = std::to_array<Key<PowerSettings>>({
 constexpr auto kThresholdKeys = std::to_array<Key<Threshold>>({
     {"kind",
      [](auto& value, auto& to) {
-       return set(to.kind,
-                  read_enumerator<SensorKind>(value, {"temperature", "fan", "supply", "room"}));
+       return set(to.kind, read_enumerator<SensorKind>(value, kSensorKindWords));
      }},
     {"sensor", [](auto& value, auto& to) { return set(to.sensor, read_text(value, "CPU*")); }},
     {"nodes", [](auto& value, auto& to) { return set(to.nodes, read_hosts(value)); }},
@@ -113,7 +95,7 @@ constexpr auto kThresholdKeys = std::to_array<Key<Threshold>>({
     {"below", [](auto& value, auto& to) { return set(to.below, read_sensor_bound(value)); }},
     {"action",
      [](auto& value, auto& to) {
-       return set(to.action, read_enumerator<SensorAction>(value, {"drain", "shutdown"}));
+       return set(to.action, read_enumerator<SensorAction>(value, kSensorActionWords));
      }},
 });
 

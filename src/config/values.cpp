@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "model/host_list.h"
-#include "model/limits.h"
 #include "model/text.h"
 #include "model/time_text.h"
 
@@ -58,13 +57,22 @@ Result<bool> read_flag(const Value& value) {
   return fail("it must be true or false, without quotes");
 }
 
-Result<std::int32_t> read_count(const Value& value, std::int32_t least) {
+Result<std::int32_t> read_count(const Value& value, std::int32_t least, std::int32_t most) {
   const auto* count = value.as_integer();
-  if (count == nullptr || count->get() < least || count->get() > std::int64_t{kMaxCount}) {
-    return fail("it must be a whole number from {} to {}{}", least, kMaxCount,
+  if (count == nullptr || count->get() < least || count->get() > most) {
+    return fail("it must be a whole number from {} to {}{}", least, most,
                 value.is_string() ? ", without quotes" : "");
   }
   return static_cast<std::int32_t>(count->get());
+}
+
+Result<std::size_t> read_choice(const Value& value, std::span<const std::string_view> words) {
+  const Result<std::string> word = read_text(value, words.front());
+  if (!word) return pass_on(word);
+  const auto found = std::ranges::find(words, lower_case(*word));
+  if (found != words.end()) return static_cast<std::size_t>(found - words.begin());
+  const std::vector<std::string> choices{words.begin(), words.end()};
+  return fail("{} is not a choice{}", in_quotes(*word), suggestion(*word, choices));
 }
 
 Result<double> read_slack(const Value& value) {

@@ -4,9 +4,11 @@
 
 #include <toml++/toml.h>
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "model/limits.h"
 #include "model/settings.h"
 
 namespace rota::config {
@@ -18,7 +20,15 @@ Result<std::string> read_text(const Value& value, std::string_view example);
 // A list of texts, or a single one.
 Result<std::vector<std::string>> read_texts(const Value& value, std::string_view example);
 Result<bool> read_flag(const Value& value);
-Result<std::int32_t> read_count(const Value& value, std::int32_t least);
+Result<std::int32_t> read_count(const Value& value, std::int32_t least,
+                                std::int32_t most = kMaxCount);
+// The place of a word among `words`, in any case.
+Result<std::size_t> read_choice(const Value& value, std::span<const std::string_view> words);
+// `words` are in the order of the enumerators.
+template <typename Enum>
+Result<Enum> read_enumerator(const Value& value, std::span<const std::string_view> words) {
+  return read_choice(value, words).map([](std::size_t place) { return static_cast<Enum>(place); });
+}
 Result<double> read_slack(const Value& value);
 Result<Duration> read_duration(const Value& value, Duration least);
 // Empty for "unlimited".

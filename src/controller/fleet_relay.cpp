@@ -8,6 +8,7 @@
 #include "model/limits.h"
 #include "model/natural_order.h"
 #include "model/text.h"
+#include "wire/command_size.h"
 #include "wire/net/tcp_socket.h"
 
 namespace rota::controller {
@@ -24,16 +25,10 @@ std::string without_port(const std::string& address) {
   return wire::parse_address(address).value_or(wire::Address{}).host;
 }
 
-std::size_t command_bytes(const wire::FleetOrder& order) {
-  std::size_t bytes = 0;
-  for (const std::string& word : order.words) bytes += word.size() + 1;
-  return bytes;
-}
-
 Result<void> check_turn(const wire::FleetTurn& turn) {
   const wire::FleetOrder& order = turn.order;
   const std::size_t hosts = turn.targets.size();
-  const std::size_t command = command_bytes(order);
+  const std::size_t command = wire::command_bytes(order.words);
   if (hosts == 0 || hosts > wire::kMostHostsInTurn || order.step > wire::FleetStep::Close ||
       order.key.size() > kMaxNameBytes || command > wire::kMostCommandBytes ||
       (order.input.size() + command) * hosts > wire::kMostTurnBytes ||

@@ -67,13 +67,6 @@ Listings::Listings(wire::EventLoop& loop, State& state, wire::Task wake)
 
 Listings::~Listings() = default;
 
-Result<void> Listings::open_history() {
-  if (history_) return {};
-  return store::Store::open_reader(state_.reader.path()).map([this](store::Store opened) {
-    thread_.emplace(loop_, history_.emplace(std::move(opened)));
-  });
-}
-
 Result<void> Listings::add(const Origin& origin, wire::ListRequest request) {
   const std::uint32_t newest = request.query.ended ? request.query.newest : 0;
   Result<ListingPosition> position =
@@ -81,7 +74,7 @@ Result<void> Listings::add(const Origin& origin, wire::ListRequest request) {
   if (request.part && !request.part->empty()) position = read_position(*request.part);
   if (!position) return pass_on(position);
   if (request.query.ended) {
-    if (Result<void> opened = open_history(); !opened) return opened;
+    if (Result<void> opened = thread_.open(loop_, state_.reader.path()); !opened) return opened;
   }
   orders_.push_back(
       std::make_shared<Order>(Order{origin, std::move(request.query), *position, !request.part}));
@@ -116,10 +109,10 @@ void Listings::serve() {
   order->stored = store::HistoryPiece{};
   if (!order->needs_history() || order->origin.address.session.expired()) return finish(order);
   reading_ = true;
-  thread_->run([order](store::Store& store) { order->stored = order->read(store.database()); },
-               [this, order, alive = std::weak_ptr{alive_}] {
-                 if (!alive.expired()) finish(order);
-               });
+  thread_.run([order](store::Store& store) { order->stored = order->read(store.database()); },
+              [this, order, alive = std::weak_ptr{alive_}] {
+                if (!alive.expired()) finish(order);
+              });
 }
 
 void Listings::finish(const OrderPtr& order) {

@@ -10,9 +10,9 @@
 
 #include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
+#include "controller/reading_thread.h"
 #include "controller/state.h"
 
 namespace rota::controller {
@@ -35,7 +35,6 @@ class Listings {
   struct Order;
   using OrderPtr = std::shared_ptr<Order>;
 
-  Result<void> open_history();
   void serve_soon();
   void serve();
   void finish(const OrderPtr& order);
@@ -49,8 +48,7 @@ class Listings {
   bool reading_ = false;
   std::vector<JobId> kept_;
   std::shared_ptr<int> alive_ = std::make_shared<int>();  // A posted task may outlive this.
-  std::optional<store::Store> history_;
-  std::optional<StoreThread> thread_;
+  ReadingThread thread_;
 };
 
 }  // namespace rota::controller

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "controller/boot_names.h"
 #include "controller/inventory.h"
 #include "controller/machine_clashes.h"
 #include "core/nodes.h"
@@ -39,6 +40,7 @@ Result<Machine> machine_to_edit(const State& state, Inventory& inventory, const 
 Result<MachineDrafts> draft_machines(const State& state, Inventory& inventory,
                                      const wire::EditMachines& request) {
   const Neighbours neighbours{state, inventory};
+  BootNames boot_names{state.cluster.settings};
   MachineDrafts drafts;
   for (const wire::MachineEdit& edit : request.edits) {
     const Result<Machine> before = machine_to_edit(state, inventory, edit.name, request.create);
@@ -46,6 +48,8 @@ Result<MachineDrafts> draft_machines(const State& state, Inventory& inventory,
     const Machine after = wire::edited(*before, edit);
     if (const Result<void> sound = check_machine(after); !sound)
       return fail("{}: {}", edit.name, sound.error().message);
+    if (const Result<void> stored = boot_names.check(*before, after); !stored)
+      return fail(stored.error().kind, "{}: {}", edit.name, stored.error().message);
     if (const Result<void> vacant = neighbours.refuse_clash(*before, after); !vacant)
       return pass_on(vacant);
     if (!drafts.emplace(edit.name, after).second)

@@ -19,7 +19,7 @@ void ReadAhead::keep_up(const core::Cluster& cluster) {
   if (launches_ < kLaunchesBetweenLooks || *reading_) return;
   launches_ = 0;
   std::vector<JobId> line = cluster.planner.next_in_line(kLineLength);
-  if (line.size() < kLineLength || !open()) return;
+  if (line.size() < kLineLength || !thread_.open(loop_, path_)) return;
   std::ranges::sort(line);
   std::vector<JobId> unread;
   std::set_difference(line.begin(), line.end(), line_.begin(), line_.end(),
@@ -27,16 +27,9 @@ void ReadAhead::keep_up(const core::Cluster& cluster) {
   line_ = std::move(line);
   *reading_ = true;
   // What fails here fails again at the launch, which reports it.
-  thread_->run(
+  thread_.run(
       [unread = std::move(unread)](store::Store& store) { (void)store.touch_payloads(unread); },
       [reading = reading_] { *reading = false; });
-}
-
-bool ReadAhead::open() {
-  if (store_) return true;
-  Result<store::Store> opened = store::Store::open_reader(path_);
-  if (opened) thread_.emplace(loop_, store_.emplace(std::move(*opened)));
-  return store_.has_value();
 }
 
 }  // namespace rota::controller

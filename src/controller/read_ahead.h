@@ -4,11 +4,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "controller/store_thread.h"
+#include "controller/reading_thread.h"
 #include "core/cluster.h"
 
 namespace rota::controller {
@@ -22,15 +21,12 @@ class ReadAhead {
   void keep_up(const core::Cluster& cluster);
 
  private:
-  bool open();
-
   wire::EventLoop& loop_;
   std::string path_;
   std::size_t launches_ = 0;  // Since the last look at the line.
   std::vector<JobId> line_;   // As it was then, sorted.
   std::shared_ptr<bool> reading_ = std::make_shared<bool>(false);
-  std::optional<store::Store> store_;
-  std::optional<StoreThread> thread_;
+  ReadingThread thread_;
 };
 
 }  // namespace rota::controller

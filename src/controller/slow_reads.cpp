@@ -25,11 +25,8 @@ Answer SlowReads::add(const Origin& origin, Reader reader) {
     return fail(ErrorKind::Unavailable,
                 "the controller is making {} reports for you already; wait for them", kMostPerUser);
   }
-  if (!store_) {
-    Result<store::Store> opened = store::Store::open_reader(state_.reader.path());
-    if (!opened) return pass_on(opened);
-    thread_.emplace(loop_, store_.emplace(std::move(*opened)));
-  }
+  if (const auto opened = thread_.open(loop_, state_.reader.path()); !opened)
+    return pass_on(opened);
   const ErrandPtr errand = errands_.emplace_back(
       std::make_shared<Errand>(Errand{origin.address, user, std::move(reader)}));
   state_.journal.add_caller(origin.address);
@@ -54,11 +51,11 @@ void SlowReads::serve() {
   const auto next = std::ranges::find(errands_, true, &Errand::ready);
   if (next == errands_.end()) return;
   serving_ = true;
-  thread_->run([errand = *next](
-                   store::Store& store) { errand->done = errand->reader.piece(store.database()); },
-               [this, errand = *next, alive = std::weak_ptr{alive_}] {
-                 if (!alive.expired()) after_piece(errand);
-               });
+  thread_.run([errand = *next](
+                  store::Store& store) { errand->done = errand->reader.piece(store.database()); },
+              [this, errand = *next, alive = std::weak_ptr{alive_}] {
+                if (!alive.expired()) after_piece(errand);
+              });
 }
 
 void SlowReads::after_piece(const ErrandPtr& errand) {

@@ -5,8 +5,8 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <optional>
 
+#include "controller/reading_thread.h"
 #include "controller/state.h"
 
 namespace rota::controller {
@@ -45,8 +45,7 @@ class SlowReads {
   std::deque<ErrandPtr> errands_;
   bool serving_ = false;
   std::shared_ptr<int> alive_ = std::make_shared<int>();  // A posted task may outlive this.
-  std::optional<store::Store> store_;
-  std::optional<StoreThread> thread_;
+  ReadingThread thread_;
 };
 
 }  // namespace rota::controller

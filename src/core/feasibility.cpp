@@ -166,7 +166,7 @@ Result<void> check_offer(const Cluster& cluster, const Shape& shape, Mebibytes m
 
 Result<void> check_feasible(const Cluster& cluster, const Shape& shape, Mebibytes memory_per_cpu) {
   if (cluster.nodes.empty() && !renews_allocations(cluster))
-    return fail("the cluster has no nodes yet; start an agent first");
+    return fail("the cluster has no nodes yet; an admin adds them with `rota node add`");
   return check_node_names(cluster, shape)
       .and_then([&] { return check_network(cluster, shape); })
       .and_then([&] { return check_licenses(cluster, shape); })

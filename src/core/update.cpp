@@ -1,6 +1,7 @@
 #include "core/update.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/acceptance.h"
 #include "core/arrays.h"
@@ -11,6 +12,7 @@
 #include "core/limits.h"
 #include "core/plan_request.h"
 #include "core/runs.h"
+#include "core/spec_changes.h"
 #include "model/time_text.h"
 
 namespace rota::core {
@@ -157,8 +159,36 @@ void update_waiting(Cluster& cluster, Job& job, const Job& wanted,
   cluster.to_review.push_back(job.id);
 }
 
-Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, PromiseCause cause) {
+// What becomes of the waiting tasks that were updated apart from `array`: they keep their own
+// values wherever `wanted` changes nothing.
+Result<std::map<JobId, Job>> draft_tasks_apart(Cluster& cluster, const Job& array,
+                                               const Job& wanted, const policy::Caller& caller,
+                                               Scrutiny scrutiny) {
+  std::map<JobId, Job> drafts;
+  if (!array.array) return drafts;
+  for (const JobId id : cluster.jobs.tasks_of(array.id)) {
+    const Job& task = cluster.jobs.at(id);
+    if (task.state != JobState::Pending || task.spec == array.spec || *task.spec == *array.spec)
+      continue;
+    Job& draft = drafts.emplace(id, task).first->second;
+    if (policy::acts_as_owner(caller, task)) draft.owner_groups = caller.groups;
+    const Result<Lines> accepted =
+        accept_spec(cluster, with_changes(*task.spec, *array.spec, *wanted.spec), draft, scrutiny);
+    if (accepted) continue;
+    return fail(accepted.error().kind,
+                "task {} has changes of its own, so update it first or cancel it: {}",
+                job_label(task), accepted.error().message);
+  }
+  return drafts;
+}
+
+Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, const policy::Caller& caller,
+                   Scrutiny scrutiny) {
+  const PromiseCause cause = policy::cause_of_change(caller, job);
   const SharedSpec& spec = wanted.spec;
+  const Result<std::map<JobId, Job>> apart =
+      draft_tasks_apart(cluster, job, wanted, caller, scrutiny);
+  if (!apart) return pass_on(apart);
   if (spec->queue != job.spec->queue) {
     const auto tasks = job.array ? std::int64_t{cluster.arrays.at(job.id).waiting} +
                                        static_cast<std::int64_t>(job.array->unborn.size())
@@ -179,7 +209,8 @@ Result<void> apply(Cluster& cluster, Job& job, const Job& wanted, PromiseCause c
     Job& task = cluster.jobs.at(id);
     if (task.state != JobState::Pending) continue;
     if (unmet) unmet = task_conditions(cluster, job, task.task->index);
-    update_waiting(cluster, task, wanted, unmet, cause);
+    const auto own = apart->find(id);
+    update_waiting(cluster, task, own == apart->end() ? wanted : own->second, unmet, cause);
   }
   return {};
 }
@@ -206,20 +237,18 @@ Result<Receipt> update(Cluster& cluster, const policy::Caller& caller, const Job
   if (spec.array != job.spec->array || spec.interactive != job.spec->interactive) {
     return fail("an array's tasks and its % limit cannot change; cancel tasks, or submit more");
   }
+  const Scrutiny scrutiny = force ? Scrutiny::Forced : Scrutiny::Changes;
   Job wanted = job;
   if (policy::acts_as_owner(caller, job)) wanted.owner_groups = caller.groups;
   Result<std::vector<std::string>> remarks = check_rights(caller, job, spec).and_then([&] {
-    return accept_spec(cluster, std::move(spec), wanted,
-                       force ? Scrutiny::Forced : Scrutiny::Changes);
+    return accept_spec(cluster, std::move(spec), wanted, scrutiny);
   });
   if (!remarks) return pass_on(remarks);
   if (*wanted.spec != *job.spec) {
     const Result<Lines> broken =
         job.state == JobState::Running && !job.array
             ? update_running(cluster, job, wanted, caller, force)
-            : apply(cluster, job, wanted, policy::cause_of_change(caller, job)).map([] {
-                return Lines{};
-              });
+            : apply(cluster, job, wanted, caller, scrutiny).map([] { return Lines{}; });
     if (!broken) return pass_on(broken);
     remarks->insert(remarks->end(), broken->begin(), broken->end());
     add_note(cluster, job, "updated by " + caller.user.name);

@@ -1,5 +1,6 @@
 #include "model/file_system.h"
 
+#include <glob.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -38,6 +39,16 @@ std::optional<std::string_view> network_file_system(std::string path) {
     if (kind.magic == static_cast<std::uint32_t>(status.f_type)) return kind.name;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> paths;
+  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  ::globfree(&found);
+  return paths;
 }
 
 }  // namespace rota

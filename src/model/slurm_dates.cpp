@@ -3,6 +3,7 @@
 #include <ctime>
 #include <vector>
 
+#include "model/local_time.h"
 #include "model/result.h"
 #include "model/text.h"
 
@@ -19,10 +20,7 @@ std::vector<std::string_view> short_date_parts(std::string_view date) {
 }
 
 int year_of_month(int month, Time now, Looking looking) {
-  const std::time_t instant =
-      std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
-  std::tm today{};
-  ::localtime_r(&instant, &today);
+  const std::tm today = local_fields(now);
   const int year = today.tm_year + 1900;
   if (looking == Looking::Back) return month > today.tm_mon + 1 ? year - 1 : year;
   return month < today.tm_mon + 1 ? year + 1 : year;

@@ -5,6 +5,7 @@
 #include <array>
 #include <ctime>
 
+#include "model/local_time.h"
 #include "model/text.h"
 
 namespace rota {
@@ -33,13 +34,6 @@ constexpr std::array<NamedOffset, 5> kNamedHours{{{"midnight", hours{0}},
 
 std::time_t whole_seconds(Time time) {
   return std::chrono::floor<seconds>(time).time_since_epoch().count();
-}
-
-std::tm local_fields(Time time) {
-  const std::time_t instant = whole_seconds(time);
-  std::tm fields{};
-  localtime_r(&instant, &fields);
-  return fields;
 }
 
 Duration local_offset(Time time) { return seconds{local_fields(time).tm_gmtoff}; }

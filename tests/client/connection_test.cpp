@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -72,7 +73,8 @@ TEST_CASE("without a socket there is no cluster to wait for") {
   const Scratch scratch;
   const Result<wire::Accepted> accepted = Connection{"socket", 1h}.submit({});
   REQUIRE_FALSE(accepted.has_value());
-  CHECK(accepted.error().message == "no cluster is running; start one with `rota up`");
+  CHECK(accepted.error().message.starts_with("no cluster is running; start one with `rota up`"));
+  CHECK(accepted.error().message.ends_with("`rota init`") == (::geteuid() == 0));
 }
 
 TEST_CASE("a submission whose answer is lost is sent again with the same key") {

@@ -4,6 +4,7 @@
 
 #include "core/listing.h"
 #include "core/test_cluster.h"
+#include "refusal.h"
 
 namespace rota::core {
 namespace {
@@ -32,6 +33,32 @@ TEST_CASE("a million tasks are one record and a bounded number of jobs") {
   for (const JobId id : cluster.in_state(JobState::Completing)) cluster.end(id);
   CHECK(cluster.state(array) == JobState::Cancelled);
   CHECK(cluster.view("1_999999").job.state == JobState::Cancelled);
+}
+
+TEST_CASE("a change to an array leaves a task the changes of its own") {
+  TestCluster cluster{{kFourCpus}};
+  const JobId array = cluster.submit(array_of("0-5", 1));
+  const JobId own = cluster.task(array, 3).id;
+  REQUIRE(cluster.update(own, [](JobSpec& spec) {
+    spec.limit = 7min;
+    spec.shape.cpus_per_task = 2;
+    spec.shape.memory_per_cpu = 100;
+  }));
+  REQUIRE(cluster.update(array, [](JobSpec& spec) {
+    spec.comment = "all";
+    spec.shape.memory_per_node = 300;
+  }));
+  const JobSpec merged = *cluster.job(own).spec;
+  CHECK((merged.limit == 7min && merged.shape.cpus_per_task == 2U && merged.comment == "all"));
+  CHECK((merged.shape.memory_per_node == 300 && !merged.shape.memory_per_cpu));
+  CHECK(*cluster.task(array, 4).spec == *cluster.job(array).spec);
+
+  CHECK_REFUSED(cluster.update(array, [](JobSpec& spec) { spec.shape.tasks = 4; }),
+                "task 1_3 has changes of its own");
+  CHECK(*cluster.job(own).spec == merged);
+  CHECK(cluster.job(array).spec->shape.tasks != 4U);
+  run_all(cluster);
+  CHECK(cluster.state(array) == JobState::Completed);
 }
 
 TEST_CASE("the % limit is planned, so that each task's promise counts on it") {

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "model/subnet.h"
 #include "node/agent/networks.h"
 #include "scratch_folder.h"
 

@@ -17,6 +17,8 @@ TEST_CASE("a mistake under [power] names its line and its cure") {
   CHECK_REFUSED(power_from("pasword = 'x'"), "f:2: [power] has no key 'pasword'");
   CHECK_REFUSED(power_from("password = 'x'"), "f:2: passwords do not belong here");
   CHECK_REFUSED(power_from("readings = 1"), "f:2: readings: ");
+  CHECK_REFUSED(power_from("parallel = 0"), "from 1 to 128");
+  CHECK_REFUSED(power_from("cipher_suite = 18"), "from 1 to 17");
   CHECK_REFUSED(power_from("pins.n1 = 'abc'"), "f:2: n1: a pin is the 64");
   const std::string rule = "[power.thresholds.hot]\naction = 'drain'\n";
   CHECK_REFUSED(power_from(rule + "above = 80"), "f:2: [power.thresholds.hot] has a bound");

@@ -74,3 +74,20 @@ def test_a_million_tasks_are_one_row(cluster):
     rota.rota("cancel", array)
     assert rota.wait(array)["state"] == "cancelled"
     assert [job["id"] for job in rota.json("history")] == [array]
+
+
+def test_an_arrays_update_adds_to_a_tasks_own_changes(cluster):
+    rota = cluster()
+    job = rota.submit("--hold", "-a", "1-3", "-t", "10m", "--", "true")
+    rota.rota("update", f"{job}_2", "-t", "20m", "-J", "own")
+
+    def task(index):
+        shown = rota.show(f"{job}_{index}")
+        return shown["name"], shown["limit_seconds"] // 60, shown["comment"]
+
+    rota.rota("update", job, "--comment", "all")
+    assert (task(1), task(2)) == (("true", 10, "all"), ("own", 20, "all"))
+    rota.rota("update", job, "-t", "10m")  # Which the array has already.
+    assert task(2) == ("own", 10, "all")
+    rota.run("qalter", "-N", "true", f"{job}[]")
+    assert task(2) == task(3)

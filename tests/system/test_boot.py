@@ -285,6 +285,20 @@ def test_a_payload_is_booted_once(bed):
     assert status_of(bed, "m1")["armed"]
 
 
+def test_a_payload_waits_until_the_machine_is_down(bed):
+    head, host = bed.head, bed["m1"]
+    head.rota("image", "payload", "add", "wipe", "--kernel", head.write("/root/w", "wiper"))
+    host.rota(*shlex.split(head.json("node", "add", "m1")[0]["join"])[1:])
+    bed.wait_for_node("m1", "idle")
+    head.rota("node", "set", "m1", "--payload", "wipe")
+    status, answer = fetch(host, f"{URL}/boot.ipxe", "--include")
+    assert status == 503 and b"Retry-After" in answer and b"/boots/" not in answer
+    assert "while its agent was connected" in status_of(bed, "m1")["trouble"]
+    host.kill("agent")
+    wait_until(lambda: "is given the payload wipe" in script_of(host), "the payload")
+    head.rota("node", "set", "m1", "--payload", "")
+
+
 def test_one_dnsmasq_serves_whatever_is_killed(bed):
     def replaced(old):
         return len(now := dnsmasqs(bed)) == 1 and now != old and offer(bed["m1"])
@@ -322,6 +336,7 @@ def test_status_says_why_nothing_boots(bed):
     ('subnet = "fd00::/64"', "IPv4"),
     ('kernel_arguments = "quiet && shell"', "'&&' cannot be used"),
     ('exports = ["/home *(rw)"]', "cannot be used"),
+    ("port = 0", "from 1 to 65535"),
     ('users = "ssd"', "did you mean sssd"),
 ])
 def test_a_mistake_in_the_settings_is_named(shell, lines, cause):
@@ -363,6 +378,14 @@ def test_a_node_lifts_what_it_laid(bed):
         lay files /tmp/image /tmp/laid.tar; cat /tmp/image/*
         lift files /tmp/image; ls /tmp/image; cat /tmp/image/*""")
     assert result.stdout.split() == ["laid", "laid", "both", "own"], result.stderr
+
+
+def test_a_node_has_rota_at_the_heads_prefix_too(bed):
+    result = node_script(bed, """
+        mkdir -p /tmp/prefix/bin; echo own >/tmp/prefix/bin/rotad
+        for prefix in /tmp/prefix /tmp/prefix /usr/local; do link_programs /usr/local $prefix; done
+        cd /tmp/prefix; readlink -e bin/rota-check libexec/rota/compat/srun; cat bin/rotad""")
+    assert result.stdout.split() == ["/usr/local/bin/rota-check", "/usr/local/bin/rota", "own"]
 
 
 @pytest.mark.parametrize("content, check, refusal", [

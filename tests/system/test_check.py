@@ -188,6 +188,16 @@ def test_sub_clusters_may_differ_and_a_broken_advisory_only_warns(bed):
         assert report["passed"] and list(findings(report, "warning")["files.alike"]) == ["n4"]
 
 
+def test_a_path_that_no_host_has_is_not_taken_for_equal(bed):
+    def found(**keys):
+        bed.head.root.write("typo.toml", profile("default", {"files.alike": keys}))
+        return findings(check(bed.head.root, "--profile", "typo.toml", "--rule", "files.alike"))
+
+    paths = ["/opt/site", "/opt/stie"]
+    assert found(paths=paths)["files.alike"][""].startswith("no host has /opt/stie;")
+    assert not found(paths=paths, optional=["/opt/stie"])
+
+
 def test_scripts_fail_or_ask_for_a_person_and_are_ended_in_time(bed):
     script = {"title": "t", "cure": "c", "test": "script", "on": "compute"}
     bed.head.root.write("own.toml", profile([], {

@@ -9,6 +9,7 @@ import bmcs
 from checks import check, findings, profile
 from clusters import PROJECT
 from mpis import needed
+from screens import Terminal
 
 SPECIFICATION = PROJECT.parent / "shared" / "papers" / "cluster-ready-spec.txt"
 ROMAN = ["i", "ii", "iii", "iv", "v"]
@@ -171,6 +172,9 @@ def test_a_personal_cluster_is_not_blamed_for_being_one_machine(cluster):
     rules = check(rota, "--profile", "p.toml", "--rule", "6.3.4,8.3.13.b,8.4.9.a")["rules"]
     assert rules["6.3.4"]["status"] == rules["8.4.9.a"]["status"] == "needs-a-person"
     assert rules["8.3.13.b"]["status"] == "pass" or os.geteuid() == 0
+    with Terminal(rota, "rota", "check", "--rule", "files.alike") as terminal:
+        terminal.expect("Testing files.alike")
+        assert terminal.status() == 0
 
 
 @pytest.mark.skipif(not bmcs.AVAILABLE, reason=bmcs.MISSING)

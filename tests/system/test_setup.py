@@ -53,6 +53,17 @@ def test_two_commands_make_a_cluster_with_no_configuration(testbed):
     assert bed.head.sh("find /var/lib/rota -name key.pem -printf %m,") == "600,600,600,"
 
 
+def test_a_new_head_says_what_comes_next(testbed):
+    head = testbed(nodes=0, install=False).head
+    assert "`rota init`" in head.root.refused("nodes")
+    head.rota("init")
+    assert "`rota node add`" in head.rota("nodes").stderr
+    assert "`rota node add`" in head.root.refused("submit", "--", "true")
+    lines = head.rota("node", "add", "n[1-2]").stdout.splitlines()
+    assert [line.split("  # ")[1] for line in lines] == ["n1", "n2"]
+    assert "no folder /srv/none; make it" in head.root.refused("backup", "/srv/none/saved")
+
+
 def test_a_cluster_with_only_ipv6(testbed):
     bed = testbed(nodes=2, install=False, families=(6,))
     address = bed.head.address(family=6)

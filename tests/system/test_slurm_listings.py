@@ -185,7 +185,8 @@ def test_sinfo_joins_nodes_of_unequal_size_unless_told_to_be_exact(site):
 
 def test_sinfo_shows_reservations_and_the_nodes_that_they_hold(site):
     site.rota("reserve", "--name", "course", "-w", "n2", "-t", "90m")
-    site.rota("reserve", "--name", "new_switches", "--maintenance", "-w", "n3", "-t", "2d")
+    said = site.rota("reserve", "--name", "new_switches", "--maintenance", "-w", "n3", "-t", "2d")
+    assert "for maintenance. Only admins' jobs" in said.stdout
     site.rota("reserve", "--name", "later", "-w", "n1", "-b", "now+1d", "-t", "20m")
     states = ("sinfo", "-h", "-p", "main", "-o", "%N %t %T %i")
     site.wait_until(lambda: lines(site, *states) == [

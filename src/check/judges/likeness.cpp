@@ -75,6 +75,32 @@ Words hosts_with(const std::string& folder, const Survey& survey, const Words& h
   return holders;
 }
 
+// A mistyped path would otherwise be the same everywhere.
+void report_absent_paths(const Rule& rule, const Survey& survey, Verdict& verdict) {
+  // Only some architectures have these.
+  const Words optional = rule.has("optional") ? rule.texts("optional") : Words{"/lib32", "/lib64"};
+  std::set<std::string> absent;
+  for (const std::string& path : rule.texts("paths")) absent.insert(path);
+  for (const std::string& path : optional) absent.erase(path);
+  const Words hosts = survey.hosts_of(rule);
+  if (hosts.empty()) return;
+  // The first host nearly always has them all.
+  for (const Words& asked : {Words{hosts.front()}, Words(hosts.begin() + 1, hosts.end())}) {
+    if (absent.empty()) return;
+    Question question{.topic = Topic::Files};
+    for (const std::string& path : absent) question.words.push_back(path + "/.");
+    Verdict silences;  // The comparison reports them.
+    const std::vector<Reply> replies = survey.ask(asked, question, silences);
+    if (replies.size() < asked.size()) return;
+    for (const Reply& reply : replies) {
+      for (const auto& [path, description] : reply.facts) absent.erase(path);
+    }
+  }
+  for (const std::string& path : absent) {
+    verdict.add({}, compose("no host has {}; correct the path, or list it under optional", path));
+  }
+}
+
 }  // namespace
 
 Verdict same(const Rule& rule, const Survey& survey) {
@@ -103,6 +129,7 @@ Verdict tree(const Rule& rule, const Survey& survey) {
   if (of_application) question.words = {survey.application};
   if (of_application && survey.socket.empty()) verdict.leave_open("no cluster could be asked");
   if (question.words.empty()) verdict.leave_open("the rule names no paths");
+  if (!of_application) report_absent_paths(rule, survey, verdict);
   if (rule.flag("superset")) verdict.note = "it does not apply, since no head runs jobs";
   Words alone;
   for (auto& [subcluster, members] : peer_groups(rule, survey)) {

@@ -2,24 +2,20 @@
 
 #include <sys/socket.h>
 
-#include <array>
-
 #include "check/measure/lines.h"
 #include "check/probe/host.h"
 #include "os/spawn.h"
+#include "os/unix_socket.h"
 
 namespace rota::check {
 
 Result<TimedJob> TimedJob::start(const Survey& survey, const std::string& name, const Words& nodes,
                                  const Words& words) {
-  std::array<int, 2> ends{};
   // A socket, because writing to one that is closed need raise no signal.
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("socketpair");
-  }
+  auto input = os::make_socket_pair();
+  if (!input) return pass_on(input);
   TimedJob job;
-  job.input_.reset(ends[0]);
-  const os::Descriptor far_end{ends[1]};
+  job.input_ = std::move(input->first);
   Result<os::Pipe> output = os::make_pipe();
   if (!output) return pass_on(output);
 
@@ -48,7 +44,7 @@ Result<TimedJob> TimedJob::start(const Survey& survey, const std::string& name, 
       os::spawn({.program = survey.programs + "/rota",
                  .arguments = command,
                  .environment = environment,
-                 .descriptors = {far_end.get(), output->write_end.get(), STDERR_FILENO}});
+                 .descriptors = {input->second.get(), output->write_end.get(), STDERR_FILENO}});
   if (!runner) return pass_on(runner);
   job.runner_ = *runner;
   job.output_ = std::move(output->read_end);

@@ -1,6 +1,8 @@
 #include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "check/probe/host.h"
 #include "cli/admin_commands.h"
@@ -180,8 +182,12 @@ int inspect_cluster(const CheckRequest& request, const check::Profile& profile,
   CheckReport found{profile, *survey, {}, request.write_icr && written};
   std::size_t width = 0;
   for (const check::Rule* rule : rules) width = std::max(width, rule->number.size());
+  // A rule that reads whole trees takes minutes.
+  const bool is_watched = !request.performance && ::isatty(STDERR_FILENO) != 0;
   for (const check::Rule* rule : rules) {
+    if (is_watched) (void)std::fputs(compose("Testing {} ...\r", rule->number).c_str(), stderr);
     found.outcomes.push_back(&inspection.outcome_of(*rule));
+    if (is_watched) (void)std::fputs("\033[K", stderr);
     if (request.json) continue;
     print_outcome(*found.outcomes.back(), width);
     if (!flush_output()) return kFailure;

@@ -20,6 +20,7 @@
 #include "launch/wrapping/brief_command.h"
 #include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/folder_tree.h"
 #include "os/poll_set.h"
 #include "os/spawn.h"
@@ -49,7 +50,7 @@ void add_words(Words& words, const Words& more) {
 }
 
 Result<std::vector<SiteLibrary>> site_libraries() {
-  const std::string file = launch::own_variable("ROTA_CC_CONFIG");
+  const std::string file = os::own_variable("ROTA_CC_CONFIG");
   if (file.empty())
     return launch::read_site_libraries(client::chosen_socket().value_or(client::agent_socket()));
   Result<Settings> settings = config::read_settings(file);
@@ -63,7 +64,7 @@ Result<Words> choose_compiler(const CompilerLine& line) {
   constexpr std::array kUsual{"cc", "c++", "gfortran"};
   const auto language = static_cast<std::size_t>(line.language());
   std::string text = line.compiler;
-  if (trim(text).empty()) text = launch::own_variable(kVariables.at(language));
+  if (trim(text).empty()) text = os::own_variable(kVariables.at(language));
   if (trim(text).empty()) text = kUsual.at(language);
   if (!launch::find_tool(text).empty()) return Words{text};
   Words words;  // As in "ccache gcc".
@@ -154,7 +155,7 @@ Result<ExitStatus> run_compiler(const Words& command) {
 
 Result<ExitStatus> link_with_label(Words command, const std::vector<Library>& libraries,
                                    const Words& assembler) {
-  const std::string temporary = launch::own_variable("TMPDIR");
+  const std::string temporary = os::own_variable("TMPDIR");
   std::string folder = (temporary.empty() ? "/tmp" : temporary) + "/rota-cc-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) return fail_errno("cannot make " + folder);
   const Result<std::string> label = make_label(libraries, assembler, folder);

@@ -6,14 +6,13 @@
 #include <array>
 
 #include "launch/wrapping/brief_command.h"
-#include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::cli::compile {
 namespace {
 
 using Found = std::optional<LibraryFlags>;
-using launch::own_variable;
 
 struct Mpi {
   std::string_view name;
@@ -80,9 +79,9 @@ Found from_intel_folder(const Mpi& mpi, const std::string& root, Language langua
 Found find_mpi(std::string_view name, const LibraryQuery& query) {
   const Mpi& mpi = *std::ranges::find(kMpis, name, &Mpi::name);
   // Red Hat keeps each in a folder that only its module puts on PATH.
-  const std::string folders = compose("{}:/usr/lib64/{}/bin", own_variable("PATH"), name);
+  const std::string folders = compose("{}:/usr/lib64/{}/bin", os::own_variable("PATH"), name);
   for (const char* variable : {"I_MPI_ROOT", "CONDA_PREFIX"}) {
-    const std::string root = name == "intelmpi" ? own_variable(variable) : "";
+    const std::string root = name == "intelmpi" ? os::own_variable(variable) : "";
     if (Found flags = from_intel_folder(mpi, root, query.language)) return flags;
   }
   for (const std::string_view folder : split(folders, ':')) {
@@ -104,8 +103,8 @@ bool compiler_finds(const LibraryQuery& query, std::string_view library) {
 }
 
 Found find_pvm(std::string_view /*name*/, const LibraryQuery& query) {
-  const std::string root = own_variable("PVM_ROOT");
-  const std::string architecture = own_variable("PVM_ARCH");
+  const std::string root = os::own_variable("PVM_ROOT");
+  const std::string architecture = os::own_variable("PVM_ARCH");
   LibraryFlags flags{
       {compose("-I{}/include", root)},
       {compose("-L{}/lib/{}", root, architecture.empty() ? "LINUX64" : architecture)}};

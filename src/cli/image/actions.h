@@ -1,9 +1,7 @@
 // The actions of `rota image`, and what they share.
 #pragma once
 
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "client/connection.h"
@@ -21,15 +19,6 @@ int rollback(const Words& arguments);
 int remove(const Words& arguments);
 int explain(const Words& arguments);
 int payload(const Words& arguments);
-
-struct Action {
-  std::string_view word;
-  std::string_view brief;
-  int (*run)(const Words& arguments);
-};
-// Runs the action that the first operand names, or answers --help.
-int run_action(std::string_view command, std::string_view summary, std::span<const Action> actions,
-               Words arguments);
 
 // What an action starts from.
 struct Call {

@@ -1,4 +1,3 @@
-#include <array>
 
 #include "cli/confirm.h"
 #include "cli/image/actions.h"
@@ -7,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "cli/table.h"
+#include "cli/verbs.h"
 #include "model/host_list.h"
 #include "provision/image/payloads.h"
 
@@ -110,14 +110,16 @@ int remove_payload(const Words& arguments) {
 }  // namespace
 
 int payload(const Words& arguments) {
-  constexpr auto kActions = std::to_array<Action>({
-      {"add", "store a kernel, an EFI program or an iPXE program", add_payload},
-      {"list", "list the payloads", list_payloads},
-      {"remove", "delete a payload", remove_payload},
-  });
-  return run_action("rota image payload",
-                    "Keeps what a machine can boot once instead of its image.", kActions,
-                    arguments);
+  const VerbCommand command{
+      .name = "rota image payload",
+      .usage = "[OPTIONS] ...",
+      .summary = "Keeps what a machine can boot once instead of its image.",
+      .verbs = {
+          {"add", "store a kernel, an EFI program or an iPXE program", add_payload},
+          {"list", "list the payloads", list_payloads},
+          {"remove", "delete a payload", remove_payload},
+      }};
+  return run_verb(command, arguments);
 }
 
 }  // namespace rota::cli::images

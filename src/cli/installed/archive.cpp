@@ -104,7 +104,10 @@ Result<void> write_archive(const std::string& path, const std::string& store,
   }
   // SQLite opens files by name, so it gets a folder that nobody else can enter.
   std::string folder = path + ".XXXXXX";
-  if (::mkdtemp(folder.data()) == nullptr) return fail_errno("cannot write " + path);
+  if (::mkdtemp(folder.data()) == nullptr) {
+    if (errno != ENOENT) return fail_errno("cannot write " + path);
+    return fail(ErrorKind::NotFound, "there is no folder {}; make it first", os::parent_path(path));
+  }
   const std::string draft = folder + "/backup";
   Result<void> written = os::write_file(draft, "", S_IRUSR | S_IWUSR)
                              .and_then([&] { return store::copy_store(store, draft); })

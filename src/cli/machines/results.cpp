@@ -20,7 +20,9 @@ int report_node_results(std::string_view done, const Result<std::vector<wire::No
       names.push_back(result.name);
     } else if (!json) {
       remark(compose("On {}, run as root:", result.name));
-      print_line(result.join_line);
+      // Without the remarks, as in a file, several lines could not be told apart.
+      print_line(results->size() == 1 ? result.join_line
+                                      : compose("{}  # {}", result.join_line, result.name));
     }
   }
   if (json) {

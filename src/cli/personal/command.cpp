@@ -56,11 +56,6 @@ bool must_pass_on(const siginfo_t& received) {
 
 }  // namespace
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 void leave_enclosing_job() {
   if (std::getenv("ROTA_JOB_ID") == nullptr && std::getenv("SLURM_JOB_ID") == nullptr) return;
   for (const std::string& entry : os::own_environment()) {

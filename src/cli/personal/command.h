@@ -8,9 +8,6 @@
 
 namespace rota::cli::personal {
 
-// Empty if it is not set.
-std::string variable(const char* name);
-
 // Inside a job of another cluster, removes that job's variables from this process.
 void leave_enclosing_job();
 // Slurm names the GPUs of this node, which mean nothing to jobs that may run on any.

@@ -12,6 +12,7 @@
 #include "cli/personal/command.h"
 #include "client/locate.h"
 #include "model/file_system.h"
+#include "os/environment.h"
 #include "os/files.h"
 
 namespace rota::cli::personal {
@@ -39,7 +40,7 @@ void Folder::forget_daemons() const {
 }
 
 Result<std::string> make_temporary_directory() {
-  std::string preferred = variable("TMPDIR");
+  std::string preferred = os::own_variable("TMPDIR");
   if (preferred.empty() || network_file_system(preferred)) preferred = "/tmp";
   for (const std::string& parent : {preferred, std::string{"/tmp"}}) {
     std::string path = parent + "/rota-XXXXXX";

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 
 #include "cli/personal/controller_call.h"
 #include "cli/personal/keeper.h"
 #include "os/poll_set.h"
+#include "os/unix_socket.h"
 
 namespace rota::cli::personal {
 namespace {
@@ -34,15 +34,12 @@ constexpr Duration kStartPatience = std::chrono::minutes{2};
 Result<RunningCluster> fork_keeper(const Plan& plan) {
   os::fill_standard_descriptors();
   (void)std::signal(SIGCHLD, SIG_DFL);  // If the caller ignores it, children leave no status.
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket");
-  }
-  wire::FrameSocket ours{ends[0]};
-  const os::Descriptor theirs{ends[1]};
+  auto ends = os::make_socket_pair();
+  if (!ends) return pass_on(ends);
+  wire::FrameSocket ours{ends->first.release()};
   const pid_t keeper = ::fork();
   if (keeper < 0) return fail_errno("cannot start the keeper");
-  if (keeper == 0) become_keeper(plan, theirs.get());
+  if (keeper == 0) become_keeper(plan, ends->second.get());
   return RunningCluster{keeper, std::move(ours), {}};
 }
 

@@ -1,7 +1,6 @@
 #include "cli/power/outcomes.h"
 
-#include <algorithm>
-
+#include "cli/fleet/folding.h"
 #include "cli/json.h"
 #include "cli/json_values.h"
 #include "cli/output.h"
@@ -62,16 +61,10 @@ int print_power_changes(const std::vector<PowerOutcome>& outcomes, std::string_v
 Error empty_host_list() { return {"the host list is empty; name the machines, as in n[1-4]"}; }
 
 int report_bmc_failures(const std::vector<std::pair<std::string, std::string>>& failures) {
-  std::vector<std::string> causes;
-  std::map<std::string, std::vector<std::string>> names;
-  for (const auto& [name, cause] : failures) {
-    if (!names.contains(cause)) causes.push_back(cause);
-    names[cause].push_back(name);
-  }
-  for (const std::string& cause : causes) {
-    report({compose("{}: {}", format_host_list(names[cause]), cause)});
-  }
-  return causes.empty() ? 0 : kFailure;
+  Folding causes;
+  for (const auto& [name, cause] : failures) causes.add(name, cause);
+  causes.print(Folding::Stream::Err, "rota: ");
+  return failures.empty() ? 0 : kFailure;
 }
 
 }  // namespace rota::cli::admin

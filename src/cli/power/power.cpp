@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/power/outcomes.h"
 #include "cli/selection.h"
+#include "cli/verbs.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/time_text.h"
@@ -190,41 +191,21 @@ int run_power_verb(const PowerVerb& verb, const std::vector<std::string>& argume
                             : switch_machines(verb, choices, *cluster, *site, line->operands);
 }
 
-void print_power_verbs() {
-  print(
-      "Usage: rota power ACTION [OPTIONS] [HOSTS...]\n\n"
-      "Switches machines through their BMCs. HOSTS are host lists, IP addresses or MAC addresses.\n"
-      "For admins, on the head.\n\n"
-      "Actions:\n");
-  for (const PowerVerb& verb : kPowerVerbs) print(compose("  {:<8}{}\n", verb.word, verb.brief));
-  print("\n`rota power ACTION --help` lists an action's options, such as --json.\n");
-}
-
 }  // namespace
 
 int power(const std::vector<std::string>& arguments) {
-  std::vector<std::string> words;
-  words.reserve(kPowerVerbs.size());
-  for (const PowerVerb& verb : kPowerVerbs) words.emplace_back(verb.word);
-  std::vector<std::string> rest = arguments;
-  auto word = rest.begin();
-  while (word != rest.end() && word->starts_with('-')) {
-    std::ranges::advance(word, *word == "-M" || *word == "--cluster" ? 2 : 1, rest.end());
+  VerbCommand command{
+      .name = "rota power",
+      .usage = "[OPTIONS] [HOSTS...]",
+      .summary =
+          "Switches machines through their BMCs. HOSTS are host lists, IP addresses or MAC "
+          "addresses.\nFor admins, on the head."};
+  for (const PowerVerb& verb : kPowerVerbs) {
+    command.verbs.push_back({verb.word, verb.brief, [&verb](const std::vector<std::string>& rest) {
+                               return run_power_verb(verb, rest);
+                             }});
   }
-  if (word == rest.end()) {
-    if (std::ranges::count(rest, "--help") + std::ranges::count(rest, "-h") == 0) {
-      return report({"name an action: " + join(words, ", ")}, kBadUsage);
-    }
-    print_power_verbs();
-    return 0;
-  }
-  const auto* verb = std::ranges::find(kPowerVerbs, *word, &PowerVerb::word);
-  if (verb == kPowerVerbs.end()) {
-    return report({compose("{} is not an action{}", in_quotes(*word), suggestion(*word, words))},
-                  kBadUsage);
-  }
-  rest.erase(word);
-  return run_power_verb(*verb, rest);
+  return run_verb(command, arguments);
 }
 
 }  // namespace rota::cli::admin

@@ -6,16 +6,12 @@
 #include "cli/session/host_addresses.h"
 #include "model/host_list.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/machine.h"
 
 namespace rota::cli {
 namespace {
-
-std::string text_of_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string first_label(const std::string& host) { return host.substr(0, host.find('.')); }
 
@@ -57,9 +53,9 @@ bool have_common_address(const std::string& one, const std::string& other) {
 JobHosts JobHosts::of_own_job() {
   JobHosts hosts{
       .nodes =
-          parse_host_list(text_of_variable("ROTA_NODELIST")).value_or(std::vector<std::string>{}),
-      .here = text_of_variable("ROTA_NODE")};
-  const std::string file = os::read_file(text_of_variable("ROTA_NODEFILE")).value_or("");
+          parse_host_list(os::own_variable("ROTA_NODELIST")).value_or(std::vector<std::string>{}),
+      .here = os::own_variable("ROTA_NODE")};
+  const std::string file = os::read_file(os::own_variable("ROTA_NODEFILE")).value_or("");
   for (const std::string_view line : split(trim(file), '\n')) {
     if (hosts.listed.empty() || hosts.listed.back() != line) hosts.listed.emplace_back(line);
   }

@@ -1,6 +1,7 @@
 #include "cli/tools/hardware_json.h"
 
 #include "model/boot_settings.h"
+#include "model/hardware_words.h"
 #include "model/host_list.h"
 #include "model/power_settings.h"
 #include "model/saving_settings.h"
@@ -8,11 +9,6 @@
 
 namespace rota::cli {
 namespace {
-
-template <typename Enum>
-std::string word_for(Enum value, const std::vector<std::string>& words) {
-  return words.at(static_cast<std::size_t>(value));
-}
 
 SettingsJson describe_boot(const BootSettings& boot) {
   return {{"interface", text_or_null(boot.interface)},
@@ -27,7 +23,7 @@ SettingsJson describe_boot(const BootSettings& boot) {
           {"ipxe", boot.ipxe},
           {"console", text_or_null(boot.console)},
           {"kernel_arguments", boot.kernel_arguments},
-          {"users", word_for(boot.users, {"sync", "sssd", "none"})},
+          {"users", word_for(boot.users, kUserSourceWords)},
           {"time_server", text_or_null(boot.time_server)},
           {"nfs_server", text_or_null(boot.nfs_server)},
           {"exports", boot.exports},
@@ -37,15 +33,13 @@ SettingsJson describe_boot(const BootSettings& boot) {
 
 SettingsJson describe_threshold(const Threshold& threshold) {
   const SettingsJson kind =
-      threshold.kind
-          ? SettingsJson(word_for(*threshold.kind, {"temperature", "fan", "supply", "room"}))
-          : SettingsJson();
+      threshold.kind ? SettingsJson(word_for(*threshold.kind, kSensorKindWords)) : SettingsJson();
   return {{"kind", kind},
           {"sensor", threshold.sensor},
           {"nodes", text_or_null(format_host_list(threshold.nodes))},
           {"above", or_null(threshold.above)},
           {"below", or_null(threshold.below)},
-          {"action", word_for(threshold.action, {"drain", "shutdown"})}};
+          {"action", word_for(threshold.action, kSensorActionWords)}};
 }
 
 SettingsJson describe_power(const PowerSettings& power) {
@@ -54,7 +48,7 @@ SettingsJson describe_power(const PowerSettings& power) {
                    {"timeout_seconds", seconds(power.timeout)},
                    {"parallel", power.parallel},
                    {"cipher_suite", or_null(power.cipher_suite)},
-                   {"boot", word_for(power.boot, {"network", "uefi", "none"})},
+                   {"boot", word_for(power.boot, kBootRequestWords)},
                    {"shutdown_time_seconds", seconds(power.shutdown_time)},
                    {"authority", text_or_null(power.authority)},
                    {"pins", power.pins},

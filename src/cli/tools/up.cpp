@@ -21,12 +21,13 @@
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/time_text.h"
+#include "os/environment.h"
+#include "os/files.h"
 
 namespace rota::cli {
 namespace {
 
 using personal::Plan;
-using personal::variable;
 
 constexpr std::uint32_t kMostNodes = 1000;
 constexpr std::uint32_t kMostTestNodes = 20'000;
@@ -191,7 +192,7 @@ Result<std::string> make_job_directory(const std::string& job) {
 Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
   if (plan.temporary && plan.detached) return make_job_directory(plan.slurm->ticket.allocation.id);
   if (plan.temporary) return personal::make_temporary_directory();
-  std::string path = wishes.directory.value_or(variable("ROTA_DIR"));
+  std::string path = wishes.directory.value_or(os::own_variable("ROTA_DIR"));
   if (path.empty()) {
     return wishes.directory ? fail("--dir is empty; name a folder, or leave the option out")
                             : client::make_personal_directory();
@@ -204,6 +205,26 @@ Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
   return path;
 }
 
+// Its configuration's name, else its folder's if the user chose that; with a number if it is taken.
+std::string choose_name(const Wishes& wishes, const Plan& plan) {
+  std::string name = plan.settings.cluster_name;
+  if (name == Settings{}.cluster_name) {
+    name = wishes.directory ? client::base_name(plan.folder.path) : "";
+  }
+  if (!client::check_cluster_name(name)) name = "personal";
+  if (plan.link.empty()) return name;
+  std::set<std::string> taken;
+  for (const client::KnownCluster& other : client::known_clusters()) {
+    // A cluster that crashed in this folder has left its socket.
+    const auto folder = personal::open_folder(os::parent_path(other.socket));
+    if (!folder || folder->path != plan.folder.path) taken.insert(other.name);
+  }
+  std::string unique = name;
+  for (int number = 2; taken.contains(unique); ++number)
+    unique = compose("{:.60}-{}", name, number);
+  return unique;
+}
+
 Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   Plan plan{.detached = detached, .size = wishes.size};
   if (wishes.config_file) {
@@ -211,7 +232,7 @@ Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   }
   plan.test_mode = wishes.test || plan.settings.test_mode;
   const std::optional<std::string> job = plan.test_mode ? std::nullopt : job_to_fill(wishes);
-  const std::string named_by_variable = variable("ROTA_DIR");
+  const std::string named_by_variable = os::own_variable("ROTA_DIR");
   personal::leave_enclosing_job();
   // In a job of Slurm's the variable is the user's own.
   if (job && !named_by_variable.empty()) ::setenv("ROTA_DIR", named_by_variable.c_str(), 1);
@@ -222,22 +243,12 @@ Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   const auto folder = make_directory(wishes, plan).and_then(personal::open_folder);
   if (!folder) return pass_on(folder);
   plan.folder = *folder;
-  if (!detached || plan.temporary) return plan;
-  if (const Result<std::string> home = client::make_personal_directory()) {
-    plan.link = compose("{}/{}", *home, client::kCurrentLink);
+  if (detached && !plan.temporary) {
+    const Result<std::string> home = client::make_personal_directory();
+    if (home) plan.link = compose("{}/{}", *home, client::kCurrentLink);
   }
+  plan.name = choose_name(wishes, plan);
   return plan;
-}
-
-// Its configuration's name, else its folder's if the user chose that.
-void give_name(const Wishes& wishes, const Plan& plan) {
-  std::string name = plan.settings.cluster_name;
-  if (name == Settings{}.cluster_name) {
-    name = wishes.directory ? client::base_name(plan.folder.path) : "";
-  }
-  if (!client::check_cluster_name(name)) name = "personal";
-  // Without a name it is still reached by ROTA_DIR.
-  (void)client::name_personal_cluster(plan.folder.path, name, !plan.link.empty());
 }
 
 // Commands go to the cluster that came up last, unless a variable sends them elsewhere.
@@ -250,13 +261,14 @@ void become_current(const Plan& plan) {
   };
   const bool linked = ::symlink(plan.folder.path.c_str(), plan.link.c_str()) == 0;
   if (reaches_it()) return;
-  if (variable("ROTA_SOCKET").empty() && client::chosen_socket() != client::agent_socket()) {
+  if (os::own_variable("ROTA_SOCKET").empty() &&
+      client::chosen_socket() != client::agent_socket()) {
     return remark("Your default cluster is another; `rota clusters` has the name of this one.");
   }
   remark(compose("{}. To use this cluster, run: {}export ROTA_DIR={}",
                  linked ? "ROTA_SOCKET or ROTA_DIR sends commands elsewhere"
                         : "Commands cannot find it by themselves",
-                 variable("ROTA_SOCKET").empty() ? "" : "unset ROTA_SOCKET; ",
+                 os::own_variable("ROTA_SOCKET").empty() ? "" : "unset ROTA_SOCKET; ",
                  client::shell_quoted(plan.folder.path)));
 }
 
@@ -323,7 +335,8 @@ int up(const std::vector<std::string>& arguments) {
     if (plan->temporary) ::rmdir(plan->folder.path.c_str());  // If no keeper got to use it.
     return report(cluster.error());
   }
-  give_name(wishes, *plan);
+  // If this fails, it is still reached by ROTA_DIR.
+  (void)client::name_personal_cluster(plan->folder.path, plan->name, !plan->link.empty());
   if (wishes.json) print_json(*plan, *cluster);
 
   if (plan->detached) {

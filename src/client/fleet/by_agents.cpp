@@ -4,6 +4,8 @@
 #include <map>
 #include <thread>
 
+#include "wire/command_size.h"
+
 namespace rota::client {
 namespace {
 
@@ -52,8 +54,7 @@ Result<void> ByAgents::open(std::vector<HostOutcome>& outcomes) {
   const wire::FleetOrder order{.step = wire::FleetStep::Open,
                                .words = run_.command().words,
                                .timeout = run_.command().timeout};
-  std::size_t bytes = 0;
-  for (const std::string& word : order.words) bytes += word.size() + 1;
+  const std::size_t bytes = wire::command_bytes(order.words);
   const std::vector<Host*> all = hosts_that([](const Host&) { return true; });
   for (const Group hosts :
        in_turns(all, std::min(wire::kMostHostsInTurn, wire::kMostTurnBytes / bytes))) {

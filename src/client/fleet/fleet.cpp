@@ -7,15 +7,14 @@
 #include "client/fleet/by_ssh.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "wire/command_size.h"
 
 namespace rota::client {
 namespace {
 
 Result<std::vector<HostOutcome>> blank_outcomes(const FleetCommand& command) {
-  std::size_t bytes = 0;
-  for (const std::string& word : command.words) bytes += word.size() + 1;
   if (command.words.empty() || command.words.front().empty()) return fail("the command is empty");
-  if (bytes > wire::kMostCommandBytes) {
+  if (wire::command_bytes(command.words) > wire::kMostCommandBytes) {
     return fail("the command is past the limit of {} KiB; send it to a shell as its input",
                 wire::kMostCommandBytes >> 10U);
   }

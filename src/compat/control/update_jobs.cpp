@@ -30,7 +30,7 @@ int update_job(const Manner& manner, client::Connection& cluster, const JobView&
 }
 
 // An array's record stands for all of its waiting tasks. Each running one is changed by itself.
-// So is one that differs from its array, since the array's change takes away what was its own.
+// So is one that differs from its array, since a change may be relative to its own value.
 Result<std::vector<JobView>> jobs_to_update(client::Connection& cluster, const JobFilter& filter) {
   Result<std::vector<JobView>> views = cluster.list({.filter = filter});
   if (!views) return views;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/job_edit.h"
 #include "cli/output.h"
 #include "cli/selection.h"
 #include "client/pbs_job.h"
@@ -72,8 +73,7 @@ client::PbsRequest with_earlier_layout(const JobSpec& spec, const client::PbsReq
 Result<JobSpec> altered_spec(const JobSpec& current, const client::PbsRequest& asked,
                              PbsServer& server) {
   const ClusterView& cluster = server.cluster;
-  client::JobRequest request{.spec = current, .earlier = &current};
-  request.spec.warnings.clear();
+  client::JobRequest request = cli::begin_edit(current);
   const std::vector<std::string> related = client::pbs_layout_resources();
   // Those that still count are written again.
   if (std::ranges::any_of(related,
@@ -133,17 +133,26 @@ class Alteration {
       return report_job(id, {"it has ended; submit a new job", ErrorKind::WrongState});
     }
     if (!typed_.items().empty()) {
-      const JobSpec& current = *view->job.spec;
-      const Result<JobSpec> spec =
-          altered_spec(current, with_earlier_layout(current, typed_), server_);
-      if (!spec) return report_pbs("qalter", spec.error().message, kPbsBadUsage);
-      const Result<wire::Accepted> accepted = server_.connection.update(ref, *spec);
-      // The job is there, so what is not is a queue, a project or the like.
-      if (!accepted && accepted.error().kind == ErrorKind::NotFound)
-        return report_pbs_refusal("qalter", accepted.error(), server_.cluster.pbs);
-      if (!accepted) return report_job(id, accepted.error());
+      const Result<std::vector<Job>> apart = cli::tasks_apart(server_.connection, view->job);
+      if (!apart) return report_job(id, apart.error());
+      int status = change_request(id, ref, *view->job.spec);
+      for (auto task = apart->begin(); status == 0 && task != apart->end(); ++task)
+        status = change_request(pbs_id(*task, server_.cluster.name), {task->id}, *task->spec);
+      if (status != 0) return status;
     }
     return wishes_.hold ? change_hold(id, ref, *wishes_.hold) : 0;
+  }
+
+  int change_request(std::string_view id, const JobRef& ref, const JobSpec& current) {
+    const Result<JobSpec> spec =
+        altered_spec(current, with_earlier_layout(current, typed_), server_);
+    if (!spec) return report_pbs("qalter", spec.error().message, kPbsBadUsage);
+    const Result<wire::Accepted> accepted = server_.connection.update(ref, *spec);
+    if (accepted) return 0;
+    // The job is there, so what is not is a queue, a project or the like.
+    if (accepted.error().kind == ErrorKind::NotFound)
+      return report_pbs_refusal("qalter", accepted.error(), server_.cluster.pbs);
+    return report_job(id, accepted.error());
   }
 
   int change_hold(std::string_view id, const JobRef& ref, Action action) {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <span>
 
-#include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::compat {
 namespace {
@@ -174,7 +174,7 @@ std::optional<std::string_view> value_for(const client::Option& option, Reading 
 }
 
 bool describes_job(const InputVariable& variable, std::string_view text) {
-  if (variable.twin != nullptr) return launch::own_variable(variable.twin) == text;
+  if (variable.twin != nullptr) return os::own_variable(variable.twin) == text;
   return variable.reading == Reading::OutsideJob && std::getenv("ROTA_NODELIST") != nullptr;
 }
 

@@ -47,12 +47,4 @@ ExitStatus await_child(pid_t child) {
   return os::exit_status(status);
 }
 
-void set_variables(const std::vector<std::string>& entries) {
-  for (const std::string& entry : entries) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string::npos) continue;
-    ::setenv(entry.substr(0, equals).c_str(), entry.substr(equals + 1).c_str(), 1);
-  }
-}
-
 }  // namespace rota::compat

@@ -18,7 +18,4 @@ Error replace_process(const std::vector<std::string>& command);
 Result<pid_t> fork_to(const std::function<int()>& body);
 ExitStatus await_child(pid_t child);
 
-// Each NAME=VALUE.
-void set_variables(const std::vector<std::string>& entries);
-
 }  // namespace rota::compat

@@ -8,6 +8,7 @@
 
 #include "cli/output.h"
 #include "compat/steps/local_programs.h"
+#include "os/environment.h"
 #include "os/spawn.h"
 
 namespace rota::compat {
@@ -19,7 +20,7 @@ int become_salloc_command(const SallocCommand& command, const SlurmWording& word
     return wording.give_up(wording.error(failure.value().message));
   }
   ::clearenv();
-  set_variables(command.environment);
+  os::set_variables(command.environment);
   return wording.give_up(wording.error(replace_process(command.words).message));
 }
 

@@ -1,14 +1,14 @@
 #include "compat/steps/slurm_wording.h"
 
 #include "cli/output.h"
-#include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::compat {
 namespace {
 
 int status_from(const char* variable, int otherwise) {
-  const std::uint64_t status = parse_unsigned(launch::own_variable(variable)).value_or(0);
+  const std::uint64_t status = parse_unsigned(os::own_variable(variable)).value_or(0);
   return status == 0 || status > 255 ? otherwise : static_cast<int>(status);
 }
 

@@ -7,9 +7,9 @@
 #include "compat/slurm_words.h"
 #include "compat/steps/rank_hosts.h"
 #include "launch/cpu_binding.h"
-#include "launch/wrapping/wrapper.h"
 #include "model/distribution.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::compat {
 namespace {
@@ -22,7 +22,7 @@ Result<void> set_distribution(SrunOptions& options, std::string_view text) {
   const std::string nodes = lowered.substr(0, lowered.find_first_of(":,"));
   const bool only_packing = nodes == "pack" || nodes == "nopack";
   const std::string sized =
-      nodes == "plane" ? "plane=" + launch::own_variable("SLURM_DIST_PLANESIZE") : nodes;
+      nodes == "plane" ? "plane=" + os::own_variable("SLURM_DIST_PLANESIZE") : nodes;
   const Result<std::uint32_t> plane =
       nodes == "arbitrary" || only_packing ? 0 : parse_distribution(sized);
   if (!plane) return pass_on(plane);

@@ -11,9 +11,9 @@
 #include "compat/steps/local_programs.h"
 #include "compat/steps/rank_hosts.h"
 #include "compat/steps/step_environment.h"
-#include "launch/wrapping/wrapper.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "os/environment.h"
 
 namespace rota::compat {
 namespace {
@@ -79,7 +79,7 @@ Result<void> SrunStep::read_multi_prog() {
   if (!file) return bad_multi_prog(file.error());
   multi_prog_text_ = std::move(*text);
   multi_prog_ = std::move(*file);
-  const bool job_has_tasks = inside_ && !launch::own_variable("SLURM_NTASKS").empty();
+  const bool job_has_tasks = inside_ && !os::own_variable("SLURM_NTASKS").empty();
   if (!shape_.tasks && !shape_.tasks_per_node && !job_has_tasks && multi_prog_.task_count() > 0)
     shape_.tasks = multi_prog_.task_count();
   // Where the count is known, no job is made for a file that cannot serve it.
@@ -89,8 +89,7 @@ Result<void> SrunStep::read_multi_prog() {
 
 Result<void> SrunStep::settle_hosts() {
   std::vector<std::string>& hosts = options_.hosts;
-  if (const std::string path = launch::own_variable("SLURM_HOSTFILE");
-      hosts.empty() && !path.empty()) {
+  if (const std::string path = os::own_variable("SLURM_HOSTFILE"); hosts.empty() && !path.empty()) {
     Result<std::vector<std::string>> listed = read_rank_hosts(path);
     if (!listed) return fail("the variable SLURM_HOSTFILE: {}", listed.error().message);
     hosts = std::move(*listed);
@@ -138,7 +137,7 @@ void SrunStep::settle_cpus() {
   if (shape_.cpus_per_task && !options_.whole) run.exact = true;
   const bool exact = run.exact || shape_.sharing == Sharing::Exclusive;
   if (!exact || run.overlap || run.target || shape_.cpus_per_task) return;
-  if (const auto cpus = client::parse_count(launch::own_variable("SLURM_CPUS_PER_TASK")))
+  if (const auto cpus = client::parse_count(os::own_variable("SLURM_CPUS_PER_TASK")))
     shape_.cpus_per_task = *cpus;
 }
 
@@ -225,7 +224,7 @@ Result<void> SrunStep::run_script(std::string_view option, const std::string& pr
   std::vector<std::string> words = command_;
   words.insert(words.begin(), program);
   const Result<pid_t> child = fork_to([&] {
-    set_variables(script_variables_);
+    os::set_variables(script_variables_);
     return report_as("srun", compose("{}: {}", option, replace_process(words).message));
   });
   if (!child) return pass_on(child);

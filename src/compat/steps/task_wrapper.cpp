@@ -15,6 +15,7 @@
 #include "launch/wrapping/wrapper.h"
 #include "model/file_pattern.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/files.h"
 
 namespace rota::compat {
@@ -24,27 +25,26 @@ constexpr std::string_view kWrapperMark = "--as-wrapped-task";
 constexpr std::size_t kWrapperWords = 3;  // The mark, the wishes, and the text of --multi-prog.
 
 int report_from_task(const Error& error, int status = 1) {
-  return report_as("srun", compose("{}: {}", launch::own_variable("ROTA_NODE"), error.message),
-                   status);
+  return report_as("srun", compose("{}: {}", os::own_variable("ROTA_NODE"), error.message), status);
 }
 
 std::uint32_t number_in(const char* variable) {
-  return static_cast<std::uint32_t>(parse_unsigned(launch::own_variable(variable)).value_or(0));
+  return static_cast<std::uint32_t>(parse_unsigned(os::own_variable(variable)).value_or(0));
 }
 
 // The job as far as name patterns see it.
 Job job_from_variables() {
-  Job job{.id = static_cast<JobId>(parse_unsigned(launch::own_variable("ROTA_JOB_ID")).value_or(0)),
-          .owner = {.name = launch::own_variable("ROTA_JOB_USER")},
-          .spec = std::make_shared<const JobSpec>(JobSpec{
-              .name = launch::own_variable("ROTA_JOB_NAME"), .directory = std::string{"."}})};
-  if (const auto array = parse_unsigned(launch::own_variable("ROTA_ARRAY_JOB_ID")))
+  Job job{.id = static_cast<JobId>(parse_unsigned(os::own_variable("ROTA_JOB_ID")).value_or(0)),
+          .owner = {.name = os::own_variable("ROTA_JOB_USER")},
+          .spec = std::make_shared<const JobSpec>(
+              JobSpec{.name = os::own_variable("ROTA_JOB_NAME"), .directory = std::string{"."}})};
+  if (const auto array = parse_unsigned(os::own_variable("ROTA_ARRAY_JOB_ID")))
     job.task = ArrayTask{static_cast<JobId>(*array), number_in("ROTA_ARRAY_TASK_ID")};
   return job;
 }
 
 Result<void> open_own_input(const std::string& pattern) {
-  const PatternPlace place{launch::own_variable("ROTA_NODE"), number_in("ROTA_NODE_INDEX"),
+  const PatternPlace place{os::own_variable("ROTA_NODE"), number_in("ROTA_NODE_INDEX"),
                            number_in("ROTA_RANK"), number_in("ROTA_STEP_ID")};
   const Result<os::Descriptor> file =
       os::open_file(expand_file_pattern(pattern, job_from_variables(), place), O_RDONLY);
@@ -79,7 +79,7 @@ Result<void> obey_prolog(const std::string& program) {
     const std::string_view verb = line.substr(0, line.find(' '));
     line.remove_prefix(verb.size());
     take_while(line, " \t");
-    if (verb == "export") set_variables({std::string{line}});
+    if (verb == "export") os::set_variables({std::string{line}});
     if (verb == "unset") ::unsetenv(std::string{trim(line)}.c_str());
     if (verb == "print") (void)os::write_all(STDOUT_FILENO, compose("{}\n", line));
   }
@@ -100,7 +100,7 @@ Result<std::vector<std::string>> command_of_task(const std::vector<std::string>&
 
 // Slurm's task exits with the errno of its exec.
 int become_task_program(const std::vector<std::string>& command) {
-  set_variables({compose("SLURM_TASK_PID={}", ::getpid())});
+  os::set_variables({compose("SLURM_TASK_PID={}", ::getpid())});
   const Error failure = replace_process(command);
   return report_from_task(failure, errno);
 }
@@ -133,7 +133,7 @@ int run_wrapped_task(const std::vector<std::string>& arguments) {
   const Result<pid_t> task = fork_to([&command] { return become_task_program(*command); });
   if (!task) return report_from_task(task.error());
   const ExitStatus exit = await_child(*task);
-  set_variables({compose("SLURM_TASK_PID={}", *task)});
+  os::set_variables({compose("SLURM_TASK_PID={}", *task)});
   if (const auto ran = run_task_script("--task-epilog", wishes->epilog); !ran)
     report_from_task(ran.error());
   launch::exit_as(exit);

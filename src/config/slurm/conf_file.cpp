@@ -1,11 +1,10 @@
 #include "config/slurm/conf_file.h"
 
-#include <glob.h>
-
 #include <algorithm>
 #include <array>
 
 #include "config/config.h"
+#include "model/file_system.h"
 #include "model/text.h"
 
 namespace rota::config::slurm {
@@ -233,16 +232,6 @@ class LineReader {
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
 };
-
-std::vector<std::string> matching_paths(const std::string& pattern) {
-  glob_t found{};
-  std::vector<std::string> paths;
-  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  ::globfree(&found);
-  return paths;
-}
 
 }  // namespace
 

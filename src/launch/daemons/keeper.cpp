@@ -2,13 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <list>
 #include <map>
@@ -18,6 +16,7 @@
 #include "launch/wrapping/wrapper.h"
 #include "model/codec.h"
 #include "model/overloaded.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/folder_tree.h"
 #include "os/poll_set.h"
@@ -150,7 +149,7 @@ Result<void> furnish_folder(const std::string& folder) {
 }
 
 Result<void> keep(const DaemonPlan& plan, std::uint32_t rank, const std::string& program) {
-  set_variables(daemon_variables(plan, program));
+  os::set_variables(daemon_variables(plan, program));
   if (Result<void> furnished = furnish_folder(plan.folder); !furnished) return furnished;
   Result<os::Descriptor> listener = os::listen_privately(keeper_socket(plan.folder));
   if (!listener) return pass_on(listener);
@@ -210,16 +209,13 @@ Result<KeeperMessage> hear(wire::FrameSocket& socket, std::optional<Duration> ti
 
 Result<wire::FrameSocket> start_keeper(const DaemonPlan& plan, std::uint32_t rank,
                                        const std::string& program) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket");
-  }
-  wire::FrameSocket ours{ends[0]};
-  const os::Descriptor theirs{ends[1]};
+  auto ends = os::make_socket_pair();
+  if (!ends) return pass_on(ends);
+  wire::FrameSocket ours{ends->first.release()};
   // Through a parent that ends at once, since a step's signals also reach its tasks' descendants.
   const pid_t parent = ::fork();
   if (parent < 0) return fail_errno("cannot start a process");
-  if (parent == 0 && ::fork() == 0) become_keeper(plan, rank, program, theirs.get());
+  if (parent == 0 && ::fork() == 0) become_keeper(plan, rank, program, ends->second.get());
   if (parent == 0) ::_exit(0);
   ::waitpid(parent, nullptr, 0);
   return ours;

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "launch/daemons/tools.h"
-#include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
@@ -165,7 +165,7 @@ Result<void> lead(const DaemonPlan& plan) { return Leader{plan}.run(); }
 
 std::vector<std::string> node_addresses(const DaemonPlan& plan) {
   if (plan.one_machine) return {plan.node_names.size(), "localhost"};
-  const std::string lines = os::read_file(own_variable("ROTA_NODEFILE")).value_or("");
+  const std::string lines = os::read_file(os::own_variable("ROTA_NODEFILE")).value_or("");
   std::vector<std::string> addresses;
   std::set<std::string_view> seen = {""};
   for (const std::string_view line : split(lines, '\n')) {

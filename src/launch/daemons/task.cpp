@@ -11,6 +11,7 @@
 #include "model/codec.h"
 #include "model/overloaded.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/poll_set.h"
 #include "os/spawn.h"
@@ -73,7 +74,7 @@ class WaitingTask {
     program_ = ::fork();
     if (program_ < 0) exit_ = {.code = tell_failure(fail_errno("cannot start a process").value())};
     if (program_ != 0) return;
-    set_variables(order.variables);
+    os::set_variables(order.variables);
     if (plan_.kind != ProgramKind::OwnLauncher) become_program(command_);
     use_all_cpus();
     const Result<std::vector<std::string>> launch = through_launcher(plan_, command_);
@@ -134,14 +135,14 @@ Result<void> check_installed(const DaemonPlan& plan) {
   const bool lam = plan.kind == ProgramKind::Lam;
   if (plan.kind == ProgramKind::OwnLauncher || !find_tool(lam ? "lamd" : "pvm").empty()) return {};
   return fail("{} is not on the PATH of {}; install {} there", lam ? "lamd" : "pvm",
-              own_variable("ROTA_NODE"), lam ? "LAM (lam-runtime)" : "PVM (pvm)");
+              os::own_variable("ROTA_NODE"), lam ? "LAM (lam-runtime)" : "PVM (pvm)");
 }
 
 }  // namespace
 
 Result<ExitStatus> run_task(const DaemonPlan& plan, const std::string& program,
                             const std::vector<std::string>& command) {
-  const std::optional<std::uint64_t> given = parse_unsigned(own_variable("ROTA_RANK"));
+  const std::optional<std::uint64_t> given = parse_unsigned(os::own_variable("ROTA_RANK"));
   if (!given || *given >= plan.rank_nodes.size()) return fail("ROTA_RANK is not one of the step's");
   const auto rank = static_cast<std::uint32_t>(*given);
   const bool first = is_first_on_host(plan, rank);
@@ -153,7 +154,7 @@ Result<ExitStatus> run_task(const DaemonPlan& plan, const std::string& program,
       first ? start_keeper(plan, rank, path) : reach_keeper(plan.folder);
   if (!keeper) return pass_on(keeper);
   (void)tell(*keeper, Joined{rank});
-  set_variables(daemon_variables(plan, path));
+  os::set_variables(daemon_variables(plan, path));
   Result<os::SignalReader> signals =
       os::SignalReader::open({SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT});
   if (!signals) return pass_on(signals);

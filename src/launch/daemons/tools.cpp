@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "launch/wrapping/wrapper.h"
 #include "model/host_list.h"
+#include "os/environment.h"
 #include "os/files.h"
 
 namespace rota::launch::daemons {
@@ -17,7 +17,7 @@ std::vector<std::string> lam_variables(const DaemonPlan& plan) {
                                       "LAM_MPI_SESSION_SUFFIX=rota", "LAM_MPI_SSI_boot=rsh",
                                       compose("LAMRSH={}/{}", plan.folder, kRemoteShellLink)};
   const std::string mend = os::program_beside_this("../lib/rota/librota-lam.so").value_or("");
-  const std::string others = own_variable("LD_PRELOAD");
+  const std::string others = os::own_variable("LD_PRELOAD");
   // The loader splits the list at both.
   if (mend.find_first_of(" :") == std::string::npos) {
     entries.push_back(compose("LD_PRELOAD={}{}{}", others, others.empty() ? "" : ":", mend));
@@ -29,13 +29,13 @@ std::vector<std::string> pvm_variables(const DaemonPlan& plan, const std::string
   // pvm_spawn() finds a worker beside the program or in the working folder, before the usual
   // places.
   const std::string here = os::absolute_path(".").value_or("/");
-  std::string usual = own_variable("PVM_PATH");
+  std::string usual = os::own_variable("PVM_PATH");
   if (usual.empty()) usual = "$HOME/pvm3/bin/$PVM_ARCH:$PVM_ROOT/bin/$PVM_ARCH:/usr/bin";
   std::vector<std::string> entries = {
       "PVM_TMP=" + plan.folder, compose("PVM_RSH={}/{}", plan.folder, kRemoteShellLink),
       compose("PVM_PATH={}:{}:{}", os::parent_path(program), here, usual), "PVM_WD=" + here,
       "PVMDLOGMAX=1073741824"};
-  if (own_variable("PVM_ROOT").empty() && own_variable("PVM_DPATH").empty()) {
+  if (os::own_variable("PVM_ROOT").empty() && os::own_variable("PVM_DPATH").empty()) {
     entries.emplace_back("PVM_DPATH=pvmd");
   }
   return entries;
@@ -49,14 +49,6 @@ std::vector<std::string> daemon_variables(const DaemonPlan& plan, const std::str
   if (plan.kind == ProgramKind::Lam) entries = lam_variables(plan);
   entries.push_back(compose("{}={}", kFolderVariable, plan.folder));
   return entries;
-}
-
-void set_variables(const std::vector<std::string>& entries) {
-  for (const std::string& entry : entries) {
-    const std::size_t equals = entry.find('=');
-    if (equals == std::string::npos) continue;
-    ::setenv(entry.substr(0, equals).c_str(), entry.substr(equals + 1).c_str(), 1);
-  }
 }
 
 void use_all_cpus() {

@@ -10,7 +10,6 @@ inline constexpr const char* kFolderVariable = "ROTA_STEP_DAEMONS";
 
 // For the daemons and for the program. `program` is the path of the step's.
 std::vector<std::string> daemon_variables(const DaemonPlan& plan, const std::string& program);
-void set_variables(const std::vector<std::string>& entries);
 // What this process starts may run on all of the job's CPUs, not only on one task's.
 void use_all_cpus();
 

@@ -13,19 +13,13 @@
 #include "launch/cpu_binding.h"
 #include "model/text.h"
 #include "os/files.h"
+#include "os/unix_socket.h"
 
 namespace rota::launch::mpi {
 namespace {
 
 // Clear of the numbers that scripts choose for their own files.
 constexpr int kTaskPmiSocket = 61;
-
-Result<os::Pipe> make_socket_pair() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    return fail_errno("cannot make a socket for MPI");
-  return os::Pipe{os::Descriptor{ends[0]}, os::Descriptor{ends[1]}};
-}
 
 // What PMIx_server_setup_fork() would give, had the server been started already. A client speaks
 // the newest dialect for which it finds an address.
@@ -95,15 +89,15 @@ Result<os::Descriptor> Door::admit(std::uint32_t rank, TaskPlan& plan) {
     variables.push_back(compose("PMIX_RANK={}", rank));
   }
   if (!setup_.offer.pmi) return os::Descriptor{};
-  Result<os::Pipe> ends = make_socket_pair();
+  auto ends = os::make_socket_pair();
   if (!ends) return pass_on(ends);
-  sockets_.push_back(std::move(ends->read_end));
+  sockets_.push_back(std::move(ends->first));
   hung_up_.push_back(false);
-  plan.inherited.push_back({ends->write_end.get(), kTaskPmiSocket});
+  plan.inherited.push_back({ends->second.get(), kTaskPmiSocket});
   variables.push_back(compose("PMI_FD={}", kTaskPmiSocket));
   variables.push_back(compose("PMI_RANK={}", rank));
   variables.push_back(compose("PMI_SIZE={}", setup_.layout.task_count()));
-  return std::move(ends->write_end);
+  return std::move(ends->second);
 }
 
 Result<void> Door::start_service() {
@@ -111,7 +105,7 @@ Result<void> Door::start_service() {
     return fail("some of its tasks did not start");
   const Result<std::string> program = os::program_beside_this("rota-mpi");
   if (!program) return pass_on(program);
-  Result<os::Pipe> line = make_socket_pair();
+  auto line = os::make_socket_pair();
   if (!line) return pass_on(line);
   Result<os::Descriptor> last_words = os::memory_file("rota-mpi");
   if (!last_words) return pass_on(last_words);
@@ -121,7 +115,7 @@ Result<void> Door::start_service() {
                 .noun = "program",
                 .directory = "/",
                 .streams = StandardDescriptors{-1, -1, last_words->get()},
-                .inherited = {{line->write_end.get(), kLine}}};
+                .inherited = {{line->second.get(), kLine}}};
   if (listener_) plan.inherited.push_back({listener_.get(), kPmixListener});
   int target = kFirstPmiSocket;
   for (const os::Descriptor& socket : sockets_) plan.inherited.push_back({socket.get(), target++});
@@ -129,7 +123,7 @@ Result<void> Door::start_service() {
   if (!started) return pass_on(started);
   service_ = std::move(*started);
   last_words_ = std::move(*last_words);
-  line_.emplace(line->read_end.release());
+  line_.emplace(line->first.release());
   line_->queue(encode_setup(setup_));
   return {};
 }

@@ -11,6 +11,7 @@
 #include "launch/wrapping/packed_text.h"
 #include "launch/wrapping/wrapper.h"
 #include "model/text.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/poll_set.h"
 #include "os/spawn.h"
@@ -36,7 +37,7 @@ class TrafficCounter {
     if (::ftruncate(counts_.get(), sizeof(MpiTraffic)) != 0) return fail_errno("cannot count");
     // The loader splits LD_PRELOAD at both.
     const bool plain = path->find_first_of(" :") == std::string::npos;
-    std::string preload = own_variable("LD_PRELOAD");
+    std::string preload = os::own_variable("LD_PRELOAD");
     preload += (preload.empty() ? "" : ":") + (plain ? *path : name_for_children(library_));
     ::setenv("LD_PRELOAD", preload.c_str(), 1);
     ::setenv(kTrafficVariable, name_for_children(counts_).c_str(), 1);
@@ -139,7 +140,8 @@ class Probe {
 }  // namespace
 
 Result<ExitStatus> run_probed(const ProbePlan& plan) {
-  const auto reports = static_cast<int>(parse_unsigned(own_variable("ROTA_REPORT_FD")).value_or(0));
+  const auto reports =
+      static_cast<int>(parse_unsigned(os::own_variable("ROTA_REPORT_FD")).value_or(0));
   if (reports <= STDERR_FILENO || ::fcntl(reports, F_SETFD, FD_CLOEXEC) != 0) {
     return fail("rota-probe is a part of rota; use rota run --debug or --profile");
   }

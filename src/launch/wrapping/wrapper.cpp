@@ -9,6 +9,7 @@
 
 #include "model/text.h"
 #include "os/descriptor.h"
+#include "os/environment.h"
 #include "os/spawn.h"
 
 namespace rota::launch {
@@ -34,7 +35,7 @@ void become_program(const std::vector<std::string>& command) {
   ::execvp(words.front(), words.data());
   const int code = errno == ENOENT ? 127 : 126;
   const Failure failure = fail_errno("cannot run the program " + printable(command.front()));
-  tell_failure({compose("{}: {}", own_variable("ROTA_NODE"), failure.value().message)});
+  tell_failure({compose("{}: {}", os::own_variable("ROTA_NODE"), failure.value().message)});
   ::_exit(code);
 }
 
@@ -53,11 +54,6 @@ void exit_as(ExitStatus exit) {
 int tell_failure(const Error& error) {
   (void)os::write_all(STDERR_FILENO, compose("rota: {}\n", error.message));
   return 1;
-}
-
-std::string own_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 }  // namespace rota::launch

@@ -16,7 +16,5 @@ void block_all_signals();
 
 // Writes "rota: MESSAGE" to stderr, and returns 1.
 int tell_failure(const Error& error);
-// Empty if it is not set.
-std::string own_variable(const char* name);
 
 }  // namespace rota::launch

@@ -5,9 +5,11 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
+#include "client/fleet/fleet.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "provision/boot/downloads.h"
@@ -56,6 +58,26 @@ Result<void> send_stored(const StoredFile& file, Response& response,
       },
       std::move(when_sent));
   return {};
+}
+
+// iPXE then asks again by itself.
+void put_off(Response& response) {
+  response.status = 503;
+  response.set_header("Retry-After", "5");
+}
+
+// A user's request looks like iPXE's, but iPXE never runs beside the machine's agent. After a reset
+// the agent's connection lasts until it is found dead, and the boot waits for that.
+Result<void> check_may_have_payload(client::Connection& cluster, const Machine& machine) {
+  if (machine.payload.empty()) return {};
+  const Result<std::vector<client::FleetHost>> hosts = client::fleet_hosts(cluster);
+  if (!hosts) return pass_on(hosts);
+  const auto host = std::ranges::find(*hosts, machine.name, &client::FleetHost::name);
+  if (host == hosts->end() || !host->connected) return {};
+  return fail(ErrorKind::WrongState,
+              "{0} asked for its payload while its agent was connected; it gets it after `rota "
+              "power reset {0}`, or another reboot",
+              machine.name);
 }
 
 class HttpBootServer final : public BootServer {
@@ -133,6 +155,7 @@ class HttpBootServer final : public BootServer {
       // A failure is a script too: iPXE would show only a number.
       const Result<std::string> script = begin_boot(request);
       if (!script) note_failure(request, script.error().message);
+      if (!script && script.error().kind == ErrorKind::WrongState) put_off(response);
       response.set_content(script ? *script : failure_script(script.error().message), "text/plain");
     });
     const std::string boot = "/boots/([0-9a-f]{32})/";
@@ -182,6 +205,7 @@ class HttpBootServer final : public BootServer {
     know(site->machines);
     const Machine* machine = site->find(request.remote_addr);
     if (machine == nullptr) return stranger(request);
+    if (const auto down = check_may_have_payload(cluster, *machine); !down) return pass_on(down);
     const auto boot = check_bootable(*machine, boot_settings(site->settings)).and_then([&] {
       return boots_.begin(*site, *machine);
     });
@@ -212,8 +236,7 @@ class HttpBootServer final : public BootServer {
     const bool is_long = part->second.size > kLongestShortPart;
     const Downloads::Turn turn = is_long ? downloads_.begin(boot.machine.name) : nullptr;
     if (is_long && !turn) {
-      response.status = 503;
-      response.set_header("Retry-After", "5");  // iPXE then asks again by itself.
+      put_off(response);
       return {};
     }
     const bool ends_payload = boot.is_payload && part->first == "program" &&

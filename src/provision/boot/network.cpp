@@ -1,30 +1,13 @@
 #include "provision/boot/network.h"
 
-#include <arpa/inet.h>
-
-#include "model/text.h"
+#include "model/machine_text.h"
+#include "model/subnet.h"
 
 namespace rota::provision {
-namespace {
-
-std::uint32_t mask_bits(const BootSettings& boot) {
-  return static_cast<std::uint32_t>(std::uint64_t{UINT32_MAX} << (32 - prefix_length(boot)));
-}
-
-std::uint32_t network_bits(const std::string& address, const BootSettings& boot) {
-  return ntohl(::inet_addr(address.c_str())) & mask_bits(boot);
-}
-
-}  // namespace
-
-std::uint32_t prefix_length(const BootSettings& boot) {
-  return static_cast<std::uint32_t>(parse_unsigned(split(boot.subnet, '/').back()).value_or(32));
-}
 
 std::string netmask(const BootSettings& boot) {
-  const std::uint32_t mask = mask_bits(boot);
-  return compose("{}.{}.{}.{}", mask >> 24U, (mask >> 16U) & 255U, (mask >> 8U) & 255U,
-                 mask & 255U);
+  const std::uint32_t host_bits = 32 - prefix_length(boot.subnet);
+  return format_ipv4(static_cast<std::uint32_t>(std::uint64_t{UINT32_MAX} << host_bits));
 }
 
 std::string head_url(const BootSettings& boot) {
@@ -36,7 +19,7 @@ Result<void> check_bootable(const Machine& machine, const BootSettings& boot) {
     return fail("it needs a MAC address and an IPv4 address; give them with `rota node set`");
   }
   if (machine.address == boot.address) return fail("it has the head's own address");
-  if (network_bits(machine.address, boot) != network_bits(boot.address, boot)) {
+  if (!is_in_subnet(machine.address, boot.subnet)) {
     return fail("its address {} is outside {}; change it with `rota node set`", machine.address,
                 boot.subnet);
   }

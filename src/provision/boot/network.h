@@ -8,8 +8,6 @@
 
 namespace rota::provision {
 
-// 16 for 10.1.0.0/16.
-std::uint32_t prefix_length(const BootSettings& boot);
 std::string netmask(const BootSettings& boot);
 // http://ADDRESS:PORT.
 std::string head_url(const BootSettings& boot);

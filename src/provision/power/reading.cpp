@@ -5,13 +5,11 @@
 #include <cmath>
 
 #include "model/compose.h"
+#include "model/hardware_words.h"
 
 namespace rota::provision {
 
-std::string_view sensor_kind_name(SensorKind kind) {
-  constexpr std::array kNames = {"temperature", "fan", "supply", "room"};
-  return kNames.at(static_cast<std::size_t>(kind));
-}
+std::string_view sensor_kind_name(SensorKind kind) { return word_for(kind, kSensorKindWords); }
 
 std::string_view sensor_health_name(SensorHealth health) {
   constexpr std::array kNames = {"unknown", "ok", "warning", "critical"};

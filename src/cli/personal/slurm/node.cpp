@@ -19,6 +19,7 @@
 #include "model/host_list.h"
 #include "model/text.h"
 #include "model/time_text.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/spawn.h"
 #include "wire/net/authority.h"
@@ -33,9 +34,9 @@ constexpr int kMostQuickDeaths = 5;
 
 // What Slurm tells the task.
 struct Post {
-  std::string node = variable("SLURMD_NODENAME");
-  std::string cpus = variable("SLURM_CPUS_ON_NODE");
-  std::string gpus = variable("CUDA_VISIBLE_DEVICES");
+  std::string node = os::own_variable("SLURMD_NODENAME");
+  std::string cpus = os::own_variable("SLURM_CPUS_ON_NODE");
+  std::string gpus = os::own_variable("CUDA_VISIBLE_DEVICES");
 };
 
 // An abstract socket is a lock that every job on the host sees, even with a /tmp of its own.
