@@ -65,8 +65,10 @@ class Visitor(Browser):
         return self.script("return fetch('/api/v1' + arguments[1], {method: arguments[0]})"
                            ".then(answer => answer.status)", method, route)
 
-    def assert_all_was_well(self):
-        """No error in the console but for the statuses in `refusals`, and no other origin."""
+    def leave(self):
+        """Checks that no other origin was asked, and that the console has no error but for the
+        statuses in `refusals`. None stands for a server that is away."""
+        self.open("data:,")  # So that no late answer counts against the next test.
         expected = [f"status of {status}" if status else "net::ERR_" for status in self.refusals]
         self.refusals = set()
         errors, requests = self.errors(), self.requests()
@@ -88,12 +90,15 @@ def visitor(rota):
 
 @pytest.fixture
 def page(visitor, rota):
+    visitor.open(f"{visitor.web.url}/#/none")
+    visitor.find("#user")
     yield visitor
-    visitor.go("none")
     visitor.script("sessionStorage.clear()")
-    rota.rota("cancel", "--all", check=False)
-    wait_until(lambda: not rota.json("queue"), "the jobs to end")
-    visitor.assert_all_was_well()
+    try:
+        visitor.leave()
+    finally:
+        rota.rota("cancel", "--all", check=False)
+        wait_until(lambda: not rota.json("queue"), "the jobs to end")
 
 
 def fill_the_cluster(rota, *options):
@@ -251,10 +256,27 @@ def test_an_array_lists_its_tasks_and_long_output_shows_only_its_end(page, rota)
     wait_until(lambda: rota.show(f"{array}_2")["requeues"] == 1, "the task to be requeued")
 
 
+def test_an_array_that_has_begun_says_how_many_tasks_wait(page, rota):
+    array = rota.submit("-a", "1-9%1", "-t1h", "--", "sleep", "600")
+    page.go("jobs")
+    page.find("tbody tr", "8 of 9 tasks to start")
+    page.click(f'button[aria-label="Hold array {array}"]')
+    page.find("tbody .badge", "held")
+    page.click(f'button[aria-label="Cancel array {array}"]')
+    page.confirm("Cancel it")
+    page.find(".empty")
+
+
 def test_a_reservation_is_quoted_made_and_given_up(page, rota):
     fill_the_cluster(rota)
     page.go("reserve")
     page.find(".verdict", "Free from")
+    page.script("const soon = new Date(Date.now() + 6e5 - new Date().getTimezoneOffset() * 6e4);"
+                "arguments[0].value = soon.toISOString().slice(0, 16)", page.find("[name=begin]"))
+    page.fill("[name=nodes]", "2")
+    page.find(".verdict", "no room")
+    page.click(".alternative button")
+    page.find(".verdict", "You would get n[1-2]")
     page.fill("[name=name]", "class")
     page.click("aside button", "Reserve")
     page.find("tbody tr", "class")
@@ -414,8 +436,7 @@ def site_visitor(bed):
 @pytest.fixture
 def site(site_visitor):
     yield site_visitor
-    site_visitor.open("data:,")
-    site_visitor.assert_all_was_well()
+    site_visitor.leave()
 
 
 def test_another_user_and_the_public_can_neither_read_nor_cancel_a_job(site, bed):
@@ -480,7 +501,7 @@ def test_an_admin_reads_sensors_and_switches_a_machine_after_a_question(site, be
     on_head = ["nsenter", f"--target={bed.head.init}", "--net"]
     with bmcs.IpmiBmc(tmp_path, bmcs.Chassis(on=True), port=6230, prefix=on_head) as bmc:
         bed.head.rota("node", "set", "n1", "--bmc", bmc.url)
-        site.sign_in(bed.ada)
+        site.sign_in(bed.head.root)  # As for `rota power`, it takes the owner of the passwords.
         site.go("nodes/n1")
         site.find("tbody tr", "CPU Temp")
         site.click("button", "Reset")

@@ -67,9 +67,9 @@ export function time(text, withSeconds = false) {
   return `${day}, ${clock}`;
 }
 
-/** A latest start. It is rounded up, since an earlier minute was not promised.
+/** A promised or expected start. It is rounded up, since an earlier minute was not promised.
  * @param {string | null | undefined} text */
-export function promise(text) {
+export function start(text) {
   return text ? time(new Date(Math.ceil(Date.parse(text) / 60_000) * 60_000).toISOString()) : NONE;
 }
 

@@ -74,6 +74,7 @@ export function filterBar(onChange, ...controls) {
  * @param {HTMLFormElement} form @param {Element} errors @param {(values: Values) => unknown} send
  */
 export function onSubmit(form, errors, send) {
+  form.addEventListener("input", () => update(errors));
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (form.hasAttribute("aria-busy")) return;

@@ -1,7 +1,7 @@
 // Asks the server about a form while it is being filled in.
 import { h, update } from "./dom.js";
 import { follow } from "./live.js";
-import { messageOf } from "./widgets.js";
+import { messageOf, prose } from "./widgets.js";
 
 const TYPING_PAUSE = 250;
 
@@ -24,8 +24,11 @@ export function liveQuote(form, ask, signal) {
 
   const askNow = follow(signal, ["plan"], async () => {
     const asked = edits;
-    const content = await ask().catch((error) =>
-      verdict("danger", "Not as it stands", h("p", {}, messageOf(error))));
+    const content = await ask().catch((error) => {
+      const refused = error.status >= 400 && error.status < 500;
+      return verdict("danger", refused ? "Would be refused" : "No answer",
+        h("p", {}, prose(messageOf(error))));
+    });
     if (asked !== edits) return;
     update(element, content);
     element.removeAttribute("aria-busy");

@@ -45,6 +45,17 @@ export function jobLink(label) {
   return h("a", { href: at`#/jobs/${label}` }, label);
 }
 
+/** @param {string[]} labels */
+export function jobLinks(labels) {
+  return labels.flatMap((label, index) => [index > 0 && ", ", jobLink(label)]);
+}
+
+/** The server's text, whose commands stand between backticks. @param {string} text */
+export function prose(text) {
+  return text.split(/`(rota [^`]*)`/)
+    .map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
 /** @param {IconName} picture @param {string} title @param {Content[]} advice */
 export function empty(picture, title, ...advice) {
   return h("div", { class: "empty" },
@@ -63,12 +74,12 @@ export function messageOf(error) {
 /** @param {unknown} error */
 export function failure(error) {
   return h("div", { class: "notice danger", role: "alert", key: "failure" },
-    icon("alert"), h("p", {}, messageOf(error)));
+    icon("alert"), h("p", {}, prose(messageOf(error))));
 }
 
 /** @param {string} text */
 export function warning(text) {
-  return h("div", { class: "notice warn" }, icon("alert"), h("p", {}, sentence(text)));
+  return h("div", { class: "notice warn" }, icon("alert"), h("p", {}, prose(sentence(text))));
 }
 
 /** A bar beside `text`, which says the same in words.

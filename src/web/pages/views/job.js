@@ -4,7 +4,7 @@ import { h, update } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { Pager } from "../lib/table.js";
 import { livePart } from "../lib/view.js";
-import { badge, card, facts, figures, heading, jobLink, warning } from "../lib/widgets.js";
+import { badge, card, facts, figures, heading, jobLink, prose, warning } from "../lib/widgets.js";
 import { hasEnded, jobButtons, stateBadge } from "./job_parts.js";
 import { outputPanel } from "./output.js";
 
@@ -14,12 +14,13 @@ import { outputPanel } from "./output.js";
 function times(job) {
   const run = job.start ? format.secondsBetween(job.start, job.end) : null;
   const limit = format.duration(job.limit_seconds);
-  const waited = job.start && format.duration(format.secondsBetween(job.submit, job.start));
+  const waited = job.start ? format.secondsBetween(job.submit, job.start) : 0;
   return figures([
     ["Submitted", format.time(job.submit)],
-    ["Promised", job.promised ? `by ${format.promise(job.promised)}` : format.NONE],
-    job.start ? ["Started", format.time(job.start), `after ${waited}`]
-      : ["Expected", format.time(hasEnded(job) ? null : job.expected)],
+    ["Promised", job.promised ? `by ${format.start(job.promised)}` : format.NONE],
+    job.start ? ["Started", format.time(job.start),
+      waited >= 1 && `after ${format.duration(waited)}`]
+      : ["Expected", format.start(hasEnded(job) ? null : job.expected)],
     run === null || job.array ? ["Time limit", limit]
       : [hasEnded(job) ? "Ran for" : "Has run for", format.duration(run), `of ${limit}`],
   ]);
@@ -29,10 +30,10 @@ function times(job) {
 function taskCounts(array) {
   return figures([
     ["Tasks waiting", format.number(array.waiting),
-      array.waiting > 0 && array.last_promised && `last by ${format.promise(array.last_promised)}`],
-    ["Running", format.number(array.running), array.max_running && `${array.max_running} at most`],
+      array.waiting > 0 && array.last_promised && `last by ${format.start(array.last_promised)}`],
+    ["Running", format.number(array.running), array.max_running && `of ${array.max_running}`],
     ["Completed", format.number(array.completed), `of ${format.number(array.count)}`],
-    ["Failed", format.number(array.failed), array.dropped > 0 && `${array.dropped} dropped`],
+    ["Failed", format.number(array.failed), array.dropped > 0 && `and ${array.dropped} dropped`],
   ]);
 }
 
@@ -66,7 +67,7 @@ function changes(job) {
       ...change, state: change.state === "pending" ? "waiting" : change.state })),
     ...job.withdrawn_promises.map((withdrawn) => ({
       at: withdrawn.at, state: "promise moved",
-      note: `It was by ${format.promise(withdrawn.promised)}: ${format.words(withdrawn.cause)}.`,
+      note: `It was by ${format.start(withdrawn.promised)}: ${format.words(withdrawn.cause)}.`,
     })),
   ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   return events.length > 0 && card("History", h("ol", { class: "history" }, events.map((event) =>
@@ -104,7 +105,7 @@ export function show(page) {
   function draw({ job, tasks }) {
     const title = [h("span", { class: "muted" }, page.name), " ", job.name, " ", stateBadge(job)];
     return [
-      heading(title, h("span", { class: "why" }, job.why),
+      heading(title, h("span", { class: "why" }, prose(job.why)),
         jobButtons(job, page.name, page.session, part.reload)),
       (job.warnings ?? []).map(warning),
       job.redacted && warning(`this job is ${job.user}’s, so its request and output are private`),

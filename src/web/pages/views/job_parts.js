@@ -18,8 +18,8 @@ export function isHeld(job) {
 
 /** @param {Job} job */
 export function stateOf(job) {
-  if (job.state !== "pending") return job.state;
-  return isHeld(job) ? "held" : "waiting";
+  if (isHeld(job)) return "held";
+  return job.state === "pending" ? "waiting" : job.state;
 }
 
 /** @param {Job} job */
@@ -43,6 +43,7 @@ export function jobButtons(job, target, session, onDone) {
   const path = at`/jobs/${target}`;
   const subject = `${job.array ? "array" : "job"} ${target}`;
   const runs = job.state === "running";
+  const loss = runs ? "will be stopped. What it has written stays" : "will lose its place";
 
   /** @param {string} verb @param {string} done */
   const act = (verb, done) =>
@@ -51,7 +52,7 @@ export function jobButtons(job, target, session, onDone) {
   const cancel = () => ask({
     title: `Cancel ${subject}?`, yes: "Cancel it", no: "Keep it", danger: true,
     body: h("p", {}, h("strong", {}, job.name), job.user !== session.user && `, of ${job.user},`,
-      runs ? " will be stopped. What it has written stays." : " will lose its place in the plan."),
+      job.array ? " will lose all its tasks that wait or run." : ` ${loss}.`),
   }, async () => {
     await succeeds(remove(path));
     toast(`Cancelled ${subject}.`);

@@ -22,14 +22,19 @@ function title(job) {
 
 /** @param {Job} job */
 function progress(job) {
+  if (job.array?.waiting && !isHeld(job)) {
+    const { waiting, count, last_promised: last } = job.array;
+    return [`${format.number(waiting)} of ${format.counted(count, "task")} to start`,
+      last && h("small", {}, `the last by ${format.start(last)}`)];
+  }
   if (job.start && !job.array) {
     const run = format.secondsBetween(job.start, job.end);
     const text = `${format.duration(run)} of ${format.duration(job.limit_seconds)}`;
     return hasEnded(job) ? format.duration(run) : meter(run, job.limit_seconds ?? 0, text);
   }
   if (hasEnded(job)) return format.NONE;
-  if (job.promised) return `starts by ${format.promise(job.promised)}`;
-  if (job.expected) return `expected ${format.time(job.expected)}`;
+  if (job.promised) return `starts by ${format.start(job.promised)}`;
+  if (job.expected) return `expected ${format.start(job.expected)}`;
   return h("span", { class: "muted", title: job.why },
     isHeld(job) ? "until released" : format.words(job.reason ?? "no promise yet"));
 }

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { NONE, counted, mebibytes, number, time } from "../lib/format.js";
 import { table } from "../lib/table.js";
 import { livePart } from "../lib/view.js";
-import { badge, button, card, facts, figures, heading, jobLink, messageOf, meter }
+import { badge, button, card, facts, figures, heading, jobLink, jobLinks, messageOf, meter, prose }
   from "../lib/widgets.js";
 import { drainButton, order } from "./node_parts.js";
 
@@ -40,7 +40,7 @@ function overview(node) {
       ["Health", marked(node.illness) ?? (["down", "unresponsive"].includes(node.state)
         ? "Its agent does not answer" : "No check fails")],
       ["Drained", marked(node.drain)], ["Fault", marked(node.fault)],
-      ["Jobs", node.jobs.length > 0 ? node.jobs.flatMap((job) => [jobLink(job), " "]) : "None"],
+      ["Jobs", node.jobs.length > 0 ? jobLinks(node.jobs) : "None"],
       ["GPUs", node.gpus > 0 && `${used.gpus} of ${node.gpus} in use`],
       ["Scratch", node.scratch_mib > 0 &&
         `${mebibytes(used.scratch_mib)} of ${mebibytes(node.scratch_mib)} booked`],
@@ -81,7 +81,7 @@ function sensorTable({ sensors, off, error }) {
 /** Many nodes have no BMC, and a user may not see all devices. Neither is a fault.
  * @param {unknown} error */
 function excuse(error) {
-  return h("p", { class: "muted" }, messageOf(error));
+  return h("p", { class: "muted" }, prose(messageOf(error)));
 }
 
 /** @param {string} name @param {(typeof SWITCHES)[0]} choice @param {() => void} onDone */

@@ -5,7 +5,7 @@ import { NONE, counted, mebibytes, number, percent } from "../lib/format.js";
 import { fillIn, filterBar, input, segments, valuesOf } from "../lib/forms.js";
 import { Pager } from "../lib/table.js";
 import { livePart } from "../lib/view.js";
-import { badge, empty, figures, heading, jobLink, meter } from "../lib/widgets.js";
+import { badge, empty, figures, heading, jobLinks, meter } from "../lib/widgets.js";
 import { drainButton } from "./node_parts.js";
 
 /** @import { ClusterNode, Resources } from "../lib/types.js" */
@@ -39,7 +39,7 @@ function summary(nodes) {
 /** @param {ClusterNode} node */
 function jobsOn({ name, jobs }) {
   if (jobs.length === 0) return NONE;
-  if (jobs.length <= JOBS_NAMED) return jobs.flatMap((label) => [jobLink(label), " "]);
+  if (jobs.length <= JOBS_NAMED) return jobLinks(jobs);
   return h("a", { href: at`#/nodes/${name}` }, counted(jobs.length, "job"));
 }
 

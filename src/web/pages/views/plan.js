@@ -2,7 +2,7 @@
 import { createDiagram } from "../diagram/diagram.js";
 import { at, get } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
-import { NONE, number, percent, promise, time } from "../lib/format.js";
+import { NONE, number, percent, start } from "../lib/format.js";
 import { follow } from "../lib/live.js";
 import { failure, figures, jobLink, loading } from "../lib/widgets.js";
 
@@ -15,8 +15,14 @@ function nextStart(waiting) {
   const mine = waiting.filter((job) => job.mine);
   if (mine.length === 0) return ["Your next start", NONE, "none planned"];
   const next = mine.reduce((a, b) => (Date.parse(b.start) < Date.parse(a.start) ? b : a));
-  return ["Your next start", next.promised ? `by ${promise(next.promised)}` : time(next.start),
+  return ["Your next start", next.promised ? `by ${start(next.promised)}` : start(next.start),
     next.label && ["job ", jobLink(next.label)]];
+}
+
+/** @param {PlanJob[]} jobs */
+function yours(jobs) {
+  const count = jobs.filter((job) => job.mine).length;
+  return count > 0 && `with ${number(count)} of yours`;
 }
 
 /** @param {Plan} plan @param {boolean} signedIn */
@@ -27,14 +33,12 @@ function summary(plan, signedIn) {
   const used = Math.min(cpus, running.reduce((sum, job) => sum + job.cpus, 0));
   const serving = plan.nodes.filter((node) => IN_SERVICE.includes(node.state)).length;
   const more = plan.truncated ? "+" : "";
-  const yours = (/** @type {PlanJob[]} */ jobs) =>
-    signedIn && `${number(jobs.filter((job) => job.mine).length)} yours`;
   return figures([
     ["CPUs in use", percent(cpus && used / cpus) + more, `${number(used)} of ${number(cpus)}`],
     ["Nodes in service", number(serving), `of ${number(plan.nodes.length)}`],
     ["Running", number(running.length) + more, yours(running)],
     ["Waiting", number(waiting.length + plan.later + plan.unplanned) + more,
-      plan.unplanned > 0 ? `${number(plan.unplanned)} not planned` : yours(waiting)],
+      plan.unplanned > 0 ? `with ${number(plan.unplanned)} unplanned` : yours(waiting)],
     ...(signedIn ? [nextStart(waiting)] : []),
   ]);
 }

@@ -30,13 +30,16 @@ function outlook({ granted, reservation, reason, earliest, remarks }, take) {
   if (granted && reservation) {
     const { nodes, next_begin: begin, next_end: end } = reservation;
     const now = !begin || Date.parse(begin) <= Date.now();
-    return [verdict("ok", now ? "Free now" : `Free from ${format.time(begin)}`,
+    return [verdict("ok", now ? "Free now" : `Free from ${format.start(begin)}`,
       h("p", {}, `You would get ${format.hostList(nodes)} until ${format.time(end)}.`)),
     remarks.map(warning)];
   }
-  return [verdict("warn", "Would be refused", h("p", {}, format.sentence(reason ?? ""))),
+  // The button below says the same as the command line's advice.
+  const cause = (reason ?? "").replace(/; the nearest free time is --begin \S+$/, "");
+  return [verdict("warn", "Would be refused",
+    h("p", {}, format.sentence(earliest ? cause : reason ?? ""))),
     earliest && h("div", { class: "alternative" },
-      h("p", {}, `The nearest free time is ${format.promise(earliest)}.`),
+      h("p", {}, `The nearest free time is ${format.start(earliest)}.`),
       button("Use", () => take(earliest), { "aria-label": "Use the nearest free time" }))];
 }
 
@@ -45,9 +48,9 @@ function bookingForm({ session, signal }, onBooked) {
   const errors = h("div");
   const form = h("form", { class: "with-aside" }, card("New reservation", [
     h("div", { class: "fields" },
-      field("Nodes", "nodes", { inputmode: "numeric", value: 1 }),
-      field("Length", "time", { value: "1h" }, "Such as 45m, 2h or 1d"),
       field("From", "begin", { type: "datetime-local" }, "If empty, the first free time"),
+      field("Length", "time", { value: "1h" }, "Such as 45m, 2h or 1d"),
+      field("Nodes", "nodes", { inputmode: "numeric", value: 1 }),
       field("Name", "name"),
       field("Also for", "users", {}, "Such as ann, @physics"),
       field("Note", "reason", {}, "Everybody sees it")),

@@ -37,11 +37,11 @@ function orderOf({ hold, exclusive, options = "", ...rest }) {
 function outlook(quote) {
   if (quote.starts_now) return verdict("ok", "Starts now", h("p", {}, "There is room for it."));
   if (quote.promised) {
-    return verdict("accent", `Starts by ${format.promise(quote.promised)}`,
+    return verdict("accent", `Starts by ${format.start(quote.promised)}`,
       h("p", {}, "That is a promise.",
-        quote.expected && ` Expected: ${format.time(quote.expected)}.`));
+        quote.expected && ` Expected: ${format.start(quote.expected)}.`));
   }
-  return verdict("warn", quote.expected ? `Expected ${format.time(quote.expected)}` : "Would wait",
+  return verdict("warn", quote.expected ? `Expected ${format.start(quote.expected)}` : "Would wait",
     h("p", {}, `No promise yet${quote.reason ? `: ${format.words(quote.reason)}` : ""}.`));
 }
 
@@ -49,7 +49,7 @@ function outlook(quote) {
 function alternatives(others, take) {
   return others.map((other) => h("div", { class: "alternative", key: other.options },
     h("p", {}, "With ", h("code", {}, other.options), " it would start ",
-      other.starts_now ? "now." : `at about ${format.time(other.expected)}.`),
+      other.starts_now ? "now." : `at about ${format.start(other.expected)}.`),
     button("Use", () => take(other), { "aria-label": `Use ${other.options}` })));
 }
 
