@@ -15,8 +15,8 @@ function nextStart(waiting) {
   const mine = waiting.filter((job) => job.mine);
   if (mine.length === 0) return ["Your next start", NONE, "none planned"];
   const next = mine.reduce((a, b) => (Date.parse(b.start) < Date.parse(a.start) ? b : a));
-  return ["Your next start", next.promised ? `by ${start(next.promised)}` : start(next.start),
-    next.label && ["job ", jobLink(next.label)]];
+  return ["Your next start", start(next.start), [next.label && ["job ", jobLink(next.label), ", "],
+    next.promised ? `promised by ${start(next.promised)}` : "not promised"]];
 }
 
 /** @param {PlanJob[]} jobs */
