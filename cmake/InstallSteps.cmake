@@ -1,67 +1,84 @@
-# What `cmake --install` does besides copying. Install.cmake sets `build` and `strip`.
-
-# Whatever root's umask is, users must be able to run what it installs.
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+# What `cmake --install` runs. Install.cmake sets `source`, `build`, `binaries` and `strip`.
+#
+# CMake's own rules would not do. They remove a file and then fill the new one, so a job that started
+# during an upgrade could find half a supervisor. They also change the modes of folders that exist,
+# and leave those of new ones to root's umask.
+cmake_policy(VERSION 3.21)
 set(readable OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
-cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} NORMALIZE)
-string(REGEX REPLACE "/$" "" prefix "${CMAKE_INSTALL_PREFIX}")
-set(CMAKE_INSTALL_PREFIX "${prefix}")
+set(runnable ${readable} OWNER_EXECUTE GROUP_EXECUTE WORLD_EXECUTE)
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} NORMALIZE
+           OUTPUT_VARIABLE prefix)
+string(REGEX REPLACE "/$" "" prefix "${prefix}")
 
-# Sets `staged` to where `path` of the prefix is written, whose folder then exists.
-macro(rota_prepare path)
-  set(final "${prefix}/${path}")
-  cmake_path(GET final PARENT_PATH folder)
-  file(INSTALL DESTINATION "${folder}" TYPE DIRECTORY FILES "")
-  set(staged "$ENV{DESTDIR}${final}")
-  message(STATUS "Installing: ${staged}")
-  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${final}")
-  list(REMOVE_DUPLICATES CMAKE_INSTALL_MANIFEST_FILES)
-endmacro()
-
-# install() would remove the old file and then fill the new one, and a job that started meanwhile
-# would find half a supervisor.
-macro(rota_install_binary file type)
-  file(RELATIVE_PATH relative "${build}" "${file}")
-  rota_prepare("${relative}")
-  if(CMAKE_INSTALL_DO_STRIP)
-    execute_process(COMMAND "${strip}" --strip-unneeded --remove-section=.comment
-                            -o "${staged}.new" "${file}" COMMAND_ERROR_IS_FATAL ANY)
-  else()
-    file(COPY_FILE "${file}" "${staged}.new")
+function(make_folder_of path)
+  cmake_path(GET path PARENT_PATH folder)
+  if(NOT folder STREQUAL "" AND NOT EXISTS "${folder}")
+    make_folder_of("${folder}")
+    file(MAKE_DIRECTORY "${folder}")
+    file(CHMOD "${folder}" PERMISSIONS ${runnable})
   endif()
-  if("${type}" STREQUAL "EXECUTABLE")
-    file(CHMOD "${staged}.new" PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+endfunction()
+
+# Puts `file` at `path` of the prefix in one step. Further arguments are a text and its replacement.
+function(place file path)
+  set(final "$ENV{DESTDIR}${prefix}/${path}")
+  set(draft "${final}.new")
+  message(STATUS "Installing: ${final}")
+  make_folder_of("${final}")
+  file(REMOVE "${draft}")
+  if(IS_SYMLINK "${file}")
+    file(READ_SYMLINK "${file}" target)
+    file(CREATE_LINK "${target}" "${draft}" SYMBOLIC)
   else()
-    file(CHMOD "${staged}.new" PERMISSIONS ${readable})
-  endif()
-  file(RENAME "${staged}.new" "${staged}")
-endmacro()
-
-macro(rota_install_edited source path old new)
-  rota_prepare("${path}")
-  file(READ "${build}/share/rota/${source}" text)
-  string(REPLACE "${old}" "${new}" text "${text}")
-  file(WRITE "${staged}" "${text}")
-  file(CHMOD "${staged}" PERMISSIONS ${readable})
-endmacro()
-
-# The few files that other programs read, and that cannot be relative. share/rota/systemd keeps the
-# originals, from which `rota init` and `rota join` make units for wherever Rota is by then.
-macro(rota_name_prefix)
-  foreach(script profile.d/rota.sh profile.d/rota.csh)
-    rota_install_edited(${script} share/rota/${script} "\"/usr/local\"" "\"${prefix}\"")
-  endforeach()
-  if(prefix MATCHES "^[-A-Za-z0-9_./+@:~]*$")
-    file(GLOB units RELATIVE "${build}/share/rota/systemd" "${build}/share/rota/systemd/*.service")
-    foreach(unit ${units})
-      rota_install_edited(systemd/${unit} lib/systemd/system/${unit} /usr/local/bin "${prefix}/bin")
-    endforeach()
-    if(NOT prefix STREQUAL "/usr")
-      rota_install_edited(pam/sshd share/rota/pam/sshd " pam_rota.so"
-                          " ${prefix}/lib/security/pam_rota.so")
+    if(ARGC GREATER 2)
+      file(READ "${file}" text)
+      string(REPLACE "${ARGV2}" "${ARGV3}" text "${text}")
+      file(WRITE "${draft}" "${text}")
+    elseif(CMAKE_INSTALL_DO_STRIP AND file IN_LIST binaries)
+      execute_process(COMMAND "${strip}" --strip-unneeded --remove-section=.comment -o "${draft}"
+                              "${file}" COMMAND_ERROR_IS_FATAL ANY)
+    else()
+      file(COPY_FILE "${file}" "${draft}")
     endif()
-  else()
-    message(STATUS "Leaving out the systemd units, which cannot name ${prefix} as it is")
+    if(path MATCHES "^bin/|^libexec/rota/[^/]+$")
+      file(CHMOD "${draft}" PERMISSIONS ${runnable})
+    else()
+      file(CHMOD "${draft}" PERMISSIONS ${readable})
+    endif()
   endif()
-endmacro()
+  file(RENAME "${draft}" "${final}")
+  set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} "${prefix}/${path}" PARENT_SCOPE)
+endfunction()
+
+foreach(file IN LISTS binaries)
+  if(NOT EXISTS "${file}")
+    message(FATAL_ERROR "${file} is not built yet; run scripts/build")
+  endif()
+endforeach()
+
+# A few files are read by other programs, and so cannot be relative. share/rota/systemd keeps the
+# units' originals, from which `rota init` and `rota join` make them for wherever Rota is by then.
+string(REGEX MATCH "^[-A-Za-z0-9_./+@]+$" plain_prefix "${prefix}/")
+if(NOT plain_prefix)
+  message(STATUS "Leaving out the systemd units, which cannot name ${prefix} as it is")
+endif()
+file(GLOB_RECURSE files "${build}/include/*" "${build}/libexec/*" "${build}/share/*"
+     "${build}/lib/pkgconfig/*")
+foreach(file IN LISTS binaries files ITEMS "${build}/bin/rota-rsh" "${build}/lib/librota-device.so")
+  file(RELATIVE_PATH path "${build}" "${file}")
+  if(path MATCHES "^share/rota/profile.d/")
+    place("${file}" "${path}" "\"/usr/local\"" "\"${prefix}\"")
+  elseif(path MATCHES "^share/rota/pam/" AND plain_prefix AND NOT prefix STREQUAL "/usr")
+    place("${file}" "${path}" " pam_rota.so" " ${prefix}/lib/security/pam_rota.so")
+  else()
+    place("${file}" "${path}")
+  endif()
+  if(plain_prefix AND path MATCHES "^share/rota/systemd/(.*)")
+    place("${file}" "lib/systemd/system/${CMAKE_MATCH_1}" /usr/local/bin "${prefix}/bin")
+  endif()
+endforeach()
+
+file(GLOB_RECURSE documents RELATIVE "${source}" "${source}/docs/*" "${source}/examples/*")
+foreach(path IN LISTS documents ITEMS README.md LICENSE)
+  place("${source}/${path}" "share/doc/rota/${path}")
+endforeach()

@@ -2,7 +2,8 @@
 
 At a release, run `scripts/list-formats --write`, and record its frames:
     scripts/isolate build/bin/rota up --nodes 2 -- \\
-        python3 -B tests/system/test_released_formats.py >tests/system/released_frames.jsonl
+        /usr/bin/python3 -B tests/system/test_released_formats.py \\
+        >tests/system/released_frames.jsonl
 """
 
 import json
@@ -14,10 +15,13 @@ import tempfile
 import threading
 from pathlib import Path
 
+import pytest
+
 import protocol
 from clusters import PROJECT
 
 FRAMES = Path(__file__).with_name("released_frames.jsonl")
+UNKNOWN_REQUEST = [protocol.ERROR, ["the data does not have the expected form", protocol.INVALID]]
 COMMANDS = [
     "when -N 2 -t 5m",
     "submit --hold -J relax -N 2 -t 5m -a 1-3 -o /dev/null -- true",
@@ -82,6 +86,22 @@ def conversations():
     return [json.loads(line) for line in FRAMES.read_text().splitlines()]
 
 
+def released_controller(conversation):
+    """It answers by a request's kind, since a newer command may ask more often."""
+    def kind_of(request):
+        return request[request.index(protocol.VERSION + b"\x92", 1) + 2]
+
+    replies = {}
+    for request, reply in conversation["frames"]:
+        replies.setdefault(kind_of(bytes.fromhex(request)), []).append(bytes.fromhex(reply))
+
+    def answer(request):
+        left = replies.get(kind_of(request), [protocol.message(UNKNOWN_REQUEST)])
+        return left.pop(0) if len(left) > 1 else left[0]
+
+    return answer
+
+
 def holds(new, old):
     """Whether `new` is `old` with at most further keys."""
     if isinstance(old, dict):
@@ -104,9 +124,14 @@ def test_the_controller_serves_the_last_releases_requests(cluster):
 
 def test_the_commands_read_the_last_releases_answers(shell):
     for conversation in conversations():
-        replies = [bytes.fromhex(reply) for _, reply in conversation["frames"]]
-        printed = converse(conversation["command"], lambda _: replies.pop(0), shell.env)
+        printed = converse(conversation["command"], released_controller(conversation), shell.env)
         assert holds(printed, conversation["printed"]), conversation["command"]
+
+
+def test_a_request_that_the_last_release_does_not_know_is_explained(shell, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        converse("queue --chart", released_controller({"frames": []}), shell.env)
+    assert "upgrade the head" in capfd.readouterr().err
 
 
 def test_no_released_layout_has_changed_but_at_its_end(shell):
