@@ -166,13 +166,18 @@ def test_upgrading_and_removing_the_package_stop_no_job(bed):
     head, ann = bed.head, bed.head.user("ann")
     head.sh("ulimit -S -s 4321; TZ=Asia/Tokyo rota init --compute --address head")
     head.rota("init", "--name", "second", "--address", "head", "--port", "7630")
+    head.rota("boot", "start")
+    # An option that is for one start only must not be repeated.
+    head.sh("kill -9 $(cat /run/rota/clusters/second/controller.pid);"
+            "rm /var/lib/rota/clusters/second/controller/rota.db*;"
+            "rotad controller --cluster second --daemon --new-store")
     job = ann.submit(script="echo began >began; until [ -e go ]; do sleep 0.1; done; echo ok >done")
     ann.wait_for_file("began")
 
     before = daemons_of(head)
     said = install(head)
     assert re.findall(r"Restarted the (.*)\.", said) == ["controller", "controller of second",
-                                                         "agent", "agent of second"]
+                                                         "agent", "boot", "agent of second"]
     assert len(daemons_of(head) - before) == 4 and not daemons_of(head) & before
     assert "TZ=Asia/Tokyo" in head.read(f"/proc/{head.pid('controller')}/environ")
     assert re.search(rf"stack size +{4321 * 1024} ", head.read(f"/proc/{head.pid()}/limits"))
