@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dispatch, fleet, history, mpi, scale
+from . import dispatch, fleet, history, mpi, scale, web
 from .commands import BUILD, PROJECT, BenchmarkError, positive
 from .machine import describe_machine
 
@@ -19,6 +19,7 @@ MODES = {
     "history": (history, "reports on a month in which a million jobs ran"),
     "mpi": (mpi, "starting an MPI program, beside its MPI's own mpirun"),
     "scale": (scale, "a controller under simulated nodes, at full size and at a tenth"),
+    "web": (web, "the diagram of a large cluster, in a real browser"),
 }
 
 

@@ -83,3 +83,14 @@ def test_the_exec_mode_compares_with_pdsh(shell):
     found = results(shell, "exec", "--hosts", "2", "--rounds", "1", "--samples", "1")
     wait_until(lambda: not processes_under(shell.root), "scripts/isolate to finish clearing up")
     assert found["true on 2 hosts"]["ratios"]["Rota"]["median"] > 0
+
+
+@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
+def test_the_web_mode_draws_every_job(shell):
+    pytest.importorskip("selenium")
+    sizes = "--nodes 8 --jobs 40 --readers 2 --rounds 1 --samples 2".split()
+    found = {name: row["figures"]["Rota"]["median"]
+             for name, row in results(shell, "web", *sizes).items()}
+    assert found["jobs in the diagram"] >= 40
+    parts = [value for name, value in found.items() if name.startswith("of that")]
+    assert min(parts) > 0 and sum(parts) == pytest.approx(found["first paint"])

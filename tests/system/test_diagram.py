@@ -190,3 +190,10 @@ def test_the_axis_keeps_local_time_when_the_clocks_change(browser, shell, day, h
     texts = written(open_report(browser, shell, trace))
     midnight = next(at for at, text in enumerate(texts) if text.startswith("Sun "))
     assert texts[midnight + 1:][:len(ticks)] == ticks
+
+
+def test_a_long_replay_opens_on_its_first_jobs(browser, shell):
+    rows = "".join(f"{60 * job},50,1\n" for job in range(1300))
+    diagram = open_report(browser, shell, "submit,runtime,nodes\n" + rows, "--policy", "fifo")
+    assert 300 < diagram.state()["drawn"] < 1000
+    assert diagram.press("0")["drawn"] == 1300

@@ -155,7 +155,7 @@ function paintLabel(context, scene, job, box) {
   context.font = scene.font(400);
   const rest = [title === label ? null : label, scene.model.severalUsers && user].filter(Boolean);
   for (; rest.length > 0 && room - used > 14; rest.pop()) {
-    const text = rest.join(" · ");
+    const text = (title === label && !twoLines ? "· " : "") + rest.join(" · ");
     if (context.measureText(text).width > room - used) continue;
     write(text, x + used, baseline + (twoLines ? 14 : 0));
     break;

@@ -81,7 +81,7 @@ export function readPalette(within, ratio) {
   /** @param {Rgb} colour @returns {Shades} */
   const shadesOf = (colour) => ({
     solid: on(colour),
-    light: on(colour, 0.45),
+    light: on(colour, 0.4),
     tint: on(colour, dark ? 0.17 : 0.13),
     faded: on(/** @type {Rgb} */ (colour.map((part, at) => (part + muted[at]) / 2)), 0.36),
     onSolid: on(surface),

@@ -9,6 +9,8 @@ import { DAY, HOUR, MINUTE, SECOND } from "./clock.js";
 const SHORTEST = 5 * SECOND;
 const LONGEST = 7300 * DAY;
 const FARTHEST = 400 * 365 * DAY;
+/** A long replay opens on so many jobs. All at once would be a blur. */
+const LEGIBLE_JOBS = 600;
 
 /** @param {number} value @param {number} least @param {number} most */
 export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
@@ -118,5 +120,13 @@ function aroundNow(model, now) {
 }
 
 /** What suits the jobs, be they seconds or days long. @param {Model} model @param {number} now */
-export const firstView = (model, now) =>
-  model.live ? aroundNow(model, now) : wholeView(model, now);
+export function firstView(model, now) {
+  if (model.live) return aroundNow(model, now);
+  const { jobs } = model;
+  if (jobs.length <= 2 * LEGIBLE_JOBS) return wholeView(model, now);
+  const from = Math.max(jobs[0].start, model.from);
+  const next = jobs.findIndex((job) => job.start > from) + LEGIBLE_JOBS;
+  return next < LEGIBLE_JOBS || next >= jobs.length
+    ? wholeView(model, now)
+    : ofAllNodes(model, from, jobs[next].start);
+}

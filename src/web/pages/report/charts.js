@@ -37,8 +37,8 @@ export function waitChart({ jobs }) {
   const within = (share) => durationText(waits[Math.ceil(waits.length * share) - 1] ?? 0);
   return barChart(
     "Waits",
-    `Half of the jobs started within ${within(0.5)}, nine in ten within ` +
-      `${within(0.9)}, and 99 in 100 within ${within(0.99)}.`,
+    `The median wait was ${within(0.5)}. Nine jobs in ten waited at most ${within(0.9)}, ` +
+      `and 99 in 100 at most ${within(0.99)}.`,
     bars,
     names.map((text, index) => ({ at: (index + 0.5) / names.length, text })),
     bars.map((bar) => bar.title).join(", "),

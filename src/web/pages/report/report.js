@@ -88,9 +88,8 @@ function showReport(page, report) {
     durationText(until - from) + (report.dated ? ` from ${clock.text(from)}` : ""),
   ];
   const extent =
-    `The figures are of the whole trace. The diagram and the charts have ` +
-    `${counted(jobs.length, "job")}, from ${clock.text(from)} to ${clock.text(until)}; ` +
-    `rota simulate --skip TIME draws another stretch.`;
+    `The figures are of the whole trace, and the pictures of ${counted(jobs.length, "job")} ` +
+    `up to ${clock.text(until)}. For others, give rota simulate the option --skip TIME.`;
   const isPart = model.truncated || jobs.length < (report.summary.jobs ?? 0);
   const picture = element("div", { class: "picture" });
   const charts = jobs.length > 0 ? [waitChart(model), useChart(model, from, until)] : [];
