@@ -68,7 +68,10 @@ class Visitor(Browser):
     def leave(self):
         """Checks that no other origin was asked, and that the console has no error but for the
         statuses in `refusals`. None stands for a server that is away."""
-        self.open("data:,")  # So that no late answer counts against the next test.
+        if self.refusals:
+            self.open("data:,")  # So that no late refusal counts against the next test.
+        else:
+            self.go("none")
         expected = [f"status of {status}" if status else "net::ERR_" for status in self.refusals]
         self.refusals = set()
         errors, requests = self.errors(), self.requests()
