@@ -184,7 +184,6 @@ int serve_as_controller(const Words& words) {
        {"listen", 0, "ADDRESS", "HOST:PORT; DIR/address gets the real one",
         set_text(options.address)},
        {"config", 0, "FILE", "the configuration", set_text(options.config_file)},
-       {"name", 0, "NAME", "of the cluster, if the configuration has none", set_text(options.name)},
        {"only-user", 0, "UID", "serve nobody else", set_parsed(options.only_user, parse_uid)},
        {"only-nodes", 0, "LIST", "forget stored nodes that are not in this list",
         set_parsed(options.only_nodes, parse_host_list)},

@@ -34,7 +34,7 @@ bool is_pbs_server(std::string_view server, std::string_view name) {
   const std::string typed = lower_case(server.substr(0, server.find_first_of(":*")));
   const std::string own = lower_case(name);
   if (typed.empty() || typed == own) return true;
-  // This host may know the cluster by another name than its configuration's.
+  // A personal cluster is also known by its folder's name.
   for (const KnownCluster& known : known_clusters()) {
     if (lower_case(known.name) == typed) return chosen_socket() == known.socket;
   }

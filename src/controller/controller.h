@@ -19,7 +19,6 @@ struct Options {
   // A personal cluster's nodes; empty is any. A stored node that is not among them is gone for
   // good: it is not listed or planned on, and what ran there was stopped by `rota down`.
   std::vector<std::string> only_nodes;
-  std::string name;        // Of the cluster, if the file gives it none.
   bool test_mode = false;  // Whatever the file says.
   NodeSettings test_size;  // Of made-up nodes, instead of what [[nodes]] or this host has.
 };

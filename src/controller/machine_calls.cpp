@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "controller/boot_names.h"
 #include "controller/inventory.h"
 #include "controller/machine_clashes.h"
 #include "core/nodes.h"
@@ -40,7 +39,6 @@ Result<Machine> machine_to_edit(const State& state, Inventory& inventory, const 
 Result<MachineDrafts> draft_machines(const State& state, Inventory& inventory,
                                      const wire::EditMachines& request) {
   const Neighbours neighbours{state, inventory};
-  BootNames boot_names{state.cluster.settings};
   MachineDrafts drafts;
   for (const wire::MachineEdit& edit : request.edits) {
     const Result<Machine> before = machine_to_edit(state, inventory, edit.name, request.create);
@@ -48,8 +46,6 @@ Result<MachineDrafts> draft_machines(const State& state, Inventory& inventory,
     const Machine after = wire::edited(*before, edit);
     if (const Result<void> sound = check_machine(after); !sound)
       return fail("{}: {}", edit.name, sound.error().message);
-    if (const Result<void> stored = boot_names.check(*before, after); !stored)
-      return fail(stored.error().kind, "{}: {}", edit.name, stored.error().message);
     if (const Result<void> vacant = neighbours.refuse_clash(*before, after); !vacant)
       return pass_on(vacant);
     if (!drafts.emplace(edit.name, after).second)

@@ -42,8 +42,6 @@ Result<Settings> load_settings(const Options& options) {
   for (const config::Finding& finding : config::review(*settings)) {
     if (!finding.is_note) spdlog::warn("{}", config::format_finding(file, finding));
   }
-  if (!options.name.empty() && settings->cluster_name == Settings{}.cluster_name)
-    settings->cluster_name = options.name;
   settings->test_mode = settings->test_mode || options.test_mode;
   if (settings->test_mode && settings->nodes.empty() && options.only_nodes.empty()) {
     return fail(R"(test mode needs nodes to make up; add [[nodes]] with names = "n[1-16]" to {})",

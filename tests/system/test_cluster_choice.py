@@ -81,42 +81,6 @@ def test_what_is_ambiguous_is_refused(user):
                                                                    env={"ROTA_CLUSTER": "x"})
 
 
-def test_scancel_sends_an_id_only_to_the_one_cluster_that_has_it(user):
-    newest = {name: held(user, "-M", name)["id"] for name in ("small", "big")}
-    while newest["small"] != newest["big"]:
-        behind = min(newest, key=newest.get)
-        newest[behind] = held(user, "-M", behind)["id"]
-    both, alone = newest["small"], held(user, "-M", "small")["id"]
-
-    def state(name, job):
-        return user.json("show", "-M", name, job)["state"]
-
-    refused = user.run("scancel", "-M", "all", alone, both, check=False)
-    assert refused.returncode == 1 and f"job {both} on each of big, small" in refused.stderr
-    assert {state("small", both), state("big", both), state("small", alone)} == {"pending"}
-    user.run("scancel", "-M", "all", alone, 99999)
-    assert state("small", alone) == "cancelled"
-    user.run("scancel", "-M", "big", both)
-    assert user.run("scancel", "-M", "all", both, check=False).returncode == 1
-    assert state("small", both) == "pending"
-
-
-def test_a_personal_cluster_has_one_name_everywhere(user):
-    twin = user.root / "twin/small"
-    user.rota("up", "--dir", twin)
-    try:
-        job = user.run("qsub", "-h", input="true").stdout.strip()
-        assert job == "1.small-2"
-        assert user.run("sacct", "-nP", "-o", "Cluster").stdout == "small-2\n"
-        assert user.rota("run", "printenv", "SLURM_CLUSTER_NAME").stdout == "small-2\n"
-    finally:
-        user.rota("down", "--dir", twin)
-        user.rota("down", "--dir", user.root / "big")
-        user.rota("up", "--dir", user.root / "big", "-N", 2, "-c", 4, "--config", "queues.toml")
-    named = user.rota("up", "--", "sh", "-c", "echo true | qsub; sacct -nXP -o Cluster")
-    assert named.stdout.split() == ["1.personal", "personal"]
-
-
 def test_a_silent_cluster_is_passed_over_with_a_remark(user):
     agent = int((user.root / "big/n1.pid").read_text())
     os.kill(agent, signal.SIGSTOP)

@@ -270,23 +270,6 @@ def test_every_change_shows_in_the_next_boot_or_fails_it(head):
     assert "nor a layer" in head.refused("image", "explain", "m2", "/etc/site.conf")
 
 
-def test_a_machine_is_given_only_what_the_head_has(head):
-    imported(head, "real", "one")
-    sheet = head.write("sheet.csv", "name,image\nm1,real\nm2,rael\n")
-    for words, cause in [
-        ("set m1 --image rael", "m1: there is no image rael"),
-        ("set m1 --image real@2", "no image real@2"),
-        ("set m1 --payload boss", "no payload boss"),
-        ("add m3 --mac 52:54:00:00:00:03 --image rael", "no image rael"),
-        (f"import {sheet}", "m2: there is no image rael"),
-    ]:
-        assert cause in head.refused("node", *words.split())
-    assert [machine["image"] for machine in head.json("node", "list")["machines"]] == [None, None]
-    for image in ("real", "real@1", ""):
-        head.rota("node", "set", "m1", "--image", image)
-    head.rota("image", "remove", "real", "--all", "--yes")
-
-
 def test_payloads_are_added_listed_and_removed(head, tmp_path):
     files = fill(tmp_path, {"kernel": "k", "one": "1", "two": "2", "flash.efi": "MZ.",
                             "menu": "#!ipxe\nshell\n", "marked": "\ufeff#!ipxe\n"})

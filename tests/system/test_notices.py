@@ -65,7 +65,7 @@ def site(tmp_path, monkeypatch):
 
 
 def subjects(mails):
-    return [mail["Subject"].removeprefix("[state] ") for mail in mails]
+    return [mail["Subject"].removeprefix("[rota] ") for mail in mails]
 
 
 def test_mail_comes_on_the_occasions_that_were_asked_for(cluster, site):
@@ -176,7 +176,7 @@ def test_a_hung_script_holds_up_neither_mail_nor_the_news_of_nodes(cluster, site
         c.rota("wait", c.submit("-a", "1-20", "--notify", "end,mail", script="true"))
         assert site.mails(1)[0]["Subject"].endswith("completed")
         sick.touch()
-        assert site.mails(2)[1]["Subject"] == "[state] n1 is suspect"
+        assert site.mails(2)[1]["Subject"] == "[rota] n1 is suspect"
     finally:
         (site.folder / "go").touch()
 

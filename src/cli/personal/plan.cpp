@@ -45,7 +45,6 @@ void add_size(DaemonPlan& daemon, const NodeSize& size) {
 DaemonPlan plan_controller(const Plan& plan) {
   DaemonPlan daemon = plan_daemon(plan, {.name = std::string{kController}, .controller = true});
   add(daemon, "--config", plan.folder.config_file());
-  add(daemon, "--name", plan.name);
   if (!plan.slurm && !plan.nodes_from_file)
     add(daemon, "--only-nodes", format_host_list(plan.nodes));
   if (plan.test_mode) {

@@ -23,7 +23,6 @@ struct NodeSize {
 
 struct Plan {
   Folder folder;
-  std::string name;  // By which commands know it, and it knows itself unless `settings` name it.
   bool temporary = false;  // The folder is removed at the end.
   bool detached = false;   // The cluster outlives `rota up`.
   std::string link;        // Leads to the folder while the cluster is up. May be empty.

@@ -22,7 +22,6 @@
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/environment.h"
-#include "os/files.h"
 
 namespace rota::cli {
 namespace {
@@ -205,26 +204,6 @@ Result<std::string> make_directory(const Wishes& wishes, const Plan& plan) {
   return path;
 }
 
-// Its configuration's name, else its folder's if the user chose that; with a number if it is taken.
-std::string choose_name(const Wishes& wishes, const Plan& plan) {
-  std::string name = plan.settings.cluster_name;
-  if (name == Settings{}.cluster_name) {
-    name = wishes.directory ? client::base_name(plan.folder.path) : "";
-  }
-  if (!client::check_cluster_name(name)) name = "personal";
-  if (plan.link.empty()) return name;
-  std::set<std::string> taken;
-  for (const client::KnownCluster& other : client::known_clusters()) {
-    // A cluster that crashed in this folder has left its socket.
-    const auto folder = personal::open_folder(os::parent_path(other.socket));
-    if (!folder || folder->path != plan.folder.path) taken.insert(other.name);
-  }
-  std::string unique = name;
-  for (int number = 2; taken.contains(unique); ++number)
-    unique = compose("{:.60}-{}", name, number);
-  return unique;
-}
-
 Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   Plan plan{.detached = detached, .size = wishes.size};
   if (wishes.config_file) {
@@ -243,12 +222,22 @@ Result<Plan> make_plan(const Wishes& wishes, bool detached) {
   const auto folder = make_directory(wishes, plan).and_then(personal::open_folder);
   if (!folder) return pass_on(folder);
   plan.folder = *folder;
-  if (detached && !plan.temporary) {
-    const Result<std::string> home = client::make_personal_directory();
-    if (home) plan.link = compose("{}/{}", *home, client::kCurrentLink);
+  if (!detached || plan.temporary) return plan;
+  if (const Result<std::string> home = client::make_personal_directory()) {
+    plan.link = compose("{}/{}", *home, client::kCurrentLink);
   }
-  plan.name = choose_name(wishes, plan);
   return plan;
+}
+
+// Its configuration's name, else its folder's if the user chose that.
+void give_name(const Wishes& wishes, const Plan& plan) {
+  std::string name = plan.settings.cluster_name;
+  if (name == Settings{}.cluster_name) {
+    name = wishes.directory ? client::base_name(plan.folder.path) : "";
+  }
+  if (!client::check_cluster_name(name)) name = "personal";
+  // Without a name it is still reached by ROTA_DIR.
+  (void)client::name_personal_cluster(plan.folder.path, name, !plan.link.empty());
 }
 
 // Commands go to the cluster that came up last, unless a variable sends them elsewhere.
@@ -335,8 +324,7 @@ int up(const std::vector<std::string>& arguments) {
     if (plan->temporary) ::rmdir(plan->folder.path.c_str());  // If no keeper got to use it.
     return report(cluster.error());
   }
-  // If this fails, it is still reached by ROTA_DIR.
-  (void)client::name_personal_cluster(plan->folder.path, plan->name, !plan->link.empty());
+  give_name(wishes, *plan);
   if (wishes.json) print_json(*plan, *cluster);
 
   if (plan->detached) {

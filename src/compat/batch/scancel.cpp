@@ -7,7 +7,6 @@
 #include "cli/selection.h"
 #include "client/clusters.h"
 #include "compat/batch/scancel_options.h"
-#include "compat/batch/scancel_targets.h"
 #include "compat/each_cluster.h"
 #include "compat/slurm_commands.h"
 #include "compat/slurm_words.h"
@@ -182,25 +181,6 @@ class Cancellation {
   Control control_{.action = Action::Cancel};
 };
 
-int cancel_each_where_it_is(const ScancelOptions& options,
-                            const std::vector<client::KnownCluster>& clusters) {
-  const Result<std::map<JobId, std::string>> places = find_clusters_of_ids(options, clusters);
-  if (!places) return scancel_error(places.error().message);
-  int status = 0;
-  for (const client::KnownCluster& cluster : clusters) {
-    const auto is_elsewhere = [&](const JobRef& ref) { return places->at(ref.id) != cluster.name; };
-    ScancelOptions here = options;
-    std::erase_if(here.filter.refs, is_elsewhere);
-    std::erase_if(here.steps, [&](const StepRef& step) { return is_elsewhere(step.job); });
-    if (here.filter.refs.empty() && here.steps.empty()) continue;
-    client::settle_on(cluster);
-    Result<client::Connection> connection = client::Connection::open();
-    if (!connection) return scancel_error(connection.error().message);
-    status = std::max(status, Cancellation{here, *connection}.carry_out());
-  }
-  return status;
-}
-
 }  // namespace
 
 int scancel(const std::vector<std::string>& arguments) {
@@ -212,9 +192,6 @@ int scancel(const std::vector<std::string>& arguments) {
   if (has_ids && client::cluster_wish().names.empty()) {
     if (const auto one = client::chosen_socket(); !one) return scancel_error(one.error().message);
   }
-  const Result<std::vector<client::KnownCluster>> clusters = client::chosen_clusters();
-  if (has_ids && clusters && clusters->size() > 1)
-    return cancel_each_where_it_is(*options, *clusters);
   return on_each_cluster(
       "scancel", [&](client::Connection& cluster, const std::string& /*name*/, bool /*several*/) {
         return Cancellation{*options, cluster}.carry_out();
