@@ -88,8 +88,9 @@ int logs(const std::vector<std::string>& arguments) {
                    client::set_flag(options.follow)},
                   {"stderr", 'e', "", "print its stderr, if that has a file of its own",
                    client::set_flag(options.errors)},
-                  {"offset", 0, "BYTES", "print up to 1 MiB from there; -N is from the end",
-                   client::set_parsed(options.offset, parse_log_offset)}}};
+                  client::added_in(
+                      2, {"offset", 0, "BYTES", "print up to 1 MiB from there; -N is from the end",
+                          client::set_parsed(options.offset, parse_log_offset)})}};
   const auto line = read_command_line(command, arguments);
   if (!line) return line.error();
   const Result<JobRef> ref = required_job(command, line->operands);

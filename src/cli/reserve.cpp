@@ -177,7 +177,8 @@ int reserve(const std::vector<std::string>& arguments) {
   command.options.insert(
       command.options.end(),
       {{"until", 0, "WHEN", "its end, in place of -t", client::set_text(until)},
-       {"test", 0, "", "only say whether it would be granted", client::set_flag(test)},
+       client::added_in(
+           2, {"test", 0, "", "only say whether it would be granted", client::set_flag(test)}),
        {"cancel", 0, "NAME", "give a reservation up", client::add_words(cancelled)},
        {"list", 0, "", "", client::no_effect()},
        json_option(json)});

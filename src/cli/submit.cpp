@@ -30,11 +30,11 @@ int submit(const std::vector<std::string>& arguments) {
                {"parsable", 0, "", "print only the job's id", client::set_flag(parsable)},
                {"wait", 'W', "", "wait for the job, and exit with its status",
                 client::set_flag(wait_for_end)},
-               {"no-wait", 0, "", "do not wait, whatever the script says",
-                [&wait_for_end](std::string_view) -> Result<void> {
-                  wait_for_end = false;
-                  return {};
-                }},
+               client::added_in(2, {"no-wait", 0, "", "do not wait, whatever the script says",
+                                    [&wait_for_end](std::string_view) -> Result<void> {
+                                      wait_for_end = false;
+                                      return {};
+                                    }}),
                {"quiet", 'Q', "", "print no warnings or remarks", client::set_flag(quiet)}},
               client::ClusterUse::Earliest),
           request),

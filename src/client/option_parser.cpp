@@ -47,7 +47,8 @@ std::optional<std::string> nearest_option(const Command& command, std::string_vi
   return nearest_word(name, names);
 }
 
-// Null if there is none. A listed option wins a prefix that it shares only with unlisted ones.
+// Null if there is none. A prefix keeps the meaning that it had in an earlier release, and a listed
+// option wins one that it shares only with unlisted ones.
 Result<const Option*> find_by_prefix(const Command& command, std::string_view prefix) {
   if (const Option* exact = find_option(command, prefix)) return exact;
   std::vector<const Option*> matches;
@@ -57,9 +58,11 @@ Result<const Option*> find_by_prefix(const Command& command, std::string_view pr
       matches.push_back(&option);
     }
   }
+  if (matches.empty()) return nullptr;
+  const std::uint8_t oldest = std::ranges::min(matches, {}, &Option::release)->release;
+  std::erase_if(matches, [oldest](const Option* option) { return option->release != oldest; });
   const auto unlisted = [](const Option* option) { return option->help.empty(); };
   if (!std::all_of(matches.begin(), matches.end(), unlisted)) std::erase_if(matches, unlisted);
-  if (matches.empty()) return nullptr;
   if (matches.size() == 1) return matches.front();
   std::vector<std::string> names;
   names.reserve(matches.size());
@@ -216,6 +219,11 @@ std::string help_paragraph(const Command& command, Support support, std::string_
 }
 
 }  // namespace
+
+Option added_in(std::uint8_t release, Option option) {
+  option.release = release;
+  return option;
+}
 
 Option ignored_option(std::string_view name, char letter, std::string_view value) {
   return {name, letter, value, "", no_effect(), Support::NoEffect};

@@ -28,8 +28,11 @@ struct Option {
   std::string_view help;   // Empty leaves it out of --help and of suggestions.
   OptionAction apply;      // A failure is reported after the option's name.
   Support support = Support::Works;
+  std::uint8_t release = 1;  // The N of the release 0.N that added it to its command.
 };
 
+// For an option that a released command gains: it takes no abbreviation from an older one.
+Option added_in(std::uint8_t release, Option option);
 Option ignored_option(std::string_view name, char letter, std::string_view value = "");
 // `cure` completes "Rota does not support this option; ...", and must outlive the table.
 Option refused_option(std::string_view name, char letter, std::string_view value,

@@ -138,6 +138,13 @@ def test_no_released_layout_has_changed_but_at_its_end(shell):
     shell.run(PROJECT / "scripts/list-formats")
 
 
+def test_a_new_option_takes_no_abbreviation_from_an_older_one(cluster):
+    user = cluster()
+    job = user.submit("--hold", "--", "true")
+    assert [row["id"] for row in user.json("queue", "--u", os.getuid(), "--c", "any")] == [job]
+    assert user.json("reserve", "--t", "1h", "-N", "1", "-b", "now+1h", "--te")["granted"]
+
+
 def test_a_change_to_a_released_layout_is_named(shell):
     (shell.work / "wire").mkdir()
     text = (PROJECT / "src/wire/local_messages.h").read_text()

@@ -58,11 +58,14 @@ bool is_selected(const ChartJob& drawn, const JobFilter& filter) {
 }  // namespace
 
 std::vector<client::Option> ChartOptions::options() {
-  return {{"chart", 0, "", "draw the plan: nodes down, time across", client::set_flag(chart)},
-          {"from", 0, "WHEN", "where the chart begins: now-2h, 09:00", client::set_text(from)},
-          {"until", 0, "WHEN", "where it ends: now+1d, 18:00", client::set_text(until)},
-          {"anonymous", 0, "", "chart only what is booked, and not for whom",
-           client::set_flag(anonymous)}};
+  return {client::added_in(2, {"chart", 0, "", "draw the plan: nodes down, time across",
+                               client::set_flag(chart)}),
+          client::added_in(2, {"from", 0, "WHEN", "where the chart begins: now-2h, 09:00",
+                               client::set_text(from)}),
+          client::added_in(
+              2, {"until", 0, "WHEN", "where it ends: now+1d, 18:00", client::set_text(until)}),
+          client::added_in(2, {"anonymous", 0, "", "chart only what is booked, and not for whom",
+                               client::set_flag(anonymous)})};
 }
 
 int print_queue_chart(const ChartOptions& options, const JobFilter& filter, bool json) {

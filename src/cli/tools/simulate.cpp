@@ -71,10 +71,12 @@ client::Command command_for(Request& request) {
            client::set_text(request.config)},
           {"json", 0, "", "print one policy's summary and every job (default policy: promise)",
            client::set_flag(request.json)},
-          {"html", 0, "PAGE", "also write a report with the diagram, as one file",
-           client::set_text(request.html)},
-          {"skip", 0, "TIME", "begin that diagram so long after the first submission: 90d",
-           set_parsed(request.skip, parse_skip)},
+          client::added_in(2,
+                           {"html", 0, "PAGE", "also write a report with the diagram, as one file",
+                            client::set_text(request.html)}),
+          client::added_in(
+              2, {"skip", 0, "TIME", "begin that diagram so long after the first submission: 90d",
+                  set_parsed(request.skip, parse_skip)}),
       }};
 }
 
