@@ -17,6 +17,7 @@ FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
     "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
     "--disable-smooth-scrolling", "--no-proxy-server", "--lang=en-GB",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI",  # Unseen, and costly.
     "--remote-debugging-pipe",  # A pipe reaches a browser in another network namespace.
 ]
 

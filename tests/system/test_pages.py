@@ -280,6 +280,7 @@ def test_a_reservation_is_quoted_made_and_given_up(page, rota):
     page.find(".verdict", "no room")
     page.click(".alternative button")
     page.find(".verdict", "You would get n[1-2]")
+    page.refusals = {400}  # A quote that crosses the booking finds the name taken.
     page.fill("[name=name]", "class")
     page.click("aside button", "Reserve")
     page.find("tbody tr", "class")

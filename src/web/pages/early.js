@@ -8,6 +8,7 @@
     // The browser forbids storage, so the theme is the system's.
   }
   const paths = /^#?\/?$/.test(location.hash) ? ["/plan", "/session"] : ["/session"];
-  const answers = new Map(paths.map((path) => [path, fetch(`/api/v1${path}`)]));
+  const answers = new Map(paths.map((path) => [path,
+    fetch(`/api/v1${path}`, { priority: "high" })]));
   Object.assign(window, { earlyAnswers: answers });
 }
