@@ -23,4 +23,4 @@ install(CODE "
   set(build [==[${PROJECT_BINARY_DIR}]==])
   set(binaries ${binaries})
   set(strip [==[${CMAKE_STRIP}]==])
-  include([==[${PROJECT_SOURCE_DIR}/cmake/InstallSteps.cmake]==])")
+  include([==[${PROJECT_SOURCE_DIR}/cmake/InstallSteps.cmake]==])" ALL_COMPONENTS)

@@ -10,6 +10,8 @@ import pytest
 
 from clusters import BUILD, wait_until
 
+pytestmark = pytest.mark.xdist_group("completion")
+
 SHARE = BUILD / "share"
 CONFIG = """
 [queues.batch]

@@ -11,7 +11,7 @@ import pytest
 
 from clusters import BUILD, PROJECT, Shell, wait_until
 
-pytestmark = pytest.mark.root
+pytestmark = [pytest.mark.root, pytest.mark.xdist_group("install")]
 needs_debian = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
 
 
@@ -21,10 +21,13 @@ def files_in(folder):
 
 @pytest.fixture(scope="module")
 def staged(tmp_path_factory):
-    """An installation for /opt/rota, made under DESTDIR by a root with a strict umask."""
+    """An installation for /opt/rota, made under DESTDIR by a root with a strict umask.
+
+    Naming a component spares the manifest of a real installation from this build.
+    """
     root = Shell(tmp_path_factory.mktemp("install"))
-    root.run("cmake", "--install", BUILD, "--prefix", "/opt/rota/", umask=0o077,
-             env={"DESTDIR": str(root.work)})
+    root.run("cmake", "--install", BUILD, "--prefix", "/opt/rota/", "--component", "test",
+             umask=0o077, env={"DESTDIR": str(root.work)})
     assert [path.name for path in root.work.iterdir()] == ["opt"]
     return root.work / "opt/rota"
 
@@ -65,12 +68,24 @@ def test_an_installation_works_wherever_it_is_moved(staged, shell):
     assert said[-1].startswith("submit\t")
 
 
+def test_plain_cmake_optimises_and_does_without_scdoc(shell):
+    said = shell.run("cmake", "-S", PROJECT, "-B", "b", "-DROTA_SCDOC=OFF", "-DROTA_TESTS=OFF",
+                     timeout=300).stdout
+    assert "Leaving out the man pages" in said and " -O2 " in shell.read("b/compile_commands.json")
+    early = shell.run("cmake", "--install", "b", "--prefix", "prefix", check=False)
+    assert "not built yet" in " ".join(early.stderr.split())
+    assert not (shell.work / "prefix").exists()
+
+
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     builder = Shell(tmp_path_factory.mktemp("package"))
+    manifest = BUILD / "install_manifest.txt"
+    before = manifest.exists() and manifest.stat().st_mtime_ns
     made = builder.run(PROJECT / "scripts/package", "--fast", ".", timeout=300,
                        env={"ROTA_BUILD": str(BUILD)})
     assert re.fullmatch(rf"{builder.work}/rota_[\d.]+_\w+\.deb\n", made.stdout)
+    assert before == (manifest.exists() and manifest.stat().st_mtime_ns)
     return made.stdout.strip()
 
 
@@ -78,14 +93,21 @@ def package(tmp_path_factory):
 def bed(module_testbed, package):
     """The head has the package, and no other Rota. Its dpkg knows of no other package."""
     bed = module_testbed(nodes=0, install=False)
-    bed.head.sh("mount -t tmpfs tmpfs /usr/local; mkdir -p /var/lib/dpkg; >/var/lib/dpkg/status")
+    bed.head.sh("mount -t tmpfs tmpfs /usr/local; mkdir -p /var/lib/dpkg; >/var/lib/dpkg/status;"
+                "rm -f /usr/sbin/policy-rc.d")
     shutil.copy(package, bed.head.path("/root/rota.deb"))
     install(bed.head)
     return bed
 
 
 def install(host):
-    return host.run("dpkg", "--force-depends", "--install", "/root/rota.deb", timeout=300).stdout
+    return host.run("dpkg", "--force-depends,unsafe-io", "--install", "/root/rota.deb",
+                    timeout=300).stdout
+
+
+def configure_again(host):
+    """The part of an upgrade that follows the unpacking."""
+    return host.run("/var/lib/dpkg/info/rota.postinst", "configure", "0.1.0")
 
 
 def daemons_of(host):
@@ -154,10 +176,19 @@ def test_under_systemd_the_units_that_run_are_restarted_controllers_first(bed):
         show*) echo '{ path=/usr/bin/rotad ; argv[]=/usr/bin/rotad }' ;;
         *) echo "$*" >>/root/calls ;;
         esac""")
-    bed.head.sh("mkdir -p /run/systemd/system; trap 'rm -r /run/systemd' EXIT;"
-                "PATH=/root/mock:$PATH /var/lib/dpkg/info/rota.postinst configure 0.1.0")
-    assert bed.head.read("/root/calls").splitlines() == ["daemon-reload"] + [
-        f"try-restart rota-{name}.service" for name in ("controller@b", "agent", "agent@b", "web")]
+
+    def calls():
+        return bed.head.sh("mkdir -p /run/systemd/system; trap 'rm -r /run/systemd calls' EXIT;"
+                           "PATH=/root/mock:$PATH /var/lib/dpkg/info/rota.postinst configure 0.1.0"
+                           " >/dev/null; cat calls").splitlines()
+
+    restarts = [f"try-restart rota-{name}.service"
+                for name in ("controller@b", "agent", "agent@b", "web")]
+    assert calls() == ["daemon-reload", *restarts]
+    bed.head.write("/etc/rota/clusters/b/rota.toml", "[unfinished")
+    with_a_mistake = calls()
+    bed.head.sh("rm -r /etc/rota")
+    assert with_a_mistake == ["daemon-reload", *restarts[1:]]
 
 
 @needs_debian
@@ -182,6 +213,19 @@ def test_upgrading_and_removing_the_package_stop_no_job(bed):
     assert "TZ=Asia/Tokyo" in head.read(f"/proc/{head.pid('controller')}/environ")
     assert re.search(rf"stack size +{4321 * 1024} ", head.read(f"/proc/{head.pid()}/limits"))
     assert ann.show(job)["state"] == "running"
+
+    before = daemons_of(head)
+    head.write("/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n")
+    assert "daemons restart" in configure_again(head).stderr and daemons_of(head) == before
+    head.sh("rm /usr/sbin/policy-rc.d")
+
+    # With a mistake that was never reloaded, a controller would not come back.
+    controller = head.pid("controller")
+    head.sh("cp /etc/rota/rota.toml good.toml; echo '[queues.batch' >>/etc/rota/rota.toml")
+    said = configure_again(head)
+    assert re.search(r"rota.toml:\d+: .*\n.*the controller was not restarted", said.stderr)
+    assert head.pid("controller") == controller and "controller of second" in said.stdout
+    head.sh("cp good.toml /etc/rota/rota.toml")
 
     head.sh("cat /usr/share/rota/pam/sshd >/etc/pam.d/trial")
     refusal = head.run("dpkg", "--remove", "rota", check=False)

@@ -8,8 +8,9 @@ import pytest
 from clusters import BUILD, COMPAT, PROGRAMS, PROJECT, Shell
 
 PAGES = BUILD / "share" / "man"
-pytestmark = pytest.mark.skipif(not shutil.which("man") or not PAGES.exists(),
-                                reason="needs man, and a build with scdoc")
+pytestmark = [pytest.mark.xdist_group("manuals"),
+              pytest.mark.skipif(not shutil.which("man") or not PAGES.exists(),
+                                 reason="needs man, and a build with scdoc")]
 
 
 @pytest.fixture(scope="module")

@@ -61,3 +61,15 @@ def test_tidy_finds_in_joined_files_what_it_would_find_in_each(shell):
         ("main_file_only.cpp:3", "misc-unused-alias-decls"),
         ("shared.h:2", "readability-identifier-naming"),
     }
+
+
+def test_a_build_goes_on_where_scdoc_cannot_be_had(shell):
+    """The package tools and CMake are stand-ins, so nothing is installed or built."""
+    others = f"tr ' ' '\\n' <{SCRIPTS}/packages.txt | grep -vx scdoc | sed 's/^/installed /'"
+    (shell.work / "mock").mkdir()
+    for name, script in {"dpkg-query": others, "sudo": "exit 1", "apt-get": "exit 100",
+                         "cmake": 'echo "cmake $*"'}.items():
+        shell.write(f"mock/{name}", f"#!/bin/sh\n{script}\n")
+    result = shell.run(SCRIPTS / "build", "none", env={"PATH": f"{shell.work}/mock:/usr/bin:/bin"})
+    assert "apt-get install scdoc" in result.stderr and "without the man pages" in result.stderr
+    assert result.stdout.startswith("cmake --build")
