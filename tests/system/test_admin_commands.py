@@ -242,3 +242,13 @@ def test_another_users_job_shows_no_made_up_values(testbed):
     assert bed.ada.json("update", job, "--priority", 5)["limit_seconds"] == 77 * 60
     assert bed.head.rota("config", "check").stdout == "/etc/rota/rota.toml is valid.\n"
     assert "only a cluster's head" in refusal(bed.bob, "config", "check")
+
+
+def test_checking_the_heads_file_points_out_admins_that_do_not_exist(testbed):
+    bed = testbed(nodes=0)
+    file = "/etc/rota/rota.toml"
+    text = bed.head.read(file)
+    assert bed.head.rota("config", "check").stderr == ""
+    bed.head.write(file, text.replace('"@operators"', '"@opertors", "operators", "ada"'), 0o644)
+    notes = bed.head.rota("config", "check").stderr.splitlines()
+    assert len(notes) == 2 and "group 'opertors'" in notes[0] and "user 'operators'" in notes[1]

@@ -1,5 +1,7 @@
 #include "cli/tools/config.h"
 
+#include <grp.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +19,20 @@
 namespace rota::cli {
 namespace {
 
+// Only the head's accounts count, and they may be made later, so this is no warning.
+void remark_on_unknown_admins(const Settings& settings) {
+  for (const std::string& admin : settings.site.admins) {
+    const bool is_group = admin.starts_with('@');
+    const std::string name = admin.substr(is_group ? 1 : 0);
+    if (is_group ? ::getgrnam(name.c_str()) != nullptr : ::getpwnam(name.c_str()) != nullptr)
+      continue;
+    remark(compose("rota: note: admins names the {} {}, which this host does not know; {}",
+                   is_group ? "group" : "user", in_quotes(name),
+                   is_group ? "check its spelling, or make it with groupadd"
+                            : "check its spelling, and write a group as @NAME"));
+  }
+}
+
 int check(const std::optional<std::string>& named, bool json) {
   const Result<client::Installation> cluster =
       named ? client::Installation{} : client::chosen_installation();
@@ -33,6 +49,7 @@ int check(const std::optional<std::string>& named, bool json) {
   if (!settings) return report(settings.error());
   for (const config::Finding& finding : findings)
     remark("rota: " + config::format_finding(file, finding));
+  if (!named) remark_on_unknown_admins(*settings);
   const auto warnings = std::ranges::count(findings, false, &config::Finding::is_note);
   if (!json) {
     print_line(warnings == 0 ? compose("{} is valid.", printable(file))
