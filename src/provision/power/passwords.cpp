@@ -2,21 +2,42 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "config/source_text.h"
 #include "model/host_list.h"
 #include "model/text.h"
 #include "os/files.h"
+#include "os/users.h"
 
 namespace rota::provision {
+namespace {
+
+// The owner's own group is where a new file lands by itself, so only another shows an intent.
+bool is_too_open(const struct stat& file) {
+  if ((file.st_mode & (S_IWGRP | S_IXGRP | S_IRWXO)) != 0) return true;
+  if ((file.st_mode & S_IRGRP) == 0) return false;
+  const std::optional<os::Account> owner = os::find_account(UserId{file.st_uid});
+  return !owner || owner->group == file.st_gid;
+}
+
+}  // namespace
 
 Result<Passwords> Passwords::read(const std::string& path) {
   constexpr off_t kMostBytes = off_t{4} << 20U;
   const Result<os::Descriptor> file = os::open_file(path, O_RDONLY | O_NONBLOCK);
+  if (!file && ::access(path.c_str(), R_OK) != 0 && errno == EACCES) {
+    return fail(ErrorKind::Denied,
+                "{}; it holds the BMCs' passwords, so run this as root, or have root give it to "
+                "the admins' group with mode 640",
+                file.error().message);
+  }
   if (!file) {
     return fail(file.error().kind,
                 "{}; it holds the BMCs' passwords, as lines such as `* PASSWORD`, and this must "
-                "run on its host as its owner",
+                "run on its host",
                 file.error().message);
   }
   struct stat status {};
@@ -24,8 +45,11 @@ Result<Passwords> Passwords::read(const std::string& path) {
   if (!S_ISREG(status.st_mode) || status.st_size > kMostBytes) {
     return fail("{} must be a plain file of at most 4 MiB", path);
   }
-  if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
-    return fail(ErrorKind::Denied, "{0} is open to others than its owner; run chmod 600 {0}", path);
+  if (is_too_open(status)) {
+    return fail(ErrorKind::Denied,
+                "{0} is open to others than its owner; run chmod 600 {0}, or give it to the "
+                "admins' group with mode 640",
+                path);
   }
   return os::read_all(file->get()).and_then([&](const std::string& text) {
     return parse(text, path);

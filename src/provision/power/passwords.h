@@ -12,7 +12,7 @@ namespace rota::provision {
 
 class Passwords {
  public:
-  // Refuses a file that anyone but its owner may read or write.
+  // Refuses a file that is open to more than its owner and the readers of a group it was given to.
   static Result<Passwords> read(const std::string& path);
   static Result<Passwords> parse(std::string_view text, const std::string& path);
 
