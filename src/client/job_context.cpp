@@ -142,7 +142,8 @@ Result<Payload> capture_context(const JobRequest& request) {
   if (auto checked = check_environment_size(payload); !checked) return pass_on(checked);
   Result<std::vector<ResourceLimit>> limits = capture_limits(request.propagate);
   if (!limits) return pass_on(limits);
-  payload.limits = std::move(*limits);
+  // For another machine's command they would be the web server's.
+  if (carried() == nullptr) payload.limits = std::move(*limits);
   payload.umask = ::umask(0);
   ::umask(payload.umask);
   return payload;

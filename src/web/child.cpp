@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/keyctl.h>
 #include <poll.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +15,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
+#include <optional>
 
 #include "model/text.h"
 #include "model/time_text.h"
@@ -31,12 +36,24 @@ enum ChildMishap : std::uint8_t { NoHome = 121, NoIdentity, LongArguments, NoPro
 // All that a forked child needs, since it may not allocate.
 struct ChildLaunch {
   const Caller& caller;
-  bool needs_home = false;
+  const char* folder = nullptr;
   std::optional<std::vector<gid_t>> groups;  // Empty if it stays who the server is.
   std::array<int, os::kErrorReportDescriptor + 1> descriptors{};
   std::vector<char*> arguments;
   std::vector<char*> environment;
 };
+
+bool become_user(const Caller& caller, const std::vector<gid_t>& groups) {
+  // The keyring of root's session would go along, with its Kerberos tickets. This comes first, or
+  // the user's quota of keys could make it fail. Where the call is barred, it is for the user too.
+  const bool left_keyring = ::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr) >= 0 ||
+                            errno == ENOSYS || errno == EPERM;
+  // However lax root's shell is, a user's new files are not for others to write.
+  constexpr mode_t kOthersWrite = S_IWGRP | S_IWOTH;
+  ::umask(::umask(kOthersWrite) | kOthersWrite);
+  return left_keyring && ::setgroups(groups.size(), groups.data()) == 0 &&
+         ::setgid(caller.group) == 0 && ::setuid(caller.uid) == 0;
+}
 
 [[noreturn]] void become_child(ChildLaunch& launch) {
   ::setsid();
@@ -52,12 +69,8 @@ struct ChildLaunch {
   for (int number = 1; number < NSIG; ++number) ::sigaction(number, &usual, nullptr);
   const sigset_t none{};
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (launch.groups && (::setgroups(launch.groups->size(), launch.groups->data()) != 0 ||
-                        ::setgid(launch.caller.group) != 0 || ::setuid(launch.caller.uid) != 0)) {
-    ::_exit(NoIdentity);
-  }
-  if (::chdir(launch.caller.home.c_str()) != 0 && (launch.needs_home || ::chdir("/") != 0))
-    ::_exit(NoHome);
+  if (launch.groups && !become_user(launch.caller, *launch.groups)) ::_exit(NoIdentity);
+  if (::chdir(launch.folder) != 0) ::_exit(NoHome);
   ::execve(launch.arguments.front(), launch.arguments.data(), launch.environment.data());
   ::_exit(errno == E2BIG ? LongArguments : NoProgram);
 }
@@ -93,6 +106,13 @@ std::vector<std::string> child_environment(const Caller& caller, const ChildOrde
   return environment;
 }
 
+std::chrono::nanoseconds cpu_time_of(pid_t process) {
+  clockid_t clock{};
+  timespec used{};
+  if (process > 0 && ::clock_getcpuclockid(process, &clock) == 0) ::clock_gettime(clock, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
+}
+
 void collect_from(os::Descriptor& source, std::string& pending) {
   std::array<char, 65536> block;  // NOLINT(*-member-init): read() fills it.
   const ssize_t count = ::read(source.get(), block.data(), block.size());
@@ -125,7 +145,7 @@ Result<std::shared_ptr<Child>> Child::start(const Caller& caller, const ChildOrd
   Result<os::Descriptor> report = os::memory_file(os::kErrorReportName.data());
   if (!report) return pass_on(report);
   ChildLaunch launch{.caller = caller,
-                     .needs_home = order.needs_home,
+                     .folder = order.files == FileUse::FromHome ? caller.home.c_str() : "/",
                      .descriptors = {pipes[0].read_end.get(), pipes[1].write_end.get(),
                                      pipes[2].write_end.get(), report->get()},
                      .arguments = os::c_strings(words),
@@ -242,18 +262,17 @@ Error Child::failure(int status) const {
   }
 }
 
-Result<ChildOutcome> Child::finish() {
+Result<std::string> Child::finish() {
   close_input();
   while (output_ || errors_) {
     if (const Result<void> pumped = pump(deadline_, false); !pumped) return pass_on(pumped);
   }
+  cpu_time_ = cpu_time_of(pid_);
   const Result<int> status = reap();
   if (!status) return pass_on(status);
   turn_.reset();
-  ChildOutcome outcome{.status = *status, .output = std::move(pending_output_)};
-  if (*status != 0) outcome.error = failure(*status);
-  outcome.errors = std::move(pending_errors_);
-  return outcome;
+  if (*status != 0) return Failure{failure(*status)};
+  return std::move(pending_output_);
 }
 
 }  // namespace rota::web

@@ -10,7 +10,6 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +27,13 @@ struct Caller {
   std::string shell;
 };
 
+// Those that use a user's files may hang with a file server, so they are counted apart.
+enum class FileUse : std::uint8_t {
+  None,      // It starts in /.
+  ByPath,    // Likewise.
+  FromHome,  // It starts in the user's home, or not at all.
+};
+
 struct ChildOrder {
   // After the program's name. A user's text goes only as --option=VALUE, after --, or on stdin.
   std::vector<std::string> arguments;
@@ -37,15 +43,7 @@ struct ChildOrder {
   // One that lasts as long as its peer likes, such as a download. These are counted apart, so that
   // they cannot keep a user from the short ones.
   bool lasting = false;
-  bool needs_home = false;  // Otherwise it starts in / if the user's folder cannot be entered.
-};
-
-struct ChildOutcome {
-  int status = 0;      // As a shell gives it.
-  std::string output;  // What next() has not handed over.
-  std::string errors;  // Likewise, from stderr.
-  // Set unless the status is 0: what the program gave to cli::report(), or else its stderr.
-  std::optional<Error> error;
+  FileUse files = FileUse::None;
 };
 
 struct ChildPiece {
@@ -70,8 +68,11 @@ class Child {
   void close_input();
   // What it writes next. Quiet if `patience` passes first, and End once both streams are closed.
   Result<ChildPiece> next(Duration patience = std::chrono::hours{24});
-  // Closes its input, collects up to 64 MiB of output, and waits for its end.
-  Result<ChildOutcome> finish();
+  // Closes its input and waits for its end. Gives up to 64 MiB that next() has not handed over, or
+  // else the error: what the program gave to cli::report(), or its stderr.
+  Result<std::string> finish();
+  // What it had used when finish() saw its output end.
+  std::chrono::nanoseconds cpu_time() const { return cpu_time_; }
   // Hands over the non-blocking ends of its stdin and stdout. finish() still works.
   struct Streams {
     os::Descriptor input;
@@ -97,6 +98,7 @@ class Child {
   os::Descriptor report_;
   std::string pending_output_;
   std::string pending_errors_;
+  std::chrono::nanoseconds cpu_time_{};
   Duration limit_{};
   Clock::time_point deadline_;
   std::shared_ptr<void> turn_;

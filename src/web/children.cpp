@@ -4,8 +4,9 @@ namespace rota::web {
 
 Result<std::shared_ptr<Child>> Children::start(const Caller& caller, ChildOrder order) {
   using std::chrono::seconds;
+  Turns& brief = order.files == FileUse::None ? brief_ : brief_with_files_;
   std::shared_ptr<void> turn =
-      order.lasting ? lasting_.take(caller.uid, seconds{2}) : brief_.take(caller.uid, seconds{20});
+      order.lasting ? lasting_.take(caller.uid, seconds{2}) : brief.take(caller.uid, seconds{20});
   if (!turn) return nullptr;
   // A page should soon hear of an outage, yet not of a restart.
   if (!order.lasting) order.environment.insert(order.environment.begin(), "ROTA_TIMEOUT=15s");

@@ -17,11 +17,14 @@ class Children {
   // Null if the caller has too many, also after a wait.
   Result<std::shared_ptr<Child>> start(const Caller& caller, ChildOrder order);
   void signal_all(int number);
-  std::size_t count() const { return brief_.taken() + lasting_.taken(); }
+  std::size_t count() const {
+    return brief_.taken() + brief_with_files_.taken() + lasting_.taken();
+  }
 
  private:
   std::string socket_;
   Turns brief_{8, 64};
+  Turns brief_with_files_{8, 64};
   Turns lasting_{32, 512};
   std::mutex mutex_;
   std::vector<std::weak_ptr<Child>> started_;

@@ -127,17 +127,16 @@ std::vector<std::string> Form::command(std::vector<std::string> before,
   return before;
 }
 
-Result<Response> answer_of(const Call& call, std::vector<std::string> arguments, int status) {
-  Result<std::string> output = call.run({.arguments = std::move(arguments)});
+Result<Response> answer_of(const Call& call, ChildOrder order, int status) {
+  Result<std::string> output = call.run(std::move(order));
   if (!output) return pass_on(output);
   return json_response(std::move(*output), status);
 }
 
-Handler listing(std::vector<std::string> command, std::vector<Field> fields) {
-  return [command = std::move(command), fields = std::move(fields)](const Call& call) {
-    return Form::from_query(call, fields).and_then([&](const Form& form) {
-      return answer_of(call, form.command(command));
-    });
+Handler listing(std::vector<std::string> command) {
+  return [command = std::move(command)](const Call& call) {
+    return Form::from_query(call, {}).and_then(
+        [&](const Form& /*empty*/) { return answer_of(call, {command}); });
   };
 }
 

@@ -44,9 +44,9 @@ class Form {
   std::map<std::string_view, std::vector<std::string>> values_;
 };
 
-// What `rota ARGUMENTS` prints, as the answer.
-Result<Response> answer_of(const Call& call, std::vector<std::string> arguments, int status = 200);
-// A handler for `rota COMMAND`, with options from the query.
-Handler listing(std::vector<std::string> command, std::vector<Field> fields = {});
+// What the child prints, as the answer.
+Result<Response> answer_of(const Call& call, ChildOrder order, int status = 200);
+// A handler for `rota COMMAND`, which takes no parameters.
+Handler listing(std::vector<std::string> command);
 
 }  // namespace rota::web

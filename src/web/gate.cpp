@@ -36,6 +36,15 @@ Response redirect_to(const std::string& place) {
   return {.status = 303, .headers = {{"Location", place}}};
 }
 
+// A slow reader keeps its answer in memory, and must not keep others from theirs.
+Response booked(Response response, Turns& unread_bytes, uid_t reader) {
+  constexpr std::size_t kLargeAnswer = std::size_t{256} << 10U;
+  if (response.body.size() <= kLargeAnswer) return response;
+  response.booking = unread_bytes.take(reader, {}, response.body.size());
+  if (response.booking) return response;
+  return error_response(429, "busy", "too many large answers wait to be read; try again");
+}
+
 std::string cookie_of(const Request& request, const std::string& name) {
   const std::string cookies = request.header("cookie");
   for (const std::string_view cookie : split(cookies, ';')) {
@@ -56,7 +65,7 @@ Response Gate::answer(const Request& request) const {
 Response Gate::dispatch(const Request& request) const {
   if (const Result<void> ours = check_host(request, site_.settings); !ours)
     return error_response(ours.error());
-  const bool is_api = request.path.starts_with(compose("{}/", kApiRoot));
+  const bool is_api = (request.path + '/').starts_with(compose("{}/", kApiRoot));
   if (!is_api && request.path != "/login" && request.path != "/metrics") {
     // Anyone may link to the pages, which hold no data.
     return request.method == "GET" ? static_page(request) : wrong_method(request, {"GET"});
@@ -80,9 +89,6 @@ Result<Gate::Visitor> Gate::identify(const Request& request) const {
         "you are not signed in; open the link that `rota web login` prints, or send "
         "`Authorization: Bearer TOKEN` with one from `rota web token`");
   }
-  // A page of ours always names its origin when it changes something.
-  if (!bears && request.method != "GET" && request.header("origin").empty())
-    return fail("a cookie changes nothing without an Origin header; use a bearer token");
   std::shared_ptr<const Token> token = site_.tokens.find(secret);
   if (!token) {
     return fail("the token is unknown, has expired or was revoked; get another with `rota web {}`",
@@ -134,12 +140,13 @@ Response Gate::serve_api(const Request& request) const {
   if (!visitor) return unauthenticated(visitor.error());
   if (match.methods.empty()) return unknown_route(request, router_);
   if (match.route == nullptr) return wrong_method(request, match.methods);
-  const std::shared_ptr<void> turn = site_.requests.take(visitor->caller.uid);
+  const uid_t charged = visitor->token ? visitor->caller.uid : kStrangers;
+  const std::shared_ptr<void> turn = site_.requests.take(charged);
   if (!turn) return error_response(429, "busy", kTooManyRequests);
   const Call call{site_, request, std::move(visitor->caller), std::move(visitor->token),
                   std::move(match.parts)};
   Result<Response> response = match.route->handler(call);
-  if (response) return std::move(*response);
+  if (response) return booked(std::move(*response), site_.unread_bytes, charged);
   if (response.error().kind == ErrorKind::System) {
     log_line(compose("{} {} failed for {}: {}", request.method, match.route->pattern,
                      call.caller().name, response.error().message));

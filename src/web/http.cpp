@@ -1,5 +1,6 @@
 #include "web/http.h"
 
+#include "model/text.h"
 #include "web/json.h"
 
 namespace rota::web {
@@ -13,6 +14,8 @@ std::string Request::header(const std::string& name) const {
   const auto found = headers.find(name);
   return found == headers.end() ? "" : found->second;
 }
+
+bool Request::awaits_consent() const { return lower_case(header("expect")) == "100-continue"; }
 
 Response json_response(std::string json, int status) {
   return {.status = status, .body = std::move(json)};

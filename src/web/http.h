@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,8 @@ struct Request {
   std::optional<std::string> parameter(const std::string& name) const;
   // Empty if there is none.
   std::string header(const std::string& name) const;
+  // The peer sends no body until read_body() is called.
+  bool awaits_consent() const;
 };
 
 struct Response {
@@ -45,6 +48,7 @@ struct Response {
   // Returning false cuts the connection, so that the peer cannot take a part for the whole.
   std::function<bool(const Sink&)> stream;
   std::optional<std::uint64_t> length;  // Of what `stream` writes, if that is known.
+  std::shared_ptr<void> booking;        // Kept until the answer has been sent.
 };
 
 Response json_response(std::string json, int status = 200);

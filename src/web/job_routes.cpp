@@ -7,6 +7,7 @@
 #include "model/limits.h"
 #include "model/text.h"
 #include "web/form.h"
+#include "web/site.h"
 
 namespace rota::web {
 namespace {
@@ -73,12 +74,12 @@ Result<Response> list_jobs(const Call& call) {
   if (!form->has("ended")) {
     if (form->has("since") || form->has("limit"))
       return fail("'since' and 'limit' are for ended jobs; add ended=true, or leave them out");
-    return answer_of(call, form->command({"queue", "--json"}));
+    return call.site().surveys.answer(call, form->command({"queue", "--json"}));
   }
   std::vector<std::string> command = {"history", "--json"};
   if (!form->has("limit")) command.emplace_back("--limit=1000");
   if (!form->has("mine") && !form->has("user")) command.emplace_back("--all");
-  return answer_of(call, form->command(std::move(command)));
+  return call.site().surveys.answer(call, form->command(std::move(command)));
 }
 
 // The words that say what to run. A script's text goes to stdin.
@@ -112,7 +113,7 @@ Result<Response> order_job(const Call& call, bool submits) {
                   {submits ? "submit" : "when", "--json", "--login", "--propagate=NONE"});
   if (submits) command->emplace_back("--no-wait");
   Result<std::string> output =
-      call.run({.arguments = form->command(std::move(*command), *work), .needs_home = true},
+      call.run({.arguments = form->command(std::move(*command), *work), .files = FileUse::FromHome},
                form->text("script"));
   if (!output) return pass_on(output);
   return json_response(std::move(*output), submits ? 201 : 200);
@@ -127,7 +128,8 @@ Result<Response> update_job(const Call& call) {
       further_options(*form, {{"force", 0, "", "", client::no_effect()}});
   if (!command) return pass_on(command);
   command->insert(command->begin(), {"update", "--json"});
-  return answer_of(call, form->command(std::move(*command), {"--", *job}));
+  return answer_of(call, {.arguments = form->command(std::move(*command), {"--", *job}),
+                          .files = FileUse::FromHome});
 }
 
 Result<Response> signal_job(const Call& call) {
@@ -136,7 +138,7 @@ Result<Response> signal_job(const Call& call) {
   const Result<Form> form = Form::from_body(call, {{"signal", "signal"}});
   if (!form) return pass_on(form);
   if (!form->has("signal")) return fail(R"(name the signal, as in {{"signal": "USR1"}})");
-  return answer_of(call, form->command({"signal", "--json"}, {"--", *job}));
+  return answer_of(call, {form->command({"signal", "--json"}, {"--", *job})});
 }
 
 Result<Response> job_output(const Call& call) {
@@ -151,13 +153,14 @@ Result<Response> job_output(const Call& call) {
   } else if (!stream.empty() && stream != "stdout") {
     return fail("there is no stream {}; write stdout or stderr", in_quotes(stream));
   }
-  return answer_of(call, form->command(std::move(command), {"--", *job}));
+  return answer_of(call, {.arguments = form->command(std::move(command), {"--", *job}),
+                          .files = FileUse::ByPath});
 }
 
 Handler on_job(const std::string& verb) {
   return [verb](const Call& call) {
     return named_job(call, verb == "show").and_then([&](const std::string& job) {
-      return answer_of(call, {verb, "--json", "--", job});
+      return answer_of(call, {.arguments = {verb, "--json", "--", job}});
     });
   };
 }

@@ -3,6 +3,7 @@
 
 #include "model/text.h"
 #include "web/form.h"
+#include "web/site.h"
 
 namespace rota::web {
 namespace {
@@ -43,6 +44,12 @@ Handler on_node(const std::vector<std::string>& command) {
   return [command](const Call& call) { return answer_for_node(call, command); };
 }
 
+Result<Response> list_nodes(const Call& call) {
+  return Form::from_query(call, {}).and_then([&call](const Form& /*empty*/) {
+    return call.site().surveys.answer(call, {"nodes", "--json"});
+  });
+}
+
 Result<Response> drain_node(const Call& call) {
   return Form::from_body(call, {{"reason", "reason"}}).and_then([&call](const Form& form) {
     return answer_for_node(call, form.command({"node", "drain"}));
@@ -63,14 +70,14 @@ Result<Response> power_node(const Call& call) {
 
 Result<Response> node_devices(const Call& call) {
   return named_node(call).and_then([&call](const std::string& name) {
-    return answer_of(call, {"device", "--json", "--nodelist=" + name});
+    return answer_of(call, {.arguments = {"device", "--json", "--nodelist=" + name}});
   });
 }
 
 }  // namespace
 
 void add_node_routes(Router& router) {
-  router.add("GET", "/nodes", listing({"nodes", "--json"}));
+  router.add("GET", "/nodes", list_nodes);
   router.add("GET", "/nodes/{name}", on_node({"nodes"}));
   router.add("POST", "/nodes/{name}/drain", drain_node);
   router.add("POST", "/nodes/{name}/resume", on_node({"node", "resume"}));

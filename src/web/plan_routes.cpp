@@ -17,10 +17,14 @@ Result<Response> public_plan(const Call& call) {
   const Result<Form> form =
       check_published(call).and_then([&call] { return Form::from_query(call, range_fields()); });
   if (!form) return pass_on(form);
-  // However many strangers ask, the controller has one such request at a time.
-  const std::shared_ptr<void> turn = call.site().public_plans.take(0, std::chrono::seconds{5});
-  if (!turn) return call.refuse(429, "busy", "many people are asking for the plan; try again");
-  return answer_of(call, form->command({"queue", "--chart", "--json", "--anonymous"}));
+  return call.site().surveys.shared_answer(
+      call, form->command({"queue", "--chart", "--json", "--anonymous"}));
+}
+
+Result<Response> users_plan(const Call& call) {
+  return Form::from_query(call, range_fields()).and_then([&call](const Form& form) {
+    return call.site().surveys.answer(call, form.command({"queue", "--chart", "--json"}));
+  });
 }
 
 // Until the peer leaves or stops reading, the server stops, or the caller loses the right.
@@ -57,7 +61,7 @@ Result<Response> open_events(const Call& call, bool anonymous) {
 }  // namespace
 
 void add_plan_routes(Router& router) {
-  router.add("GET", "/plan", listing({"queue", "--chart", "--json"}, range_fields()));
+  router.add("GET", "/plan", users_plan);
   router.add("GET", "/events", [](const Call& call) { return open_events(call, false); });
   router.add_open("/public/plan", public_plan);
   router.add_open("/public/events", [](const Call& call) {

@@ -65,10 +65,7 @@ Result<std::string> Call::run(ChildOrder order, std::string_view input) const {
   if (!child) return pass_on(child);
   const Result<void> written = (*child)->write(input);
   if (!written && written.error().kind != ErrorKind::WrongState) return pass_on(written);
-  Result<ChildOutcome> outcome = (*child)->finish();
-  if (!outcome) return pass_on(outcome);
-  if (outcome->error) return Failure{*outcome->error};
-  return std::move(outcome->output);
+  return (*child)->finish();
 }
 
 bool Call::is_wanted() const {

@@ -108,7 +108,6 @@ class WebServer {
         next_round = os::Clock::now() + std::chrono::seconds{1};
         keep_house();
       });
-      desk_.add_to(polls);
       polls.wait();
     }
     listener = wire::Descriptor{};
@@ -139,8 +138,6 @@ class WebServer {
     if (site_.settings.personal && ::access(site_.settings.socket.c_str(), F_OK) != 0) {
       log_line("the cluster has stopped, and so does its web server");
       running_ = false;
-    } else {
-      static_cast<void>(desk_.open());  // If its folder is missing, the next round tries again.
     }
   }
 

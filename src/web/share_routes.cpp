@@ -22,8 +22,8 @@ Result<Response> order_reservation(const Call& call, bool books) {
   // With no options the command would list them.
   if (form->command({}).empty())
     return fail(R"(say what to reserve, as in {{"nodes": 2, "time": "1h"}})");
-  if (books) return answer_of(call, form->command({"reserve", "--json"}), 201);
-  return answer_of(call, form->command({"reserve", "--json", "--test"}));
+  if (books) return answer_of(call, {form->command({"reserve", "--json"})}, 201);
+  return answer_of(call, {form->command({"reserve", "--json", "--test"})});
 }
 
 Result<Response> cancel_reservation(const Call& call) {
@@ -46,7 +46,7 @@ Result<Response> report_usage(const Call& call) {
   // Without --by it would print the grants.
   std::vector<std::string> command = {"usage", "--json"};
   if (!form->has("by")) command.emplace_back("--by=project");
-  return answer_of(call, form->command(std::move(command)));
+  return answer_of(call, {form->command(std::move(command))});
 }
 
 Result<Response> send_message(const Call& call) {

@@ -8,6 +8,7 @@
 #include "web/children.h"
 #include "web/events.h"
 #include "web/metrics.h"
+#include "web/surveys.h"
 #include "web/turns.h"
 
 namespace rota::web {
@@ -34,12 +35,12 @@ struct Site {
   Children children{settings.socket};
   Events events{settings.socket};
   Metrics metrics{settings.socket};
+  Surveys surveys;
   Turns requests{128, SIZE_MAX};  // In a handler: waiting for a child, or for their body.
   Turns large_bodies{2, 16};
+  Turns unread_bytes{std::size_t{128} << 20U, std::size_t{1} << 30U};  // Of large answers.
   Turns listeners{32, 512};
-  // All strangers count as one user.
   Turns public_listeners{256, 256};
-  Turns public_plans{1, 1};
 };
 
 }  // namespace rota::web

@@ -10,6 +10,7 @@ namespace {
 std::string page_type(std::string_view name) {
   if (name.ends_with(".html")) return "text/html; charset=utf-8";
   if (name.ends_with(".css")) return "text/css; charset=utf-8";
+  if (name.ends_with(".json")) return "application/json";
   return name.ends_with(".svg") ? "image/svg+xml" : "text/javascript; charset=utf-8";
 }
 
@@ -17,10 +18,15 @@ std::string page_type(std::string_view name) {
 
 Response static_page(const Request& request) {
   const std::string name = request.path == "/" ? "index.html" : request.path.substr(1);
-  const std::optional<std::string_view> bytes = find_embedded(page_files(), name);
+  // Generators of clients look there first.
+  const std::optional<std::string_view> bytes = name == "openapi.json" || name == "api/openapi.json"
+                                                    ? api_files().front().bytes
+                                                    : find_embedded(page_files(), name);
   if (!bytes) {
     return error_response(
-        {compose("there is no page {}; begin at /", in_quotes(request.path)), ErrorKind::NotFound});
+        {compose("there is no page {}; begin at /, or at /openapi.json for the API",
+                 in_quotes(request.path)),
+         ErrorKind::NotFound});
   }
   // Browsers keep the file but ask each time, so an upgrade shows at once.
   const std::string tag = compose("W/\"{:.16}\"", wire::digest_of(*bytes));

@@ -12,16 +12,19 @@
 
 namespace rota::web {
 
+// All who have not signed in count as this one user.
+inline constexpr auto kStrangers = static_cast<uid_t>(-1);
+
 class Turns {
  public:
   Turns(std::size_t each, std::size_t all) : each_(each), all_(all) {}
 
   // The turn lasts while the pointer lives, which must not outlive this. Null if none comes free.
-  std::shared_ptr<void> take(uid_t user, Duration patience = {});
+  std::shared_ptr<void> take(uid_t user, Duration patience = {}, std::size_t amount = 1);
   std::size_t taken() const;
 
  private:
-  void give_back(uid_t user);
+  void give_back(uid_t user, std::size_t amount);
 
   std::size_t each_;
   std::size_t all_;

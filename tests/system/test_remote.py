@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import resource
 import signal
 import ssl
 import stat
@@ -138,7 +139,35 @@ def test_what_needs_the_cluster_is_refused_with_the_cure(laptop):
     assert "log in" in laptop.refused("exec", "true")
     assert "log in" in laptop.refused("history", "--from", "old.rota")
     assert "ssh -X" in laptop.refused("run", "--x11", "xterm")
-    assert "rota submit" in laptop.run("qsub", "job.sh", check=False).stderr
+    assert "log in" in laptop.refused("node", "import", "machines.csv")
+    assert "rota shell" in laptop.run("qsub", "-I", check=False).stderr
+
+
+def test_qsub_sends_its_script_and_the_variables_that_it_names(laptop):
+    laptop.write("pbs.sh", '#PBS -N named -v FIRST\necho "$FIRST $SECOND $THIRD/$UNASKED"\n')
+    env = {"FIRST": "1", "SECOND": "2", "UNASKED": "u"}
+    job = laptop.run("qsub", "-v", "SECOND,THIRD=3", "pbs.sh", env=env).stdout.partition(".")[0]
+    laptop.wait(job)
+    assert laptop.show(job)["name"] == "named"
+    assert laptop.rota("logs", job).stdout == "1 2 3/\n"
+    assert laptop.run("qsub", input="true\n").stdout[0].isdigit()
+
+
+def test_an_admin_drains_and_resumes_nodes(laptop, site):
+    laptop.rota("node", "drain", "--reason", "bad disk", "n2")
+    assert site.json("nodes", "n2")[0]["drain"]["reason"] == "bad disk"
+    laptop.rota("node", "resume", "n2")
+    assert site.json("nodes", "n2")[0]["drain"] is None
+    assert laptop.refused("power", "status", "n2") == site.refused("power", "status", "n2")
+
+
+def test_a_job_does_not_get_the_servers_limits(laptop, web):
+    before = resource.prlimit(web.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(web.process.pid, resource.RLIMIT_NOFILE, (777, before[1]))
+    try:
+        assert laptop.rota("run", "sh", "-c", "ulimit -n").stdout.strip() != "777"
+    finally:
+        resource.prlimit(web.process.pid, resource.RLIMIT_NOFILE, before)
 
 
 def test_run_carries_input_both_outputs_and_the_status(laptop):

@@ -1,18 +1,26 @@
 """Who may do what through `rota web`: links, tokens, origins, TLS, and several users."""
 
+import contextlib
+import fcntl
 import hashlib
+import os
 import re
 import signal
+import socket
 import ssl
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from clusters import seconds, wait_until
+from bmcs import PASSWORD
+from clusters import PATIENCE, seconds, wait_until
 from openapi import CheckedClient
-from redfish import fingerprint, make_certificate
-from webs import Client, Web
+from redfish import RedfishBmc, fingerprint, make_certificate
+from webs import API, Client, Web, made_on, socket_on
 
 pytestmark = pytest.mark.xdist_group("web_access")
+DEVICES = '[[devices]]\nkind = "fpga"\nnodes = "n1"\nfiles = ["/dev/fpga0"]\n'
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +128,23 @@ def test_tokens_and_revocations_survive_a_restart_and_no_secret_is_kept(web, rot
     file.unlink()
 
 
+def test_a_stalled_disk_holds_up_only_new_tokens(web, rota):
+    api = web.client()
+    draft = next(rota.root.rglob("web/tokens")).with_suffix(".new")
+    os.mkfifo(draft)  # A pipe that is full takes no write.
+    with open(draft, "r+b", buffering=0) as pipe:
+        pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        with rota.start("rota", "web", "token", stdout=subprocess.PIPE) as asker:
+            try:
+                wait_until(lambda: any(os.path.realpath(file) == str(draft.resolve())
+                                       for file in Path(f"/proc/{web.process.pid}/fd").iterdir()))
+                assert status_of(api) == 200
+            finally:
+                draft.unlink()
+                pipe.read(1 << 20)
+            assert asker.wait(PATIENCE) == 1 and not asker.stdout.read()
+
+
 def test_requests_from_another_origin_are_refused(web):
     browser, order = web.browser(), {"command": ["true"]}
     for headers in (
@@ -136,8 +161,8 @@ def test_requests_from_another_origin_are_refused(web):
                        browser.send("GET", "/metrics", headers=headers)):
             assert answer.status == 403, headers
             assert "Access-Control-Allow-Origin" not in answer.headers
-    without_origin = Client(web, {"Cookie": browser.headers["Cookie"]})
-    assert without_origin.ask("POST", "/jobs", order).status == 401
+    script = Client(web, {"Cookie": browser.headers["Cookie"]})
+    assert script.ask("POST", "/quotes", order).status == 200
     assert browser.get("/jobs") == browser.get("/jobs", ended="true") == []
     tunnel = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
     assert browser.ask("POST", "/quotes", order, tunnel).status == 200
@@ -174,7 +199,7 @@ def test_it_serves_a_sites_certificate_and_reads_it_again_on_hup(rota):
 def bed(module_testbed):
     made = module_testbed(nodes=1, install=False)
     made["n1"].sh("mknod -m 666 /dev/fpga0 c 1 5")  # /dev/zero stands in for it.
-    made.install('[[devices]]\nkind = "fpga"\nnodes = "n1"\nfiles = ["/dev/fpga0"]\n')
+    made.install(DEVICES)
     return made
 
 
@@ -242,6 +267,68 @@ def test_another_user_can_do_nothing_to_a_job(bed):
         bed.ann.wait(running)
 
 
+# Runs a command as a careless root would: with a key in its session, an open file and no umask.
+CARELESS = """
+import ctypes, os, sys
+keys = ctypes.CDLL("libkeyutils.so.1")
+assert keys.keyctl_join_session_keyring(None) > 0
+assert keys.add_key(b"user", b"roots-ticket", b"x", ctypes.c_size_t(1), -3) > 0
+os.dup2(os.open("/etc/shadow", os.O_RDONLY), 40)
+os.umask(0)
+os.execvpe(sys.argv[1], sys.argv[1:], {**os.environ, "ROOTS_SECRET": "x"})
+"""
+
+
+def test_a_child_is_the_user_and_has_nothing_of_roots(bed):
+    with Web(bed.login.user("root"), wrapper=["/usr/bin/python3", "-c", CARELESS]) as web:
+        ann = web.client(bed.ann)
+        command = ann.post("/commands")["id"]
+        process = Path(f"/proc/{web.children()[0]}")
+        wait_until(lambda: b"keeper" in (process / "cmdline").read_bytes())
+        status = dict(re.findall(r"(\w+):\s*(.*)", (process / "status").read_text()))
+        assert status["Uid"].split() == status["Gid"].split() == [str(bed.ann.uid)] * 4
+        assert set(status["Groups"].split()) == set(bed.ann.sh("id -G").split())
+        assert (status["Umask"], int(status["CapPrm"], 16)) == ("0022", 0)
+        assert os.readlink(process / "cwd") == "/home/ann"
+        assert b"ROOTS_SECRET" not in (process / "environ").read_bytes()
+        assert not (process / "fd/40").exists()
+        ann.delete(f"/commands/{command}")
+
+        # A laptop's job has its login environment made by a child.
+        bed.ann.write(".profile", "cat /proc/keys >keys\n")
+        laptop = {"ROTA_URL": web.url, "ROTA_TOKEN": web.token(bed.ann)}
+        bed.ann.rota("cancel", bed.ann.submit("--hold", "--wrap", "true", env=laptop))
+        assert "_ses" in bed.ann.read("keys") and "roots-ticket" not in bed.ann.read("keys")
+        bed.ann.sh("rm .profile keys")
+
+
+def test_one_users_unread_answers_keep_nobody_else_waiting(bed):
+    script = r"yes '' | head -c 1M | tr '\n' '\1'"  # As JSON, that is 6 MiB.
+    jobs = {user: user.submit("--wrap", script) for user in (bed.ann, bed.bob)}
+    for user, job in jobs.items():
+        user.wait(job)
+    with Web(bed.login.user("root")) as web, contextlib.ExitStack() as stack:
+        ann, output = web.client(bed.ann), f"/jobs/{jobs[bed.ann]}/output"
+        assert any(stack.enter_context(ann.open("GET", API + output)).status == 429
+                   for _ in range(30))
+        assert web.client(bed.bob).get(f"/jobs/{jobs[bed.bob]}/output")["size"] == 1 << 20
+        stack.close()
+        wait_until(lambda: ann.ask("GET", output).status == 200)
+
+
+def test_one_address_has_only_so_many_connections(bed, site):
+    with contextlib.ExitStack() as stack:
+        local = stack.enter_context(site.socket())
+        crowd = [stack.enter_context(socket_on(bed.login)) for _ in range(129)]
+        for connection in crowd:
+            connection.settimeout(PATIENCE)
+            connection.connect((bed.head.address(), site.port))
+        assert crowd[0].recv(1) == b""
+        for connection in (local, crowd[1], crowd[-1]):
+            connection.sendall(b"GET")
+            assert connection.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 400"
+
+
 def test_only_an_admin_drains_and_powers(bed, site):
     bob, ada = signed_in(site, "bob"), signed_in(site, "ada")
     assert (bob.get("/session")["admin"], ada.get("/session")["admin"]) == (False, True)
@@ -256,6 +343,41 @@ def test_only_an_admin_drains_and_powers(bed, site):
     assert bob.get("/nodes/n1")["drain"]["by"] == "ada"
     ada.post("/nodes/n1/resume")
     assert bed.node("n1")["drain"] is None
+
+
+def test_admins_switch_machines_in_their_own_names_once_they_may_read_the_passwords(
+        bed, site, tmp_path):
+    head, passwords = bed.head, "/etc/rota/bmc-passwords"
+    bob, ada = signed_in(site, "bob"), signed_in(site, "ada")
+    certificate = make_certificate(tmp_path / "bmc.pem")
+    head.write(passwords, f"* {PASSWORD}\n", 0o600)
+    bed.configure(f'{DEVICES}[power.pins]\nspare = "{fingerprint(certificate)}"\n')
+    with made_on(head, lambda: RedfishBmc(certificate)) as bmc:
+        bed.ada.rota("node", "add", "spare", "--mac", "52:54:00:00:00:09", "--ip", "10.76.0.99",
+                     "--bmc", bmc.url)
+        assert "admins' group" in bed.ada.refused("power", "on", "spare")
+        assert "admins' group" in ada.ask("GET", "/nodes/spare/sensors").json["error"]
+        for group, mode in (("root", 640), ("operators", 660), ("operators", 644)):
+            head.sh(f"chgrp {group} {passwords}; chmod {mode} {passwords}")
+            assert "chmod 600" in head.root.refused("power", "on", "spare")
+
+        # To read the file is not enough.
+        head.sh(f"chgrp physics {passwords}; chmod 640 {passwords}")
+        assert "admin" in head.user("bob").refused("power", "on", "spare")
+        bob.refused(403, "POST", "/nodes/spare/power", {"action": "on"})
+        bob.refused(403, "GET", "/nodes/spare/sensors")
+        assert bmc.requests == []
+
+        head.sh(f"chgrp operators {passwords}")
+        assert bed.ada.rota("power", "on", "spare").stdout == "Switched on spare.\n"
+        assert "CPU Temp" in bed.ada.rota("sensors", "spare").stdout
+        assert ada.get("/nodes/spare/power")["power"] == "on"
+        assert ada.get("/nodes/spare/sensors")["sensors"][0]["value"] == bmc.temperature
+        assert ada.post("/nodes/spare/power", {"action": "off"})["changed"]
+        assert bmc.chassis.events == ["boot pxe", "on", "off"]
+    assert {(entry["user"], entry["action"]) for entry in head.json("history", "--admin")
+            if entry["action"].startswith("power off")} == {("ada", "power off spare")}
+    bed.ada.rota("node", "remove", "--yes", "spare")
 
 
 def test_tokens_are_their_owners_and_roots(bed, site):

@@ -135,6 +135,8 @@ def test_an_oversized_or_broken_upload_changes_nothing(api, folder):
     with begin_upload(api, path, "Transfer-Encoding: chunked") as connection:
         connection.sendall(b"%x\r\n" % (1 << 30) + bytes(LIMIT + 1))
         assert b" 413 " in connection.recv(4096)
+    with begin_upload(api, "../out", "Content-Length: 9\r\nExpect: 100-continue") as connection:
+        assert connection.recv(4096).startswith(b"HTTP/1.1 403")
     framings = {"Content-Length: 900000": b"", "Transfer-Encoding: chunked": b"f0000\r\n"}
     for header, start in framings.items():
         with begin_upload(api, path, header) as connection:

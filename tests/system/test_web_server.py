@@ -3,12 +3,14 @@
 import contextlib
 import os
 import re
+import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from clusters import PATIENCE, wait_until
+from clusters import PATIENCE, is_alive, wait_until
 from screens import Terminal
 from webs import Client, Web
 
@@ -24,6 +26,15 @@ def rota(module_cluster):
 def web(rota):
     with Web(rota) as running:
         yield running
+
+
+@contextlib.contextmanager
+def stopped(process):
+    os.kill(process, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(process, signal.SIGCONT)
 
 
 def statuses(web, text):
@@ -65,10 +76,13 @@ def test_it_works_inside_a_cluster_for_one_command(shell):
     script = """
         rota web --listen 0 >web.log 2>&1 &
         until link=$(rota web login); do sleep 0.1; done
-        curl -sf -c jar "$link" && curl -sf -b jar "${link%/login*}/api/v1/nodes"
+        api=${link%/login*}/api/v1
+        curl -sf -c jar "$link" && curl -sf -b jar "$api/nodes"
+        curl -sf -b jar "$api/jobs" -d '{"command": ["true"], "name": "from-curl"}'
         kill $! && wait $!
     """
-    assert '"name":"n1"' in shell.rota("up", "--", "sh", "-c", script).stdout
+    printed = shell.rota("up", "--", "sh", "-c", script).stdout
+    assert '"name":"n1"' in printed and '"name":"from-curl"' in printed
     assert "code=" not in shell.read("web.log")
 
 
@@ -98,8 +112,13 @@ def test_pages_come_from_the_program_with_strict_headers(web):
     assert stranger.send("GET", "/", headers={"If-None-Match": page.headers["ETag"]}).status == 304
     assert stranger.send("GET", "/", headers={"Range": "bytes=0-1,0-1"}).body == page.body
     assert stranger.send("HEAD", "/").body == b""
-    for path in ("/../etc/passwd", "/%2e%2e/%2e%2e/etc/passwd", "/openapi.json"):
+    for path in ("/../etc/passwd", "/%2e%2e/%2e%2e/etc/passwd"):
         assert stranger.send("GET", path).status == 404
+    for path in ("/openapi.json", "/api/openapi.json", "/api/v1/openapi.json"):
+        answer = stranger.send("GET", path)
+        assert answer.headers["Content-Type"] == "application/json" and answer.json["paths"]
+    assert stranger.send("GET", "/api/v1").status == 401
+    assert statuses(web, "GET /metrics HTTP/1.0\n\n") == [200]
     assert stranger.ask("GET", "/public/plan").status == 404
     assert stranger.ask("GET", "/public/events").status == 404
 
@@ -159,6 +178,73 @@ def test_one_user_has_only_so_many_event_streams(web):
         streams = [stack.enter_context(api.open("GET", "/api/v1/events")) for _ in range(33)]
         assert [stream.status for stream in streams] == [200] * 32 + [429]
         assert api.get("/jobs") == []
+
+
+def test_a_listener_that_stalls_delays_no_other_and_is_told_what_it_missed(web, rota):
+    api = web.client()
+    events = api.events()
+    next(events)
+    with socket.socket() as stalled:
+        stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        stalled.settimeout(PATIENCE)
+        stalled.connect(("127.0.0.1", web.port))
+        stalled.sendall(f"GET /api/v1/events HTTP/1.0\r\n"
+                        f"Authorization: {api.headers['Authorization']}\r\n\r\n".encode())
+        lines = stalled.makefile("rb")
+        assert b"event: plan\n" in lines
+        # Each round is within what the controller keeps. All are past the buffers and the journal.
+        for _ in range(6):
+            array = rota.submit("--array", "1-900", "--begin", "now+1h", "--wrap", "true")
+            rota.rota("hold", f"{array}_[2-900]")
+            rota.rota("cancel", array)
+            for name, data in events:
+                assert name != "missed"
+                if (data.get("id"), data.get("state")) == (int(array), "cancelled"):
+                    break
+        assert b"event: missed\n" in lines
+        assert any(f'"id":{array},'.encode() in line and b"cancelled" in line for line in lines)
+
+
+def test_requests_that_hang_on_files_leave_the_others_their_turns(web, rota):
+    api, pipe = web.client(), rota.home / "pipe"
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(8) as threads:
+        hung = [threads.submit(api.ask, "POST", "/jobs", {"file": "pipe"}) for _ in range(8)]
+        try:
+            wait_until(lambda: len(web.children()) == 8)
+            assert api.get("/plan")["nodes"] and api.get("/nodes/n1")
+        finally:
+            for child in web.children():
+                os.kill(child, signal.SIGKILL)
+        assert [answer.result().status for answer in hung] == [500] * 8
+    assert web.children() == []
+
+
+def test_a_crowd_that_asks_for_the_plan_makes_few_commands(rota):
+    with Web(rota, "--public") as web, contextlib.ExitStack() as stack:
+        bearer = f"Authorization: Bearer {web.token()}\r\n"
+        crowd = [stack.enter_context(web.socket()) for _ in range(24)]
+        with stopped(rota.pid("controller")):
+            for place, connection in enumerate(crowd):
+                path, header = ("plan", bearer) if place < 6 else ("public/plan", "")
+                connection.sendall(f"GET /api/v1/{path} HTTP/1.0\r\n{header}\r\n".encode())
+            wait_until(lambda: len(web.children()) >= 3)
+            assert web.stranger().send("GET", "/").status == 200
+            assert len(web.children()) == 3  # Two of the user's, and one for all strangers.
+        answers = [connection.makefile("rb").read() for connection in crowd]
+        assert all(answer.startswith(b"HTTP/1.1 200") for answer in answers)
+        assert len(set(answers[6:])) < 18
+
+
+def test_stopped_commands_do_not_delay_its_end_one_by_one(web):
+    api = web.client()
+    for _ in range(20):
+        api.post("/commands")
+    children = web.children()
+    for child in children:
+        os.kill(child, signal.SIGSTOP)
+    web.stop()
+    assert len(children) == 20 and not any(map(is_alive, children))
 
 
 def test_term_ends_it_cleanly_with_connections_open(web):

@@ -1,5 +1,6 @@
 """`rota web` for tests: start one beside a cluster or on a testbed's host, sign in, and ask."""
 
+import contextlib
 import ctypes
 import http.client
 import json
@@ -12,6 +13,7 @@ import tempfile
 import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 from clusters import PATIENCE, wait_until
 
@@ -33,17 +35,21 @@ class Answer:
         return json.loads(self.body)
 
 
-def socket_on(host):
-    """A TCP socket in the network of a testbed's host. Only one thread ever goes there."""
+def made_on(host, make):
+    """What `make()` gives in the network of a testbed's host. Only one thread ever goes there."""
 
-    def make():
+    def enter_and_make():
         with open(f"/proc/{host.init}/ns/net") as namespace:
             if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0) != 0:
                 raise OSError(ctypes.get_errno(), "setns")
-        return socket.socket()
+        return make()
 
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(make).result()
+        return thread.submit(enter_and_make).result()
+
+
+def socket_on(host):
+    return made_on(host, socket.socket)
 
 
 class Web:
@@ -83,6 +89,14 @@ class Web:
     def log(self):
         """All that it has printed."""
         return os.pread(self.output.fileno(), 1 << 20, 0).decode(errors="replace")
+
+    def children(self):
+        """The ids of the processes that it has started."""
+        found = []
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                found += map(int, (thread / "children").read_text().split())
+        return found
 
     def __enter__(self):
         return self

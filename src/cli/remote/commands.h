@@ -14,8 +14,7 @@ int copy(const std::vector<std::string>& arguments);        // rota cp
 int forward(const std::vector<std::string>& arguments);
 int forward_link(const std::vector<std::string>& arguments);
 
-// The server starts these as the user.
+// The server starts this as the user.
 int keep_command(const std::vector<std::string>& arguments);
-int work_on_file(const std::vector<std::string>& arguments);
 
 }  // namespace rota::cli::remote

@@ -147,9 +147,8 @@ int forward_as(bool link, const std::vector<std::string>& words) {
   if (!endpoint) return report(endpoint.error());
   if (client::reach_of(name, link) != client::Reach::Remote) {
     return report(
-        {compose("`{}{}` does not work through {}; {}", link ? "" : "rota ", name, endpoint->url(),
-                 name == "qsub" ? "use `rota submit`, which reads #PBS lines"
-                                : "log in to one of the cluster's hosts for it")});
+        {compose("`{}{}` does not work through {}; log in to one of the cluster's hosts for it",
+                 link ? "" : "rota ", name, endpoint->url())});
   }
   const Result<Duration> patience = outage_patience();
   if (!patience) return report(patience.error());

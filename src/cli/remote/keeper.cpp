@@ -13,7 +13,6 @@
 #include "cli/remote/kept_command.h"
 #include "os/poll_set.h"
 #include "os/spawn.h"
-#include "web/files/worker.h"
 
 namespace rota::cli::remote {
 namespace {
@@ -188,11 +187,6 @@ int keep_command(const std::vector<std::string>& /*arguments*/) {
   ::fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);
   Keeper{}.run(*signals);
   return 0;
-}
-
-int work_on_file(const std::vector<std::string>& arguments) {
-  const Result<void> done = web::work_on_file(arguments);
-  return done ? 0 : report(done.error());
 }
 
 }  // namespace rota::cli::remote

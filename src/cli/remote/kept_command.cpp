@@ -80,7 +80,8 @@ Result<CommandEnds> open_streams(const Begin& begin, KeptCommand& command) {
 launch::Environment job_environment(const Begin& begin, KeptCommand& command) {
   launch::Environment environment = os::own_environment();
   const std::string& name = begin.name;
-  if (name == "submit" || name == "sbatch" || name == "run" || name == "srun" || name == "shell") {
+  if (name == "submit" || name == "sbatch" || name == "qsub" || name == "run" || name == "srun" ||
+      name == "shell") {
     const char* user = std::getenv("USER");
     const Result<launch::Environment> login =
         launch::login_environment({.uid = UserId{::getuid()}, .name = user != nullptr ? user : ""});

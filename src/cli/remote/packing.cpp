@@ -87,6 +87,12 @@ Result<void> pack_staged(const std::vector<std::string>& paths, client::Carried&
   return {};
 }
 
+Result<void> pack_job_files(const client::JobRequest& request, Begin& begin) {
+  return pack_option_files(request, begin).and_then([&] {
+    return pack_staged(request.spec.stage_in, begin.carried);
+  });
+}
+
 // The command will find the mistakes again on the cluster, and word them its own way.
 void apply_leniently(const client::Arguments& line) {
   for (const client::Setting& setting : line.settings) (void)setting.option->apply(setting.value);
@@ -106,11 +112,10 @@ client::Command batch_command(client::JobRequest& request) {
           .operands = client::Operands::EndOptions};
 }
 
-Result<void> pack_script(const client::Command& command, const client::Arguments& line,
-                         client::JobRequest& request, Begin& begin) {
+// Its directives go to `request` and `pbs`.
+Result<void> pack_script(const client::Arguments& line, client::Submitter submitter,
+                         client::JobRequest& request, client::PbsDirectives& pbs, Begin& begin) {
   if (!line.operands.empty() && line.operands.front().starts_with(':')) return {};
-  client::Submitter submitter = begin.link ? client::Submitter::Sbatch : client::Submitter::Rota;
-  if (begin.name == "when") submitter = client::Submitter::Quote;
   Result<client::Work> work = client::find_work(line, submitter);
   if (!work && work.error().kind == ErrorKind::NotFound) {
     if (begin.name == "when" && parse_unsigned(line.operands.front())) return {};  // A job's id.
@@ -119,8 +124,7 @@ Result<void> pack_script(const client::Command& command, const client::Arguments
   }
   if (!work) return pass_on(work);
   if (work->path.empty()) return {};
-  client::PbsDirectives pbs;
-  (void)client::apply_directives(work->script, work->path, command, request, pbs);
+  (void)client::apply_directives(work->script, work->path, batch_command(request), request, pbs);
   begin.carried.files.push_back({.name = work->path, .content = std::move(work->script)});
   return {};
 }
@@ -130,17 +134,42 @@ Result<void> pack_batch(Packed& packed) {
   const client::Command command = batch_command(request);
   const Result<client::Arguments> line = client::parse_arguments(command, packed.begin.arguments);
   if (!line || line->help) return {};
-  if (auto read = pack_script(command, *line, request, packed.begin); !read) return read;
+  Begin& begin = packed.begin;
+  client::Submitter submitter = begin.link ? client::Submitter::Sbatch : client::Submitter::Rota;
+  if (begin.name == "when") submitter = client::Submitter::Quote;
+  client::PbsDirectives pbs;
+  if (auto read = pack_script(*line, submitter, request, pbs, begin); !read) return read;
   request.begin_source();
   apply_leniently(*line);
   const bool quiet = std::ranges::any_of(line->settings, [](const client::Setting& setting) {
     return setting.option->name == "quiet";
   });
-  if (!request.spec.stage_out.empty() && packed.begin.name == "submit" && !quiet)
+  if (!request.spec.stage_out.empty() && begin.name == "submit" && !quiet)
     packed.remarks.emplace_back("--stage-out brings files to the cluster; `rota cp` fetches them");
-  return pack_option_files(request, packed.begin).and_then([&] {
-    return pack_staged(request.spec.stage_in, packed.begin.carried);
-  });
+  return pack_job_files(request, begin);
+}
+
+void pack_pbs_variables(const client::PbsRequest& asked, Begin& begin) {
+  for (const client::PbsItem& item : asked.items()) {
+    if (item.name != "-v") continue;
+    for (const std::string_view name : split(item.value, ','))
+      pack_variable(std::string{trim(name)}, begin);
+  }
+}
+
+Result<void> pack_pbs_job(Begin& begin) {
+  client::PbsDirectives pbs{.rule = client::PbsRule::Alone};
+  const client::Command qsub{.options = client::pbs_options(pbs.request), .foreign = true};
+  const Result<client::Arguments> line = client::parse_arguments(qsub, begin.arguments);
+  if (!line || line->help) return {};
+  apply_leniently(*line);
+  if (pbs.request.has("-I"))
+    return fail("`qsub -I` does not work through the web server; use `rota shell`");
+  if (pbs.request.has("-C")) pbs.prefix = pbs.request.value_of("-C");
+  client::JobRequest request;
+  const Result<void> read = pack_script(*line, client::Submitter::Qsub, request, pbs, begin);
+  pack_pbs_variables(pbs.request, begin);
+  return read.and_then([&] { return pack_job_files(request, begin); });
 }
 
 Result<void> pack_step(Packed& packed) {
@@ -186,6 +215,14 @@ bool message_reads_input(const Begin& begin) {
   return has_option(begin, "--to", 3) || has_option(begin, "--all", 3);
 }
 
+// The others read files, or set hosts up.
+bool names_remote_node_action(const Begin& begin) {
+  const auto action = std::ranges::find_if(
+      begin.arguments, [](const std::string& word) { return !word.starts_with('-'); });
+  return action == begin.arguments.end() || *action == "drain" || *action == "resume" ||
+         *action == "list";
+}
+
 }  // namespace
 
 Result<Packed> pack_command(const std::string& name, bool link,
@@ -198,6 +235,9 @@ Result<Packed> pack_command(const std::string& name, bool link,
   Result<void> done;
   if (name == "submit" || name == "when" || name == "sbatch") done = pack_batch(packed);
   if (name == "run" || name == "shell" || name == "srun") done = pack_step(packed);
+  if (name == "qsub") done = pack_pbs_job(begin);
+  if (name == "node" && !names_remote_node_action(begin))
+    done = fail("only drain, resume and list work through the web server; log in to the cluster");
   if (name == "message") begin.reads_input = message_reads_input(begin);
   if (name == "history" && (has_option(begin, "--archive", 4) || has_option(begin, "--from", 4)))
     done = fail("archives are not read or written through the web server; log in to the cluster");

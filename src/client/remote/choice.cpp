@@ -34,23 +34,22 @@ bool uses_remote() {
 
 Reach reach_of(std::string_view name, bool link) {
   if (link) {
-    return is_one_of(name,
-                     {"pbsnodes", "pbspeek", "projinfo", "qalter", "qdel",     "qhold",  "qrls",
-                      "qselect",  "qsig",    "qstat",    "sacct",  "sacctmgr", "sbatch", "scancel",
-                      "scontrol", "seff",    "sinfo",    "squeue", "srun",     "sshare", "sstat"})
+    return is_one_of(name, {"pbsnodes", "pbspeek", "projinfo", "qalter",   "qdel", "qhold",
+                            "qrls",     "qselect", "qsig",     "qstat",    "qsub", "sacct",
+                            "sacctmgr", "sbatch",  "scancel",  "scontrol", "seff", "sinfo",
+                            "squeue",   "srun",    "sshare",   "sstat"})
                ? Reach::Remote
                : Reach::ClusterOnly;
   }
-  if (is_one_of(name, {"cancel",  "clusters", "defaults", "device",  "history", "hold",  "logs",
-                       "message", "nodes",    "op",       "preempt", "project", "queue", "release",
-                       "requeue", "reserve",  "rights",   "run",     "shell",   "show",  "signal",
+  if (is_one_of(name, {"cancel",  "clusters", "defaults", "device",  "history", "hold",
+                       "logs",    "message",  "node",     "nodes",   "op",      "power",
+                       "preempt", "project",  "queue",    "release", "requeue", "reserve",
+                       "rights",  "run",      "sensors",  "shell",   "show",    "signal",
                        "submit",  "update",   "usage",    "wait",    "when",    "why"})) {
     return Reach::Remote;
   }
-  return is_one_of(name,
-                   {"build", "console", "exec", "node", "power", "reimage", "sensors", "sync"})
-             ? Reach::ClusterOnly
-             : Reach::Here;
+  return is_one_of(name, {"build", "console", "exec", "reimage", "sync"}) ? Reach::ClusterOnly
+                                                                          : Reach::Here;
 }
 
 }  // namespace rota::client

@@ -42,9 +42,9 @@ Result<std::string> parse_site_url(std::string_view text) {
 }
 
 Result<void> check_host(const Request& request, const SiteSettings& settings) {
-  // The port is free, since an ssh tunnel may begin at any.
+  // The port is free, since an ssh tunnel may begin at any. No browser leaves the name out.
   const std::string host = host_of(request.header("host"));
-  if (settings.tls || is_loopback(host) || host == host_of(settings.url) ||
+  if (settings.tls || host.empty() || is_loopback(host) || host == host_of(settings.url) ||
       host == lower_case(settings.listen_host)) {
     return {};
   }

@@ -19,6 +19,7 @@ std::string host_of(std::string_view authority);
 // A page whose own name has been pointed at loopback counts as our origin, but sends that name.
 // With TLS the certificate stops it.
 Result<void> check_host(const Request& request, const SiteSettings& settings);
+// A browser names its origin whenever it changes something, so a request without one is a script's.
 Result<void> check_origin(const Request& request, const SiteSettings& settings);
 // From a program on this host, and not through a proxy.
 bool is_local(const Request& request, const SiteSettings& settings);

@@ -113,22 +113,38 @@ Result<SignInAnswer> ask_web_server(const client::KnownCluster& cluster,
 }
 
 SignInDesk::~SignInDesk() {
+  stop_.write_end.reset();
+  if (thread_.joinable()) thread_.join();
   if (listener_) ::unlink(path_.c_str());
 }
 
 Result<void> SignInDesk::open() {
+  return listen().and_then(os::make_pipe).map([this](os::Pipe stop) {
+    stop_ = std::move(stop);
+    thread_ = std::thread{[this] { work(); }};
+  });
+}
+
+Result<void> SignInDesk::listen() {
   if (listener_ && ::access(path_.c_str(), F_OK) == 0) return {};
   return wire::listen_unix(path_).map(
       [this](wire::Descriptor listener) { listener_ = std::move(listener); });
 }
 
-void SignInDesk::add_to(os::PollSet& polls) {
-  const os::Instant now = os::Clock::now();
-  askers_.remove_if([now](const Asker& asker) { return asker.deadline <= now; });
-  polls.watch(listener_.get(), POLLIN, [this] { admit(); });
-  for (Asker& asker : askers_) {
-    polls.watch(asker.socket.descriptor(), asker.answered ? POLLOUT : POLLIN,
-                [this, &asker] { serve(asker); });
+void SignInDesk::work() {
+  for (bool working = true; working;) {
+    static_cast<void>(listen());  // If its folder is missing, the next round tries again.
+    const os::Instant now = os::Clock::now();
+    askers_.remove_if([now](const Asker& asker) { return asker.deadline <= now; });
+    os::PollSet polls;
+    polls.watch(stop_.read_end.get(), POLLIN, [&working] { working = false; });
+    polls.watch(listener_.get(), POLLIN, [this] { admit(); });
+    for (Asker& asker : askers_) {
+      polls.watch(asker.socket.descriptor(), asker.answered ? POLLOUT : POLLIN,
+                  [this, &asker] { serve(asker); });
+    }
+    polls.at(now + std::chrono::seconds{1}, [] {});
+    polls.wait();
   }
 }
 

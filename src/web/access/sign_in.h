@@ -5,9 +5,11 @@
 #include <list>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "client/clusters.h"
+#include "os/descriptor.h"
 #include "os/poll_set.h"
 #include "web/access/tokens.h"
 #include "wire/frame_socket.h"
@@ -40,7 +42,8 @@ Result<SignInAnswer> ask_web_server(const client::KnownCluster& cluster,
                                     const SignInQuestion& question);
 Result<SignInAnswer> answer_sign_in(Site& site, uid_t asker, const SignInQuestion& question);
 
-// The server's end. It never waits for an asker.
+// The server's end. It never waits for an asker. It has a thread of its own, since it does wait
+// for the disk and for the host's accounts.
 class SignInDesk {
  public:
   SignInDesk(Site& site, std::string path) : site_(site), path_(std::move(path)) {}
@@ -48,9 +51,7 @@ class SignInDesk {
   SignInDesk& operator=(const SignInDesk&) = delete;
   ~SignInDesk();
 
-  // Does nothing while its socket is still in place.
   Result<void> open();
-  void add_to(os::PollSet& polls);
 
  private:
   struct Asker {
@@ -60,6 +61,9 @@ class SignInDesk {
     bool answered = false;
   };
 
+  // Does nothing while its socket is still in place.
+  Result<void> listen();
+  void work();
   void admit();
   void serve(Asker& asker);
 
@@ -67,6 +71,8 @@ class SignInDesk {
   std::string path_;
   wire::Descriptor listener_;
   std::list<Asker> askers_;
+  os::Pipe stop_;  // The thread ends when this is closed.
+  std::thread thread_;
 };
 
 }  // namespace rota::web

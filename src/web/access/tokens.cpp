@@ -93,18 +93,21 @@ Result<void> Tokens::load() {
   return {};
 }
 
-Result<void> Tokens::save() {
+Result<void> Tokens::save(Change& change) {
   drop_expired_tokens(tokens_);
   const TokenFile file{kTokenFileFormat, good_tokens(tokens_, std::nullopt)};
-  return os::replace_file(file_, codec::encode(file), 0600);
+  change.readers.unlock();
+  Result<void> saved = os::replace_file(file_, codec::encode(file), 0600);
+  change.readers.lock();
+  return saved;
 }
 
 Result<IssuedToken> Tokens::issue(const TokenOrder& order) {
-  const std::scoped_lock lock{mutex_};
-  return issue_locked(order);
+  Change change = begin_change();
+  return issue_during(change, order);
 }
 
-Result<IssuedToken> Tokens::issue_locked(const TokenOrder& order) {
+Result<IssuedToken> Tokens::issue_during(Change& change, const TokenOrder& order) {
   const bool is_session = order.kind == TokenKind::Session;
   const Duration usual = std::chrono::days{is_session ? 1 : 30};
   const Duration life = order.life.value_or(std::min(usual, longest_life_));
@@ -125,7 +128,7 @@ Result<IssuedToken> Tokens::issue_locked(const TokenOrder& order) {
   // The prefix lets people and scanners tell what a leaked one is for.
   IssuedToken issued = mint_token(order, life, "rota_" + wire::random_secret());
   tokens_[issued.token.hash] = issued.token;
-  if (const Result<void> saved = save(); !saved) {
+  if (const Result<void> saved = save(change); !saved) {
     tokens_.erase(issued.token.hash);
     return pass_on(saved);
   }
@@ -152,14 +155,15 @@ Result<IssuedToken> Tokens::make_link(const TokenOrder& order) {
 Result<IssuedToken> Tokens::redeem(const std::string& code, TokenKind kind,
                                    const std::string& name) {
   const std::string hash = wire::digest_of(code);
-  const std::scoped_lock lock{mutex_};
+  Change change = begin_change();
   const auto link = links_.find(hash);
   if (link == links_.end() || link->second.expires <= wall_clock()) {
     return fail(ErrorKind::NotFound,
                 "the link has been used or has expired; get another with `rota web login`");
   }
-  Result<IssuedToken> issued = issue_locked({link->second.uid, link->second.user, name, kind});
-  if (issued) links_.erase(link);
+  Result<IssuedToken> issued =
+      issue_during(change, {link->second.uid, link->second.user, name, kind});
+  if (issued) links_.erase(hash);
   return issued;
 }
 
@@ -193,7 +197,7 @@ std::vector<Token> Tokens::list(std::optional<uid_t> owner) const {
 
 Result<std::vector<Token>> Tokens::revoke(std::optional<uid_t> owner,
                                           const std::optional<std::string>& id) {
-  const std::scoped_lock lock{mutex_};
+  Change change = begin_change();
   std::vector<Token> ended = good_tokens(tokens_, owner);
   if (id) {
     std::erase_if(ended, [&id](const Token& token) { return token.id != *id; });
@@ -207,7 +211,7 @@ Result<std::vector<Token>> Tokens::revoke(std::optional<uid_t> owner,
     tokens_.erase(token.hash);
     log_line(compose("the token {} of {} is revoked", token.id, token.user));
   }
-  if (const Result<void> saved = save(); !saved) {
+  if (const Result<void> saved = save(change); !saved) {
     return fail(ErrorKind::System, "it is revoked only until the server restarts: {}",
                 saved.error().message);
   }

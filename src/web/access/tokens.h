@@ -4,6 +4,7 @@
 //  - A secret is known only to its holder. Here it is found by its SHA-256, so neither the file nor
 //    the time that a look-up takes gives one away.
 //  - A token is on the disk before its secret is given out.
+//  - A look-up never waits for the disk.
 //  - One-time links live only in memory.
 #pragma once
 
@@ -79,11 +80,19 @@ class Tokens {
  private:
   using Table = std::map<std::string, Token>;  // By hash.
 
-  Result<IssuedToken> issue_locked(const TokenOrder& order);
-  Result<void> save();
+  // Keeps other changes of the file out while it lives, and readers too except during save().
+  struct Change {
+    std::unique_lock<std::mutex> writers;
+    std::unique_lock<std::mutex> readers;
+  };
+
+  Change begin_change() { return {std::unique_lock{changing_}, std::unique_lock{mutex_}}; }
+  Result<IssuedToken> issue_during(Change& change, const TokenOrder& order);
+  Result<void> save(Change& change);
 
   std::string file_;
   Duration longest_life_;
+  std::mutex changing_;
   mutable std::mutex mutex_;
   Table tokens_;
   Table links_;

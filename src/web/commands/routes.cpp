@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <future>
+#include <list>
 #include <thread>
 
 #include "client/connection.h"
@@ -16,6 +18,14 @@ using namespace std::chrono_literals;
 // The open channels. A thread, from the first one on, ends those that are forsaken.
 class Channels {
  public:
+  Channels() = default;
+  Channels(const Channels&) = delete;
+  Channels& operator=(const Channels&) = delete;
+  ~Channels() {
+    sweeper_ = {};
+    for (auto& entry : open_) end_apart(std::move(entry.second));
+  }
+
   std::string add(std::shared_ptr<Channel> channel) {
     std::string id = client::random_key();
     const std::scoped_lock lock{mutex_};
@@ -41,18 +51,24 @@ class Channels {
   }
 
  private:
+  // Its end waits for its keeper, which the user may have stopped. That must delay no other.
+  void end_apart(std::shared_ptr<Channel> channel) {
+    endings_.push_back(std::async([last = std::move(channel)]() mutable { last.reset(); }));
+  }
+
   void sweep(const std::stop_token& stop) {
     std::unique_lock lock{mutex_};
-    while (changed_.wait(lock, stop, [this] { return !open_.empty(); }) && !stop.stop_requested()) {
+    const auto has_work = [this] { return !open_.empty() || !endings_.empty(); };
+    while (changed_.wait(lock, stop, has_work) && !stop.stop_requested()) {
       changed_.wait_for(lock, stop, 1s, [] { return false; });
-      std::vector<std::shared_ptr<Channel>> forsaken;
-      std::erase_if(open_, [&forsaken](const auto& entry) {
-        if (!entry.second->is_forsaken()) return false;
-        forsaken.push_back(entry.second);
-        return true;
-      });
+      for (auto& entry : open_) {
+        if (entry.second->is_forsaken()) end_apart(std::move(entry.second));
+      }
+      std::erase_if(open_, [](const auto& entry) { return !entry.second; });
       lock.unlock();
-      forsaken.clear();  // This waits for their commands.
+      endings_.remove_if([](const std::future<void>& ending) {
+        return ending.wait_for(0s) != std::future_status::timeout;
+      });
       lock.lock();
     }
   }
@@ -60,6 +76,7 @@ class Channels {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<std::string, std::shared_ptr<Channel>> open_;
+  std::list<std::future<void>> endings_;  // The sweeper's alone, while it runs.
   std::jthread sweeper_;
 };
 
@@ -79,7 +96,7 @@ Result<Response> open_channel(Channels& channels, const Call& call) {
                                                       .program = "rota-web",
                                                       .limit = std::chrono::days{365},
                                                       .lasting = true,
-                                                      .needs_home = true});
+                                                      .files = FileUse::FromHome});
   if (!keeper) return pass_on(keeper);
   const std::string id =
       channels.add(std::make_shared<Channel>(std::move(*keeper), call.caller().uid, lease));

@@ -6,8 +6,8 @@
 #include "client/paths.h"
 #include "model/limits.h"
 #include "model/text.h"
-#include "web/files/percent.h"
 #include "web/files/worker.h"
+#include "web/percent.h"
 
 namespace rota::web {
 namespace {
@@ -27,7 +27,9 @@ Result<std::string> path_parameter(const Call& call, const std::string& name) {
 
 Result<ChildOrder> worker_order(const Call& call, const char* action, const std::string& detail) {
   return path_parameter(call, "path").map([&](const std::string& path) {
-    return ChildOrder{.arguments = {kFileWorker, action, path, detail}, .program = "rota-web"};
+    return ChildOrder{.arguments = {kFileWorker, action, path, detail},
+                      .program = "rota-web",
+                      .files = FileUse::ByPath};
   });
 }
 
@@ -35,13 +37,6 @@ Result<std::string> run_worker(const Call& call, const char* action, const std::
   return worker_order(call, action, detail).and_then([&call](ChildOrder order) {
     return call.run(std::move(order));
   });
-}
-
-Result<std::string> worker_answer(Child& worker) {
-  Result<ChildOutcome> outcome = worker.finish();
-  if (!outcome) return pass_on(outcome);
-  if (outcome->error) return Failure{*outcome->error};
-  return std::move(outcome->output);
 }
 
 struct Transfer {
@@ -63,7 +58,7 @@ Result<Transfer> begin_transfer(const Call& call, const char* action, const std:
     const Result<ChildPiece> piece = (*worker)->next(1s);
     if (!piece) return pass_on(piece);
     if (piece->kind == ChildPiece::Kind::End) {
-      if (const auto answer = worker_answer(**worker); !answer) return pass_on(answer);
+      if (const auto answer = (*worker)->finish(); !answer) return pass_on(answer);
       break;
     }
     if (piece->kind == ChildPiece::Kind::Output) output += piece->bytes;
@@ -87,7 +82,7 @@ bool pass_download(const Call& call, const Transfer& transfer, const Sink& sink)
   while (call.is_wanted()) {
     const Result<ChildPiece> piece = transfer.worker->next(1s);
     if (!piece) return false;
-    if (piece->kind == ChildPiece::Kind::End) return worker_answer(*transfer.worker).has_value();
+    if (piece->kind == ChildPiece::Kind::End) return transfer.worker->finish().has_value();
     if (piece->kind == ChildPiece::Kind::Output && !sink(piece->bytes)) return false;
   }
   return false;
@@ -126,6 +121,7 @@ Result<Response> upload_file(const Call& call) {
   const Result<Transfer> transfer = path_parameter(call, "mode").and_then([&](const auto& mode) {
     return begin_transfer(call, "write", mode);
   });
+  if (!transfer && request.awaits_consent()) return pass_on(transfer);
   // A body is read to its end even if it cannot be kept: a peer that is still sending when the
   // connection closes would never see the reason.
   bool keeping = transfer.has_value();
@@ -147,7 +143,7 @@ Result<Response> upload_file(const Call& call) {
     pass_on_piece();
     if (keeping) send_piece(*transfer->worker, "");
   }
-  Result<std::string> entry = worker_answer(*transfer->worker);
+  Result<std::string> entry = transfer->worker->finish();
   if (size > most) return upload_too_large(call);
   return std::move(entry).map([](std::string json) { return json_response(std::move(json), 201); });
 }

@@ -14,9 +14,9 @@
 #include "model/text.h"
 #include "model/time_text.h"
 #include "os/folder_tree.h"
-#include "web/files/percent.h"
 #include "web/files/whole_file.h"
 #include "web/json.h"
+#include "web/percent.h"
 
 namespace rota::web {
 namespace {

@@ -1,5 +1,7 @@
 #include "web/net/connections.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -13,6 +15,8 @@ namespace {
 
 // Loopback has no such limit, since a proxy and everybody's ssh tunnels come from there.
 constexpr std::size_t kMostFromOneAddress = 128;
+// Otherwise the kernel would keep megabytes for each peer that has stopped reading.
+constexpr int kMostUnsentBytes = 64 << 10;
 
 }  // namespace
 
@@ -49,6 +53,7 @@ void Connections::accept_from(int listener) {
     return;
   }
   wire::tune_connection(socket.get());
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsentBytes, sizeof(int));
   Served& served = served_.emplace_back(std::move(socket), std::move(address));
   try {
     served.thread = std::thread{[this, &served, tls = tls_] {

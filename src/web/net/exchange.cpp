@@ -8,13 +8,12 @@
 #include "model/text.h"
 #include "web/log.h"
 #include "web/net/body.h"
+#include "web/percent.h"
 
 namespace rota::web {
 namespace {
 
 constexpr std::size_t kLongestHead = std::size_t{32} << 10U;
-constexpr std::size_t kLargeAnswer = std::size_t{1} << 20U;
-constexpr std::size_t kMostUnsentBytes = std::size_t{512} << 20U;  // Of all large answers.
 
 class HeadStream final : public httplib::Stream {
  public:
@@ -41,19 +40,10 @@ class HeadStream final : public httplib::Stream {
   std::size_t left_ = kLongestHead;
 };
 
-std::string percent_decoded(std::string_view text, bool plus_is_space) {
-  std::string bytes;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view digits = text.substr(at + 1, 2);
-    if (text[at] == '%' && digits.size() == 2 &&
-        digits.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos) {
-      bytes += static_cast<char>(std::stoi(std::string{digits}, nullptr, 16));
-      at += 2;
-    } else {
-      bytes += plus_is_space && text[at] == '+' ? ' ' : text[at];
-    }
-  }
-  return bytes;
+std::string query_decoded(std::string_view text) {
+  std::string spaced{text};
+  std::ranges::replace(spaced, '+', ' ');
+  return percent_decoded(spaced);
 }
 
 // The library's own reading of a query loses a value's part before an equals sign.
@@ -62,12 +52,12 @@ Request request_of(const httplib::Request& head) {
   const std::size_t mark = std::min(target.find('?'), target.size());
   Request request{.method = head.method == "HEAD" ? "GET" : head.method,
                   .head_only = head.method == "HEAD",
-                  .path = percent_decoded(target.substr(0, mark), false)};
+                  .path = percent_decoded(target.substr(0, mark))};
   for (const std::string_view pair : split(target.substr(std::min(mark + 1, target.size())), '&')) {
     if (pair.empty()) continue;
     const std::size_t equals = std::min(pair.find('='), pair.size());
-    request.query.emplace(percent_decoded(pair.substr(0, equals), true),
-                          percent_decoded(pair.substr(std::min(equals + 1, pair.size())), true));
+    request.query.emplace(query_decoded(pair.substr(0, equals)),
+                          query_decoded(pair.substr(std::min(equals + 1, pair.size()))));
   }
   for (const auto& [name, value] : head.headers) request.headers.emplace(lower_case(name), value);
   return request;
@@ -114,14 +104,6 @@ void compress_body(Response& response) {
                             {{"Content-Encoding", "gzip"}, {"Vary", "Accept-Encoding"}});
   }
   deflateEnd(&stream);
-}
-
-// Slow readers together can keep only so much memory. Null if there is no room.
-std::shared_ptr<void> book_unsent_bytes(std::size_t size) {
-  static std::atomic<std::size_t> unsent = 0;
-  const bool fits = (unsent += size) <= kMostUnsentBytes;
-  const std::shared_ptr<void> booking{&unsent, [size](void* /*total*/) { unsent -= size; }};
-  return fits ? booking : nullptr;
 }
 
 void attach_stream(Response response, bool can_chunk, httplib::Response& answer) {
@@ -200,8 +182,7 @@ class Exchange final : public httplib::Server {
   bool read_body(const Sink& sink) {
     if (std::exchange(body_begun_, true)) return false;
     // Only now, so that a refused upload is never sent.
-    if (lower_case(request_.header("expect")) == "100-continue")
-      peer_.write("HTTP/1.1 100 Continue\r\n\r\n");
+    if (request_.awaits_consent()) peer_.write("HTTP/1.1 100 Continue\r\n\r\n");
     reusable_ = request_.length ? read_counted_body(peer_, *request_.length, sink)
                                 : read_chunked_body(peer_, sink);
     return reusable_;
@@ -227,10 +208,7 @@ class Exchange final : public httplib::Server {
     constexpr std::size_t kOnePacket = 1400;
     Response response = ask_responder();
     if (response.body.size() > kOnePacket && accepts_gzip(request_)) compress_body(response);
-    if (response.body.size() > kLargeAnswer) {
-      booking_ = book_unsent_bytes(response.body.size());
-      if (!booking_) response = error_response(429, "busy", "the server is busy; try again");
-    }
+    booking_ = std::move(response.booking);
     const bool can_chunk = head_->version != "HTTP/1.0";
     const bool ends = !can_chunk || lower_case(request_.header("connection")) == "close";
     // An answer that streams may still read the body.

@@ -92,8 +92,12 @@ Result<TlsContext> load_tls(const TlsFiles& files) {
 }
 
 std::string certificate_pin(const TlsContext& context) {
+  return certificate_pin(SSL_CTX_get0_certificate(context.get()));
+}
+
+std::string certificate_pin(const X509* certificate) {
   std::array<unsigned char, 32> digest{};
-  X509_digest(SSL_CTX_get0_certificate(context.get()), EVP_sha256(), digest.data(), nullptr);
+  if (X509_digest(certificate, EVP_sha256(), digest.data(), nullptr) != 1) return "";
   std::string text;
   for (const unsigned char byte : digest) text += compose("{:02x}", byte);
   return text;

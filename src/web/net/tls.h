@@ -8,6 +8,7 @@
 #include "model/result.h"
 
 struct ssl_ctx_st;
+struct x509_st;
 
 namespace rota::web {
 
@@ -20,6 +21,7 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
 Result<TlsContext> load_tls(const TlsFiles& files);
 // SHA-256 of the certificate, in lower-case hexadecimal.
+std::string certificate_pin(const x509_st* certificate);
 std::string certificate_pin(const TlsContext& context);
 // Makes one for `hosts`, unless `folder` has one that has not expired.
 Result<TlsFiles> keep_self_signed(const std::string& folder, const std::vector<std::string>& hosts);

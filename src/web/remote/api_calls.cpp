@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "model/text.h"
-#include "web/files/percent.h"
 #include "web/json.h"
+#include "web/percent.h"
 
 namespace rota::web {
 namespace {

@@ -12,7 +12,7 @@
 #include "client/typing_slips.h"
 #include "model/text.h"
 #include "os/files.h"
-#include "web/files/percent.h"
+#include "web/percent.h"
 #include "wire/private_file.h"
 
 namespace rota::web {

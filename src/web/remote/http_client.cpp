@@ -6,19 +6,12 @@
 
 #include "model/text.h"
 #include "web/json.h"
+#include "web/net/tls.h"
 
 namespace rota::web {
 namespace {
 
 constexpr std::size_t kMostAnswerBytes = std::size_t{64} << 20U;
-
-std::string certificate_pin(const X509* certificate) {
-  std::array<unsigned char, 32> digest{};
-  if (::X509_digest(certificate, ::EVP_sha256(), digest.data(), nullptr) != 1) return {};
-  std::string pin;
-  for (const unsigned byte : digest) pin += compose("{:02x}", byte);
-  return pin;
-}
 
 int check_certificate(X509_STORE_CTX* chain, void* context) {
   Trust& trust = *static_cast<Trust*>(context);

@@ -1,4 +1,4 @@
-#include "web/files/percent.h"
+#include "web/percent.h"
 
 #include <charconv>
 
