@@ -12,12 +12,17 @@ from selenium.webdriver import Keys  # noqa: E402
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
 # A canvas has no text to read, so what is written on it is noted, since it was last wiped.
+# Promises' diamonds and lines are counted, and those lines that came after the last block.
 NOTE_WRITING = """
 window.written = [];
-const { fillText, fillRect } = CanvasRenderingContext2D.prototype;
+window.diamonds = window.lines = window.linesOnTop = 0;
+const { closePath, fillText, fillRect, roundRect } = CanvasRenderingContext2D.prototype;
 Object.assign(CanvasRenderingContext2D.prototype, {
   fillText(text, ...rest) { written.push(text); fillText.call(this, text, ...rest); },
+  roundRect(...box) { linesOnTop = 0; roundRect.apply(this, box); },
+  closePath() { diamonds++; closePath.call(this); },
   fillRect(x, y, width, height) {
+    if (x > 100 && width > 50 && height >= 1 && height <= 1.5) { lines++; linesOnTop++; }
     if (x === 0 && y === 0 && height > 100) written = [];
     fillRect.call(this, x, y, width, height);
   },
@@ -190,6 +195,14 @@ def test_the_axis_keeps_local_time_when_the_clocks_change(browser, shell, day, h
     texts = written(open_report(browser, shell, trace))
     midnight = next(at for at, text in enumerate(texts) if text.startswith("Sun "))
     assert texts[midnight + 1:][:len(ticks)] == ticks
+
+
+def test_each_part_of_a_split_job_is_named_and_no_kept_promise_crosses_a_job(browser, shell):
+    trace = "id,submit,runtime,limit,nodes\n1,0,1h,3h,1\n2,0,4h,4h,1\n3,0,1h,3h,1\n44,0,2h,2h,2\n"
+    diagram = open_report(browser, shell, trace, "--nodes", 3)
+    assert written(diagram).count("44") == 2
+    assert browser.script("return diamonds") > 0 and browser.script("return lines") > 0
+    assert browser.script("return linesOnTop") == 0
 
 
 def test_a_long_replay_opens_on_its_first_jobs(browser, shell):

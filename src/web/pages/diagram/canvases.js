@@ -3,8 +3,8 @@
 import { badge, clipped, trace } from "./brush.js";
 import { element } from "./elements.js";
 import { paintFrame, paintGrid } from "./paint_frame.js";
-import { paintJobs, paintLabels } from "./paint_jobs.js";
-import { paintPromise, paintPromises } from "./paint_promises.js";
+import { paintJobs, paintLabels, sortOut } from "./paint_jobs.js";
+import { chooseMarks, paintKeptLines, paintPromise, paintPromises } from "./paint_promises.js";
 import { paintZoneNames, paintZones } from "./paint_zones.js";
 import { contextOf } from "./palette.js";
 import { boxesOf, tallest } from "./scene.js";
@@ -70,12 +70,15 @@ export function createCanvases() {
       prepare(picture, scene.size);
       paintGrid(picture, scene);
       paintZones(picture, scene);
-      const { blocks, ownSpecks, drawn } = paintJobs(picture, scene, specks);
-      paintPromises(picture, scene, blocks, ownSpecks);
+      const sorted = sortOut(scene, specks);
+      const marks = chooseMarks(scene, sorted.blocks, sorted.ownSpecks);
+      paintKeptLines(picture, scene, marks);
+      paintJobs(picture, scene, specks, sorted);
+      paintPromises(picture, scene, marks);
       paintFrame(picture, scene, filtered);
-      paintLabels(picture, scene, blocks);
+      paintLabels(picture, scene, sorted.blocks);
       paintZoneNames(picture, scene);
-      return drawn;
+      return sorted.drawn;
     },
 
     /** @param {Scene} scene @param {(import("./plan.js").Job | null)[]} jobs */

@@ -27,10 +27,11 @@ function fillOf(scene, job) {
 }
 
 /**
- * Fills in the specks, and gives what remains to be drawn. This loop is most of a large frame.
+ * Fills in the specks, and gives what remains to be drawn and the number of matching jobs in view.
+ * This loop is most of a large frame.
  * @param {Scene} scene @param {Specks} specks
  */
-function sortOut(scene, specks) {
+export function sortOut(scene, specks) {
   const { model, view, plot, palette } = scene;
   const { tops, bottoms } = model;
   const { ratio } = scene.size;
@@ -163,11 +164,10 @@ function paintLabel(context, scene, job, box) {
 }
 
 /**
- * Gives the number of matching jobs that it drew, and those of them that have a shape.
  * @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Specks} specks
+ * @param {ReturnType<typeof sortOut>} sorted
  */
-export function paintJobs(context, scene, specks) {
-  const { blocks, ownSpecks, drawn } = sortOut(scene, specks);
+export function paintJobs(context, scene, specks, { blocks, ownSpecks }) {
   specks.paint(context, scene.plot);
   clipped(context, scene.plot, () => {
     const fine = blocks.length <= MOST_FINE_BLOCKS;
@@ -184,16 +184,14 @@ export function paintJobs(context, scene, specks) {
       }
     }
   });
-  return { blocks, ownSpecks, drawn };
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Block[]} blocks */
 export function paintLabels(context, scene, blocks) {
   clipped(context, scene.plot, () => {
     for (const { job, boxes } of blocks) {
-      const box = tallest(boxes);
-      paintLabel(context, scene, job, box);
-      if (job.failed) paintCross(context, scene, box);
+      for (const box of boxes) paintLabel(context, scene, job, box);
+      if (job.failed) paintCross(context, scene, tallest(boxes));
     }
   });
 }

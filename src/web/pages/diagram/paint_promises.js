@@ -1,10 +1,12 @@
-// Promises: a diamond at the time by which a job was to start, tied to its start by a line.
+// Promises: a diamond at the time by which a job was to start, tied to its start by a line. One
+// that has been kept is history: its diamond is small, and its line passes behind the jobs.
 import { clipped } from "./brush.js";
 import { SECOND } from "./clock.js";
 import { boxesOf, tallest } from "./scene.js";
 
 /**
  * @typedef {import("./plan.js").Job} Job
+ * @typedef {import("./paint_jobs.js").Block} Block
  * @typedef {import("./scene.js").Scene} Scene
  */
 
@@ -15,6 +17,13 @@ const LEAST_HEIGHT = 10;
 /** @param {Job} job */
 export const isLate = (job) => job.start > job.promised + 2 * SECOND;
 
+/** @param {Job} job */
+const isKept = (job) => job.phase !== "planned" && !isLate(job);
+
+/** Under the label, and on the lower edge where the block has no room for both.
+ * @param {import("./scene.js").Box} box */
+const levelIn = (box) => Math.round(box.y + box.height - (box.height >= 26 ? 6 : 1)) + 0.5;
+
 /**
  * @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Job} job
  * @param {import("./scene.js").Box} box @param {boolean} strong
@@ -22,19 +31,21 @@ export const isLate = (job) => job.start > job.promised + 2 * SECOND;
 export function paintPromise(context, scene, job, box, strong) {
   const { palette } = scene;
   const [start, x] = [scene.x(job.start), scene.x(job.promised)];
-  // Under the label, and on the lower edge where the block has no room for both.
-  const y = Math.round(box.y + box.height - (box.height >= 26 ? 6 : 1)) + 0.5;
-  const radius = strong ? 5 : 3.5;
+  const y = levelIn(box);
+  const quiet = !strong && isKept(job);
+  const radius = strong ? 5 : quiet ? 2.5 : 3.5;
   const own = strong || (scene.model.marksOwn && job.source.mine);
   const usual = own ? palette.text : palette.shades[job.colour].onTint.css;
   const ink = isLate(job) ? palette.danger : usual;
   context.strokeStyle = context.fillStyle = ink;
-  // The line is faint where it crosses other jobs.
-  const within = strong ? x : Math.min(x, box.x + box.width);
-  context.fillRect(start, y - 0.5, within - start, strong ? 1.5 : 1);
-  context.globalAlpha = 0.4;
-  context.fillRect(within, y - 0.5, x - within, 1);
-  context.globalAlpha = 1;
+  if (!quiet) {
+    // The line is faint where it crosses other jobs.
+    const within = strong ? x : Math.min(x, box.x + box.width);
+    context.fillRect(start, y - 0.5, within - start, strong ? 1.5 : 1);
+    context.globalAlpha = 0.3;
+    context.fillRect(within, y - 0.5, x - within, 1);
+  }
+  context.globalAlpha = quiet ? 0.6 : 1;
   context.beginPath();
   context.moveTo(x - radius, y);
   context.lineTo(x, y - radius);
@@ -45,15 +56,15 @@ export function paintPromise(context, scene, job, box, strong) {
   context.lineWidth = 2;
   context.stroke();
   context.fill();
+  context.globalAlpha = 1;
 }
 
 /**
  * Marks as many kinds of job as there is room for: late ones, the viewer's, those that wait, and
  * then those that have started. Zooming in or filtering makes room.
- * @param {CanvasRenderingContext2D} context @param {Scene} scene
- * @param {import("./paint_jobs.js").Block[]} blocks @param {Job[]} ownSpecks
+ * @param {Scene} scene @param {Block[]} blocks @param {Job[]} ownSpecks
  */
-export function paintPromises(context, scene, blocks, ownSpecks) {
+export function chooseMarks(scene, blocks, ownSpecks) {
   const waitingSpecks = ownSpecks.filter((job) => job.phase === "planned");
   const marks = [
     ...blocks.filter(({ boxes }) => tallest(boxes).height >= LEAST_HEIGHT),
@@ -70,12 +81,30 @@ export function paintPromises(context, scene, blocks, ownSpecks) {
     return scene.model.marksOwn && job.source.mine ? 1 : 2;
   };
   let room = (scene.plot.width * scene.plot.height) / AREA_PER_MARK;
+  return [0, 1, 2, 3, 4].flatMap((wanted) => {
+    const kind = marks.filter(({ job }) => rank(job) === wanted);
+    room -= kind.length;
+    return room < 0 ? [] : kind;
+  });
+}
+
+/** To be painted before the jobs.
+ * @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Block[]} marks */
+export function paintKeptLines(context, scene, marks) {
   clipped(context, scene.plot, () => {
-    for (const wanted of [0, 1, 2, 3, 4]) {
-      const kind = marks.filter(({ job }) => rank(job) === wanted);
-      room -= kind.length;
-      if (room < 0) break;
-      for (const { job, boxes } of kind) paintPromise(context, scene, job, tallest(boxes), false);
+    context.globalAlpha = 0.25;
+    for (const { job, boxes } of marks.filter((mark) => isKept(mark.job))) {
+      const [start, y] = [scene.x(job.start), levelIn(tallest(boxes))];
+      context.fillStyle = scene.palette.shades[job.colour].onTint.css;
+      context.fillRect(start, y - 0.5, scene.x(job.promised) - start, 1);
     }
+    context.globalAlpha = 1;
+  });
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Block[]} marks */
+export function paintPromises(context, scene, marks) {
+  clipped(context, scene.plot, () => {
+    for (const { job, boxes } of marks) paintPromise(context, scene, job, tallest(boxes), false);
   });
 }
