@@ -113,6 +113,8 @@ def fill_the_cluster(rota, *options):
 def submit_in(page, **fields):
     """Returns the new job's id, once its page is on show."""
     page.go("submit")
+    if "directory" in fields:
+        page.click("summary", "More options")
     for name, text in fields.items():
         page.fill(f"[name={name}]", text)
     page.click("aside button", "Submit")
@@ -175,6 +177,8 @@ def test_the_promise_follows_the_form_and_a_refusal_loses_nothing(page, rota):
     page.fill("[name=time]", "soon")
     page.click("aside button", "Submit")
     page.find("aside [role=alert]", "soon")
+    page.find(".verdict", "Would be refused")
+    assert page.text("aside").count("'soon'") == 1
     page.driver.refresh()
     assert (page.value("script"), page.value("time")) == ("echo kept", "soon")
 
@@ -184,6 +188,37 @@ def test_the_promise_follows_the_form_and_a_refusal_loses_nothing(page, rota):
                 "form.requestSubmit(); form.requestSubmit()")
     page.find(".output", "kept")
     assert len(rota.json("history", "-n", "once", "-t", "pending,running,completed")) == 1
+
+
+def test_a_job_is_named_by_the_form_then_by_its_script_then_by_its_file(page, rota):
+    assert rota.show(submit_in(page, script="true"))["name"] == "untitled"
+    assert rota.show(submit_in(page, script="#SBATCH -t5 -Jown\ntrue"))["name"] == "own"
+    page.go("submit")
+    for file, script, name in [("one.sh", "true\n", "one.sh"), ("two.sh", "false\n", "two.sh"),
+                               ("old.pbs", "#PBS -N own\ntrue\n", "")]:
+        (rota.home / file).write_text(script)
+        page.script("arguments[0].value = ''", page.find(".editor"))
+        page.click("button", "Open from my folder")
+        page.click("dialog button", file)
+        wait_until(lambda: page.value("script") == script, file)
+        assert page.value("name") == name
+
+
+def test_a_tilde_in_the_form_is_the_home_folder(page, rota):
+    (rota.home / "runs").mkdir()
+    job = submit_in(page, script="true", directory="~/runs")
+    assert rota.show(job)["directory"] == str(rota.home / "runs")
+
+
+def test_on_a_phone_the_start_is_in_sight_while_the_form_is_filled_in(page):
+    page.resize(390, 700)
+    try:
+        page.go("submit")
+        page.find(".verdict", "Starts now")
+        assert page.script("return document.querySelector('.verdict').getBoundingClientRect()"
+                           ".bottom") <= 700
+    finally:
+        page.resize(1280, 800)
 
 
 def test_a_late_quote_for_an_earlier_form_is_not_shown(page, rota):
@@ -324,6 +359,9 @@ def test_files_are_uploaded_downloaded_submitted_and_deleted(page, rota, tmp_pat
     page.click("aside button", "Submit")
     page.find(".output", "data #1%.bin")
 
+    page.go("files?path=a%20b%26c/job.sh")
+    page.find("main .empty a", "Download")
+
     (rota.home / "caf\udce9").touch()  # Not UTF-8.
     page.go("files")
     page.click('button[aria-label^="Delete caf"]')
@@ -372,6 +410,8 @@ def test_every_page_keeps_hostile_text_as_text_and_fits_a_phone(page, rota):
             assert not page.script("return document.querySelector('main img, main b')"), place
             assert page.script("const {scrollWidth, clientWidth} = document.documentElement;"
                                "return scrollWidth - clientWidth") == 0, place
+        page.go("nodes/n2")
+        page.find(".card", "no BMC")
         page.click("#menu")
         page.click("#pages a", "Usage")
         page.find(".card", "of 100 CPU-hours")

@@ -95,7 +95,11 @@ export function show(page) {
   }
 
   /** @param {Awaited<ReturnType<typeof listFolder>>} listing */
-  function draw({ entries, truncated }) {
+  function draw({ type, entries, truncated }) {
+    if (type === "file") {
+      return h("div", { class: "card" }, empty("folder", "This is a file, not a folder",
+        h("a", { href: urlOf(contentOf(folder)) }, "Download it")));
+    }
     const { find = "", dotted } = valuesOf(filters);
     const shown = entries.filter(({ name }) =>
       (dotted || !name.startsWith(".")) && name.toLowerCase().includes(find.toLowerCase()));

@@ -33,10 +33,9 @@ export function isFolder(entry) {
   return entry.type === "folder";
 }
 
-/** Folders come first.
- * @param {string} path @returns {Promise<{entries: FileEntry[], truncated?: boolean}>} */
+/** Folders come first. @param {string} path */
 export async function listFolder(path) {
-  /** @type {{entries: FileEntry[]}} */
+  /** @type {{type: string, entries: FileEntry[], truncated: boolean}} */
   const listing = await get(`/files?path=${path}`);
   listing.entries.sort((a, b) =>
     Number(isFolder(b)) - Number(isFolder(a)) || byName.compare(a.name, b.name));

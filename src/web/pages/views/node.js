@@ -52,7 +52,7 @@ function overview(node) {
 
 /** @param {Device[]} devices */
 function deviceTable(devices) {
-  if (devices.length === 0) return h("p", { class: "muted" }, "It has none.");
+  if (devices.length === 0) return h("p", { class: "muted" }, "None has been found on it.");
   return table([
     ["Device", (row) => [`${row.index}: ${row.model ?? row.kind}`, h("small", {}, row.id)], "lead"],
     ["State", (row) => [badge(row.state), row.reason && h("small", {}, row.reason)], "text"],
@@ -84,6 +84,12 @@ function excuse(error) {
   return h("p", { class: "muted" }, prose(messageOf(error)));
 }
 
+/** A node need not be among the machines that Rota boots. @param {{status?: number}} error */
+function noPower(error) {
+  const unknown = "Rota knows of no BMC for this node; `rota node add` with --bmc names one";
+  return card("Power and sensors", excuse(error.status === 404 ? unknown : error));
+}
+
 /** @param {string} name @param {(typeof SWITCHES)[0]} choice @param {() => void} onDone */
 async function askToSwitch(name, [title, body, effect], onDone) {
   /** @type {string[] | null} */
@@ -108,7 +114,7 @@ function machinePart(page) {
     const power = await get(`${path}/power`).catch((error) => ({ error }));
     if (power.error) return { power, sensors: null };
     return { power, sensors: await get(`${path}/sensors`).catch((error) => ({ error })) };
-  }, ({ power, sensors }) => (power.error ? card("Power and sensors", excuse(power.error)) : [
+  }, ({ power, sensors }) => (power.error ? noPower(power.error) : [
     card("Power", h("div", { class: "actions" }, badge(power.power), SWITCHES
       .filter(([, { action }]) => power.power !== (action === "on" ? "on" : "off"))
       .map((choice) => button(choice[0], () => askToSwitch(page.name, choice, part.reload))))),

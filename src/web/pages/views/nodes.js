@@ -39,7 +39,7 @@ function summary(nodes) {
 /** @param {ClusterNode} node */
 function jobsOn({ name, jobs }) {
   if (jobs.length === 0) return NONE;
-  if (jobs.length <= JOBS_NAMED) return jobLinks(jobs);
+  if (jobs.length <= JOBS_NAMED) return [jobs.length === 1 ? "job " : "jobs ", jobLinks(jobs)];
   return h("a", { href: at`#/nodes/${name}` }, counted(jobs.length, "job"));
 }
 

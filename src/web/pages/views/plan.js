@@ -22,7 +22,9 @@ function nextStart(waiting) {
 /** @param {PlanJob[]} jobs */
 function yours(jobs) {
   const count = jobs.filter((job) => job.mine).length;
-  return count > 0 && `with ${number(count)} of yours`;
+  if (count === 0) return null;
+  if (count === jobs.length) return count === 1 ? "yours" : "all yours";
+  return `with ${number(count)} of yours`;
 }
 
 /** @param {Plan} plan @param {boolean} signedIn */
@@ -38,7 +40,8 @@ function summary(plan, signedIn) {
     ["Nodes in service", number(serving), `of ${number(plan.nodes.length)}`],
     ["Running", number(running.length) + more, yours(running)],
     ["Waiting", number(waiting.length + plan.later + plan.unplanned) + more,
-      plan.unplanned > 0 ? `with ${number(plan.unplanned)} unplanned` : yours(waiting)],
+      plan.unplanned > 0 ? `with ${number(plan.unplanned)} unplanned`
+        : plan.later === 0 && yours(waiting)],
     ...(signedIn ? [nextStart(waiting)] : []),
   ]);
 }

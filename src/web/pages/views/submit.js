@@ -27,10 +27,29 @@ function wordsOf(text) {
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
 }
 
-/** @param {Values} values */
-function orderOf({ hold, exclusive, options = "", ...rest }) {
+/** Whether the script or the other options name the job. The field would overrule them.
+ * @param {Values} values */
+function hasOwnName({ script = "", options = "" }) {
+  const naming = /^\s*#((ROTA|SBATCH).*\s(-[A-Za-z]*J|--job-name)|PBS.*\s-N)/m;
+  return naming.test(`#ROTA ${options}\n${script}`);
+}
+
+/** @param {Values} values @param {string} home */
+function orderOf(values, home) {
+  const { hold, exclusive, options = "", ...rest } = values;
+  // People write paths as for a shell, and none stands between the form and the cluster.
+  for (const name of ["directory", "output", "error"]) {
+    if (/^~(\/|$)/.test(rest[name] ?? "")) rest[name] = home + rest[name].slice(1);
+  }
   const flags = { hold: Boolean(hold), exclusive: Boolean(exclusive) };
-  return { ...rest, ...flags, options: wordsOf(options) };
+  // The command line would call it "stdin", which means nothing here.
+  const fallback = hasOwnName(values) ? {} : { name: "untitled" };
+  return { ...fallback, ...rest, ...flags, options: wordsOf(options) };
+}
+
+/** The server's advice is for the command line. @param {string} text */
+function remark(text) {
+  return warning(text.replace(/set one with -t$/, "set one under Time limit"));
 }
 
 /** @param {Quote} quote */
@@ -125,6 +144,9 @@ export async function show({ root, session, query, signal }) {
     form.dispatchEvent(new Event("input"));
   }
 
+  /** That of the file that was opened last. Unlike a typed name, it goes with its script. */
+  let fileName = "";
+
   async function openScript() {
     const picked = await pickFile();
     if (!picked) return;
@@ -134,8 +156,10 @@ export async function show({ root, session, query, signal }) {
       const body = h("p", {}, `${name} will take the place of what is in the editor.`);
       const loses = editor.value.trim() !== "" && editor.value !== script;
       if (loses && !await ask({ title: "Replace the script?", body, yes: "Replace" })) return;
-      const named = /^#(ROTA|SBATCH|PBS)\s.*(-J|--job-name)/m.test(script) || valuesOf(form).name;
-      change({ script, directory: readable(picked.folder), ...(!named && { name }) });
+      const { name: typed = fileName, options = "" } = valuesOf(form);
+      if (typed === fileName) change({ name: hasOwnName({ script, options }) ? "" : name });
+      fileName = name;
+      change({ script, directory: readable(picked.folder) });
       update(scriptErrors);
     } catch (error) {
       update(scriptErrors, failure(error));
@@ -157,17 +181,17 @@ export async function show({ root, session, query, signal }) {
 
   const quote = liveQuote(form, async () => {
     // The resources alone decide the start, so there is an answer before there is a script.
-    const order = orderOf({ script: "#!/bin/sh\ntrue\n", ...valuesOf(form) });
+    const order = orderOf({ script: "#!/bin/sh\ntrue\n", ...valuesOf(form) }, session.home);
     /** @type {Quote} */
     const answer = await post("/quotes", order);
     return [outlook(answer), alternatives(answer.alternatives, take),
-      [...answer.warnings, ...answer.remarks].map(warning)];
+      [...answer.warnings, ...answer.remarks].map(remark)];
   }, signal);
   form.append(h("aside", { class: "card stack", "aria-label": "When it would start" },
     quote, errors, h("button", { class: "primary" }, "Submit")));
 
   onSubmit(form, errors, async (values) => {
-    const job = await post("/jobs", orderOf(values));
+    const job = await post("/jobs", orderOf(values, session.home));
     remember("sessionStorage", draftKey, null);
     toast(`Submitted job ${job.id}.`);
     if (signal.aborted) return;
