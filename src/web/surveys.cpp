@@ -7,6 +7,8 @@ namespace rota::web {
 namespace {
 
 constexpr std::chrono::seconds kSurveyPatience{20};
+// The controller computes up to as much as the command, so it keeps two thirds of its time.
+constexpr int kDebtPerCpuTime = 3;
 // A user can make a child compute for as long as it may live.
 constexpr std::chrono::seconds kLargestDebt{1};
 
@@ -34,7 +36,7 @@ Result<std::string> Surveys::run(const Call& call, std::vector<std::string> argu
   Result<std::string> output = (*child)->finish();
   const std::scoped_lock lock{mutex_};
   paid_until_ = std::max(paid_until_, Clock::now()) +
-                std::min<Clock::duration>((*child)->cpu_time(), kLargestDebt);
+                std::min<Clock::duration>(kDebtPerCpuTime * (*child)->cpu_time(), kLargestDebt);
   return output;
 }
 

@@ -1,8 +1,8 @@
 // Surveys: paces the commands that read the whole cluster, such as the plan and the list of jobs.
 //
 // Each costs the controller's one thread time in proportion to the queue, and any number of
-// browsers may ask. The controller's part is a fraction of what the command itself computes. So
-// each command's CPU time is a debt, and a later one starts when the debts before it have run off.
+// browsers may ask. What the command itself computes is a measure of that cost. So each command
+// leaves a debt by its CPU time, and a later one starts when the debts before it have run off.
 // A plain limit on how many run at once would let one user, by stopping a child, keep all waiting.
 #pragma once
 
