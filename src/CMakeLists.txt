@@ -54,6 +54,9 @@ foreach(folder compat check provision web)
   target_compile_options(rota_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+# It reads strangers' requests, often as root.
+target_compile_options(rota_web PRIVATE -fstack-protector-strong)
+
 set_source_files_properties(model/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS ROTA_VERSION="${PROJECT_VERSION}")
 

@@ -388,16 +388,6 @@ Result<std::optional<JobView>> Connection::continue_await() {
   return unexpected_answer();
 }
 
-Result<wire::FrameSocket> Connection::tunnel(const std::string& node, RunKey run) const {
-  Connection own{socket_path_, patience_};
-  own.found_socket_ = found_socket_;
-  own.call_.frame = wire::encode(wire::LocalCall{wire::TunnelCall{node, run}});
-  const Result<wire::Response> response = own.next_response();
-  if (!response) return pass_on(response);
-  if (!std::holds_alternative<wire::Done>(*response) || !own.socket_) return unexpected_answer();
-  return std::move(*own.socket_);
-}
-
 Failure no_such_job(const JobRef& job) {
   return fail(ErrorKind::NotFound, "there is no job {}; `rota queue` and `rota history` list jobs",
               format_job_ref(job));

@@ -73,9 +73,6 @@ class Connection {
   int poll_timeout() const;  // Milliseconds; -1 is for ever.
   Result<std::optional<JobView>> continue_await();
 
-  // A socket of its own, joined to the supervisor of `run` on `node`.
-  Result<wire::FrameSocket> tunnel(const std::string& node, RunKey run) const;
-
  private:
   using Clock = std::chrono::steady_clock;
 

@@ -56,7 +56,6 @@ class JobTable {
   void reserve_ids_through(JobId id) { last_id_ = std::max(last_id_, id); }
 
   void mark_unsaved(const Job& job) { unsaved_.insert(job.id); }
-  bool has_unsaved() const { return !unsaved_.empty(); }
   std::set<JobId> take_unsaved() { return std::exchange(unsaved_, {}); }
 
   std::size_t pack_above = 2048;

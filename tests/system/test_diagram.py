@@ -9,6 +9,8 @@ from webs import Web
 pytest.importorskip("selenium")
 from selenium.webdriver import Keys  # noqa: E402
 
+pytestmark = pytest.mark.xdist_group("diagram")
+
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
 # A canvas has no text to read, so what is written on it is noted, since it was last wiped.

@@ -21,6 +21,8 @@ from clusters import PATIENCE, Shell, processes_under, wait_until
 from laptops import impostor, lossy_relay, make_certificate
 from webs import Web
 
+pytestmark = pytest.mark.xdist_group("remote")
+
 
 @pytest.fixture(scope="module")
 def web(module_cluster):

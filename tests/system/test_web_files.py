@@ -10,6 +10,8 @@ import pytest
 from clusters import wait_until
 from webs import API, Web
 
+pytestmark = pytest.mark.xdist_group("web_files")
+
 LIMIT = 1 << 20
 
 
