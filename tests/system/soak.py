@@ -24,6 +24,7 @@ SEED = int(os.environ.get("ROTA_SEED", 1))
 PARTS = 5  # The weighing is cut into so many. The first warms up; the second and last are compared.
 MEMORY_SLACK = 0.10, 1024  # Growth within this share and this many KiB is not counted as a leak.
 FILES_SLACK = 2
+PAST_JOBS = 12000  # Their records are more than the store's caches hold.
 
 
 def break_something(bed, chance, anything):
@@ -50,6 +51,12 @@ def break_something(bed, chance, anything):
     else:
         bed.ada.rota("config", "reload")
     return kind
+
+
+def make_past(bed):
+    """Gives the store a history, so that its bounded caches fill early and not bit by bit."""
+    bed.ada.rota("submit", "--wait", "-a", f"1-{PAST_JOBS}", "-o", "/dev/null", "--", "true",
+                 timeout=600)
 
 
 def weigh(folder):
@@ -133,6 +140,7 @@ def main():
     print(f"ROTA_SEED={SEED}, {minutes:g} minutes")
     with Testbed(nodes=4, config=chaos.CONFIG) as bed:
         try:
+            make_past(bed)
             with Web(bed.login.root) as web:
                 grown = soak(bed, web, 60 * minutes)
             bed.assert_nothing_is_left()

@@ -99,7 +99,8 @@ class Worker:
 
 def browse(api, chance, done):
     """Reads pages, and leaves event streams unread for a while. Returns how often it asked."""
-    routes = ["/plan", "/plan", "/nodes", "/jobs?mine=true", "/files", "/usage", "/messages"]
+    # A window that reached back to the start would make each answer larger than the last.
+    routes = ["/plan?from=now-1m", "/nodes", "/jobs?mine=true", "/files", "/usage", "/messages"]
     stalled = deque()
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(lambda: [stream.close() for stream in stalled])
