@@ -53,7 +53,7 @@ def ipmitools(port):
     found = []
     for entry in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            words = (entry / "cmdline").read_text().split("\0")
+            words = (entry / "cmdline").read_text(errors="replace").split("\0")
             if words[0] == "ipmitool" and str(port) in words:
                 found.append(int(entry.name))
     return found
