@@ -124,7 +124,8 @@ def test_a_requeued_job_keeps_its_output_while_it_waits(cluster):
 
 def test_logs_follows_from_before_the_start_to_the_end(cluster):
     rota = cluster()
-    rota.write("out", "left by an earlier job\n")
+    # Rota tells old output from new by its time, to within a tick of the kernel's clock.
+    os.utime(rota.write("out", "left by an earlier job\n"), (0, 0))
     script = f"echo early; echo oops >&2; {GATED}; printf late"
     job = rota.submit("-H", "-o", "out", "-e", "err", script=script)
     assert rota.rota("logs", job).stdout == ""

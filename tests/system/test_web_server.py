@@ -242,6 +242,8 @@ def test_stopped_commands_do_not_delay_its_end_one_by_one(web):
         api.post("/commands")
     children = web.children()
     for child in children:
+        # Until a child has closed the server's descriptors, no other user could stop it.
+        wait_until(lambda: b"--listen" not in Path(f"/proc/{child}/cmdline").read_bytes(), "exec")
         os.kill(child, signal.SIGSTOP)
     web.stop()
     assert len(children) == 20 and not any(map(is_alive, children))
