@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/json_values.h"
+#include "model/text.h"
 
 namespace rota::cli {
 
@@ -15,6 +16,15 @@ void append_json_text(std::string& json, std::string_view text) {
   } else {
     json += text_of(Json(text));
   }
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : printable(text)) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
 }
 
 }  // namespace rota::cli

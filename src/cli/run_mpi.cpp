@@ -17,10 +17,6 @@ bool starts_by_protocol(ProgramKind kind) {
          kind == ProgramKind::IntelMpi;
 }
 
-bool has_own_start(ProgramKind kind) {
-  return kind == ProgramKind::Lam || kind == ProgramKind::Pvm || kind == ProgramKind::OwnLauncher;
-}
-
 bool is_lone_script(const StepWork& work, const RunOptions& options) {
   return work.program.kind == ProgramKind::Unknown && options.mpi == MpiChoice::Automatic &&
          work.granted.layout.task_count() == 1;
@@ -41,8 +37,8 @@ Result<launch::Program> heed_choice(const StepWork& work, launch::Program progra
   }
   if (choice == MpiChoice::Automatic) return program;
   if (choice == MpiChoice::None) {
-    if (has_own_start(program.kind)) program.kind = ProgramKind::OtherMpi;
-  } else if (has_own_start(program.kind) ||
+    if (runs_under_daemons(program.kind)) program.kind = ProgramKind::OtherMpi;
+  } else if (runs_under_daemons(program.kind) ||
              (choice == MpiChoice::Pmi && program.kind == ProgramKind::OpenMpi)) {
     return fail("{}, which --mpi={} cannot start: each task would be rank 0 of 1; leave --mpi out",
                 what_it_is(work, program), choice == MpiChoice::Pmi ? "pmi2" : "pmix");
@@ -157,8 +153,8 @@ std::string MpiWatch::who(std::uint32_t rank) const {
 
 bool MpiWatch::is_parallel() const {
   const ProgramKind kind = work_.program.kind;
-  return hub_.called() ||
-         (options_.mpi != MpiChoice::None && (starts_by_protocol(kind) || has_own_start(kind)));
+  return hub_.called() || (options_.mpi != MpiChoice::None &&
+                           (starts_by_protocol(kind) || runs_under_daemons(kind)));
 }
 
 void MpiWatch::on_call(std::size_t node, Protocol protocol) {

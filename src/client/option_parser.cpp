@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/option_table.h"
 #include "client/typing_slips.h"
 #include "model/limits.h"
 #include "model/text.h"
@@ -9,30 +10,11 @@
 namespace rota::client {
 namespace {
 
-bool takes_value(const Option& option) { return !option.value.empty(); }
-bool needs_value(const Option& option) {
-  return takes_value(option) && !option.value.starts_with("[=");
-}
 bool is_option(std::string_view word) { return word.size() > 1 && word[0] == '-'; }
-
-const Option* find_letter(const Command& command, char letter) {
-  const auto found = std::find_if(command.options.begin(), command.options.end(),
-                                  [letter](const Option& each) { return each.letter == letter; });
-  return found == command.options.end() || letter == 0 ? nullptr : &*found;
-}
 
 // "--time", or "-l" for an option that has only a letter.
 std::string spelling_of(const Option& option) {
   return option.name.empty() ? compose("-{}", option.letter) : compose("--{}", option.name);
-}
-
-bool is_in_force(const Command& command, const Option& option) {
-  return &option == (option.name.empty() ? find_letter(command, option.letter)
-                                         : find_option(command, option.name));
-}
-
-bool is_listed(const Command& command, const Option& option) {
-  return !option.help.empty() && option.support == Support::Works && is_in_force(command, option);
 }
 
 std::optional<std::string> nearest_option(const Command& command, std::string_view typed) {
@@ -184,40 +166,6 @@ class Parser {
   Arguments result_;
 };
 
-std::string help_line(const Command& command, const Option& option) {
-  constexpr std::size_t kHelpColumn = 32;
-  const bool has_letter = find_letter(command, option.letter) == &option;
-  std::string line = has_letter ? compose("  -{}, ", option.letter) : std::string(6, ' ');
-  line += compose("--{}{}{}", option.name, needs_value(option) ? "=" : "", option.value);
-  if (option.name.empty()) line = compose("  -{} {}", option.letter, option.value);
-  if (line.size() + 2 > kHelpColumn) {
-    line += '\n' + std::string(kHelpColumn, ' ');
-  } else {
-    line.resize(kHelpColumn, ' ');
-  }
-  return compose("{}{}\n", line, option.help);
-}
-
-// The options of one kind that have no line of their own.
-std::string help_paragraph(const Command& command, Support support, std::string_view heading) {
-  constexpr std::size_t kWidth = 100;
-  std::string text;
-  std::size_t line_start = 0;
-  for (const Option& option : command.options) {
-    if (option.support != support || is_listed(command, option)) continue;
-    std::string words;
-    if (find_letter(command, option.letter) == &option) words = compose(" -{}", option.letter);
-    if (find_option(command, option.name) == &option) words += compose(" --{}", option.name);
-    if (words.empty()) continue;
-    if (text.empty() || text.size() - line_start + words.size() > kWidth) {
-      line_start = text.size() + 1;
-      text += "\n ";
-    }
-    text += words;
-  }
-  return text.empty() ? text : compose("\n{}:{}\n", heading, text);
-}
-
 }  // namespace
 
 Option added_in(std::uint8_t release, Option option) {
@@ -307,19 +255,6 @@ const Option* find_option(const Command& command, std::string_view name) {
   const auto found = std::find_if(command.options.begin(), command.options.end(),
                                   [name](const Option& each) { return each.name == name; });
   return found == command.options.end() || name.empty() ? nullptr : &*found;
-}
-
-std::string help_text(const Command& command) {
-  std::string text =
-      compose("Usage: {} {}\n\n{}\n\nOptions:\n", command.name, command.usage, command.summary);
-  for (const Option& option : command.options) {
-    if (is_listed(command, option)) text += help_line(command, option);
-  }
-  text += help_line(command, {.name = "help", .help = "print this text"});
-  if (!command.foreign) return text;
-  return text + help_paragraph(command, Support::Works, "Also supported") +
-         help_paragraph(command, Support::NoEffect, "Accepted, with no effect") +
-         help_paragraph(command, Support::Refused, "Refused");
 }
 
 }  // namespace rota::client

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/bidding.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 
 namespace rota::compat {
 

@@ -1,4 +1,4 @@
-// Slurm's words for states, reasons, durations and mistakes, which other programs parse.
+// Slurm's words for states, reasons, durations and sizes, which other programs parse.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "client/option_parser.h"
 #include "model/views.h"
 
 namespace rota::compat {
@@ -51,19 +50,5 @@ std::uint32_t slurm_priority(const Job& job);
 std::string group_name(std::uint32_t gid);
 // The value of an option that is kept only to be shown again, by its long name: "wckey", "qos".
 std::string annotation_of(const JobSpec& spec, std::string_view name);
-
-// The answer to --version: the release of Slurm that the commands follow.
-std::string version_text();
-
-// Writes "PROGRAM: error: TEXT" and returns `status`.
-int report_as(std::string_view program, std::string_view text, int status = 1);
-
-// Adds --version.
-std::vector<client::Option> with_common_options(std::vector<client::Option> own);
-
-// As cli::read_command_line, with Slurm's words for a mistake and `bad_usage` as its status.
-tl::expected<client::Arguments, int> read_slurm_line(const client::Command& command,
-                                                     const std::vector<std::string>& arguments,
-                                                     int bad_usage);
 
 }  // namespace rota::compat

@@ -11,7 +11,7 @@
 #include "cli/run.h"
 #include "cli/run_cluster.h"
 #include "client/queue_choice.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/steps/input_variables.h"
 #include "compat/steps/slurm_wording.h"
 #include "compat/steps/srun_step.h"

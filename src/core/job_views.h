@@ -1,4 +1,4 @@
-// What one job looks like to a client, and why it waits.
+// What one job looks like to a client.
 #pragma once
 
 #include "core/cluster.h"
@@ -14,10 +14,6 @@ JobView view_of_unborn(const Cluster& cluster, const Job& array, std::uint32_t i
 
 // The view of the one job, array or task that `ref` names. Ended ones must have been recalled.
 Result<JobView> view_of(const Cluster& cluster, const JobRef& ref);
-
-// What of the site's rules keeps a job with this standing from starting now, counters aside.
-std::optional<WaitReason> reason_by_rules(const Cluster& cluster, const Job& job,
-                                          const plan::Standing& standing);
 
 // Takes out what the site does not let `caller` see.
 void redact_for(const Cluster& cluster, const policy::Caller& caller, JobView& view);

@@ -5,13 +5,13 @@
 #include "core/advice.h"
 #include "core/arrays.h"
 #include "core/dependencies.h"
-#include "core/job_views.h"
 #include "core/lifecycle.h"
 #include "core/limits.h"
 #include "core/nodes.h"
 #include "core/plan_request.h"
 #include "core/preemption.h"
 #include "core/reservations.h"
+#include "core/wait_reasons.h"
 #include "model/limits.h"
 
 namespace rota::core {

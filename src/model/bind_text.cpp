@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/limits.h"
+#include "model/path_parts.h"
 #include "model/text.h"
 
 namespace rota {
@@ -14,12 +15,9 @@ Result<std::string> plain_path(std::string_view path) {
     return fail("{} cannot be a path; the limit is {} bytes, none of them NUL", in_quotes(path),
                 kMaxPathBytes);
   }
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(path, '/')) {
-    if (part == "..") return fail("{} has a '..'; write the path without it", in_quotes(path));
-    if (!part.empty() && part != ".") parts.emplace_back(part);
-  }
-  return (path.starts_with('/') ? "/" : "") + join(parts, "/");
+  const std::optional<std::string> plain = downward_path(path);
+  if (!plain) return fail("{} has a '..'; write the path without it", in_quotes(path));
+  return (path.starts_with('/') ? "/" : "") + *plain;
 }
 
 }  // namespace

@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
+#include "model/wanted.h"
+
 namespace rota {
-namespace {
-
-template <typename T>
-bool allows(const std::vector<T>& wanted, const T& value) {
-  return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
-}
-
-}  // namespace
 
 bool covers(const JobRef& ref, const Job& job) {
   if (job.task && job.task->array == ref.id) {
@@ -26,12 +20,12 @@ bool matches(const JobFilter& filter, const Job& job, UserId caller) {
 }
 
 bool matches_attributes(const JobFilter& filter, const Job& job, UserId caller) {
-  return (!filter.mine || job.owner.uid == caller) && allows(filter.names, job.spec->name) &&
-         allows(filter.queues, job.spec->queue) && allows(filter.projects, job.spec->project) &&
-         (allows(filter.users, job.owner.name) ||
-          allows(filter.users, std::to_string(number(job.owner.uid))));
+  return (!filter.mine || job.owner.uid == caller) && admits(filter.names, job.spec->name) &&
+         admits(filter.queues, job.spec->queue) && admits(filter.projects, job.spec->project) &&
+         (admits(filter.users, job.owner.name) ||
+          admits(filter.users, std::to_string(number(job.owner.uid))));
 }
 
-bool matches_state(const JobFilter& filter, JobState state) { return allows(filter.states, state); }
+bool matches_state(const JobFilter& filter, JobState state) { return admits(filter.states, state); }
 
 }  // namespace rota

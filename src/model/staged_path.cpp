@@ -3,18 +3,14 @@
 #include <fnmatch.h>
 
 #include "model/file_pattern.h"
+#include "model/path_parts.h"
 #include "model/text.h"
 
 namespace rota {
 
 std::optional<std::string> inner_path(std::string_view path) {
   if (path.starts_with('/') || path.find('\0') != std::string_view::npos) return std::nullopt;
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(path, '/')) {
-    if (part == "..") return std::nullopt;
-    if (!part.empty() && part != ".") parts.emplace_back(part);
-  }
-  return join(parts, "/");
+  return downward_path(path);
 }
 
 PathMatch match_path(std::string_view pattern, std::string_view name) {

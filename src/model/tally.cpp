@@ -4,14 +4,10 @@
 #include <cmath>
 
 #include "model/timetable.h"
+#include "model/wanted.h"
 
 namespace rota {
 namespace {
-
-template <typename T>
-bool lets_pass(const std::vector<T>& wanted, const T& value) {
-  return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
-}
 
 bool names_run(const JobRef& ref, const RunRecord& run) {
   if (run.task && run.task->array == ref.id) {
@@ -31,11 +27,11 @@ Duration share_of(Duration amount, Duration part, Duration whole) {
 bool matches_run(const JobFilter& filter, const LedgerEntry& entry, UserId caller) {
   const RunRecord& run = entry.record;
   const auto names_it = [&run](const JobRef& ref) { return names_run(ref, run); };
-  return (!filter.mine || run.user == caller) && lets_pass(filter.projects, run.project) &&
-         lets_pass(filter.queues, run.queue) && lets_pass(filter.names, entry.name) &&
-         lets_pass(filter.states, run.fate) &&
-         (lets_pass(filter.users, run.user_name) ||
-          lets_pass(filter.users, std::to_string(number(run.user)))) &&
+  return (!filter.mine || run.user == caller) && admits(filter.projects, run.project) &&
+         admits(filter.queues, run.queue) && admits(filter.names, entry.name) &&
+         admits(filter.states, run.fate) &&
+         (admits(filter.users, run.user_name) ||
+          admits(filter.users, std::to_string(number(run.user)))) &&
          (filter.refs.empty() || std::ranges::any_of(filter.refs, names_it));
 }
 

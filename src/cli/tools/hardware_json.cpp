@@ -45,23 +45,23 @@ SettingsJson describe_threshold(const Threshold& threshold) {
 SettingsJson describe_power(const PowerSettings& power) {
   SettingsJson all{{"passwords", power.passwords},
                    {"user", power.user},
-                   {"timeout_seconds", seconds(power.timeout)},
+                   {"timeout_seconds", seconds_json(power.timeout)},
                    {"parallel", power.parallel},
                    {"cipher_suite", or_null(power.cipher_suite)},
                    {"boot", word_for(power.boot, kBootRequestWords)},
-                   {"shutdown_time_seconds", seconds(power.shutdown_time)},
+                   {"shutdown_time_seconds", seconds_json(power.shutdown_time)},
                    {"authority", text_or_null(power.authority)},
                    {"pins", power.pins},
                    {"check_certificates", power.check_certificates},
                    {"keep_consoles", power.keep_consoles},
                    {"console_folder", power.console_folder},
                    {"console_size_bytes", power.console_bytes},
-                   {"sensor_interval_seconds", seconds(power.sensor_interval)},
+                   {"sensor_interval_seconds", seconds_json(power.sensor_interval)},
                    {"readings", power.readings},
                    {"room_script", power.room_script},
                    {"batch", power.batch},
-                   {"stagger_seconds", seconds(power.stagger)},
-                   {"stage_time_seconds", seconds(power.stage_time)}};
+                   {"stagger_seconds", seconds_json(power.stagger)},
+                   {"stage_time_seconds", seconds_json(power.stage_time)}};
   all["thresholds"] = SettingsJson::object();
   for (const Threshold& threshold : power.thresholds) {
     all["thresholds"][threshold.name] = describe_threshold(threshold);
@@ -78,8 +78,8 @@ SettingsJson describe_power(const PowerSettings& power) {
 
 SettingsJson describe_saving(const SavingSettings& saving) {
   return {{"nodes", text_or_null(format_host_list(saving.nodes))},
-          {"idle_time_seconds", seconds(saving.idle_time)},
-          {"boot_time_seconds", seconds(saving.boot_time)},
+          {"idle_time_seconds", seconds_json(saving.idle_time)},
+          {"boot_time_seconds", seconds_json(saving.boot_time)},
           {"stay_on", saving.stay_on}};
 }
 

@@ -20,14 +20,14 @@ inline SettingsJson text_or_null(const std::string& text) {
   return text.empty() ? SettingsJson() : SettingsJson(text);
 }
 
-inline SettingsJson seconds(Duration duration) {
+inline SettingsJson seconds_json(Duration duration) {
   const auto whole = std::chrono::floor<std::chrono::seconds>(duration);
   return whole == duration ? SettingsJson(whole.count())
                            : SettingsJson(std::chrono::duration<double>{duration}.count());
 }
 
-inline SettingsJson seconds(std::optional<Duration> duration) {
-  return duration ? seconds(*duration) : SettingsJson();
+inline SettingsJson seconds_json(std::optional<Duration> duration) {
+  return duration ? seconds_json(*duration) : SettingsJson();
 }
 
 }  // namespace rota::cli

@@ -34,14 +34,14 @@ SettingsJson describe(const SiteLibrary& library) {
 SettingsJson describe(const HealthSettings& health) {
   SettingsJson floors = SettingsJson::object();
   for (const DiskFloor& floor : health.min_free) floors[floor.path] = floor.free;
-  return {{"interval_seconds", seconds(health.interval)},
-          {"timeout_seconds", seconds(health.timeout)},
+  return {{"interval_seconds", seconds_json(health.interval)},
+          {"timeout_seconds", seconds_json(health.timeout)},
           {"after_jobs", health.after_jobs},
           {"mounts", health.mounts},
           {"min_free_mib", floors},
-          {"max_clock_skew_seconds", seconds(health.max_clock_skew)},
+          {"max_clock_skew_seconds", seconds_json(health.max_clock_skew)},
           {"scripts", health.scripts},
-          {"suspect_time_seconds", seconds(health.suspect_time)},
+          {"suspect_time_seconds", seconds_json(health.suspect_time)},
           {"notify_mail", health.notify_mail},
           {"notify_script", text_or_null(health.notify_script)}};
 }
@@ -55,7 +55,7 @@ SettingsJson bind_list(const std::vector<BindMount>& binds) {
 void add_site(SettingsJson& all, const SiteSettings& site) {
   const ContainmentSettings& containment = site.jobs.containment;
   all["cluster"]["shared_files"] = site.shared_files;
-  all["cluster"]["certificate_lifetime_seconds"] = seconds(site.certificate_lifetime);
+  all["cluster"]["certificate_lifetime_seconds"] = seconds_json(site.certificate_lifetime);
   all["access"] = {{"admins", site.admins}, {"public_jobs", site.public_jobs}};
   all["containment"] = {{"cgroups", or_null(containment.cgroups)},
                         {"bind_cpus", or_null(containment.bind_cpus)},
@@ -69,14 +69,14 @@ void add_site(SettingsJson& all, const SiteSettings& site) {
     all["ccm"]["binds"].push_back(format_bind(bind));
   all["hooks"] = {{"before_job", text_or_null(site.jobs.hooks.before_job)},
                   {"after_job", text_or_null(site.jobs.hooks.after_job)},
-                  {"timeout_seconds", seconds(site.jobs.hooks.timeout)}};
+                  {"timeout_seconds", seconds_json(site.jobs.hooks.timeout)}};
   all["health"] = describe(site.health);
   all["operations"] = SettingsJson::object();
   for (const Operation& operation : site.operations) {
     all["operations"][operation.name] = {{"description", text_or_null(operation.description)},
                                          {"command", operation.command},
                                          {"as_root", operation.as_root},
-                                         {"timeout_seconds", seconds(operation.timeout)}};
+                                         {"timeout_seconds", seconds_json(operation.timeout)}};
   }
   all["libraries"] = SettingsJson::object();
   for (const SiteLibrary& library : site.libraries)
@@ -132,8 +132,8 @@ SettingsJson hours_or_null(const WeekHours& hours) {
 
 SettingsJson describe(const QueueSettings& queue, bool is_default) {
   return {{"default", is_default},
-          {"default_time_seconds", seconds(queue.default_time)},
-          {"max_time_seconds", seconds(queue.max_time)},
+          {"default_time_seconds", seconds_json(queue.default_time)},
+          {"max_time_seconds", seconds_json(queue.max_time)},
           {"max_nodes", or_null(queue.max_nodes)},
           {"max_tasks", or_null(queue.max_tasks)},
           {"max_memory_mib", or_null(queue.max_memory)},
@@ -160,7 +160,7 @@ SettingsJson describe(const QueueSettings& queue, bool is_default) {
 
 SettingsJson describe(const Allowance& allowance) {
   return {{"max_nodes", or_null(allowance.max_nodes)},
-          {"max_time_seconds", seconds(allowance.max_time)}};
+          {"max_time_seconds", seconds_json(allowance.max_time)}};
 }
 
 SettingsJson describe(const Right& right) {
@@ -169,7 +169,7 @@ SettingsJson describe(const Right& right) {
           {"hours", hours_or_null(right.hours)},
           {"cluster", right.clusters},
           {"max_nodes", or_null(right.jobs.max_nodes)},
-          {"max_time_seconds", seconds(right.jobs.max_time)},
+          {"max_time_seconds", seconds_json(right.jobs.max_time)},
           {"reserve", right.reserve ? describe(*right.reserve) : SettingsJson()},
           {"max_running", or_null(right.max_running)},
           {"max_queued", or_null(right.max_queued)},
@@ -204,14 +204,14 @@ void add_rules(SettingsJson& all, const Settings& settings) {
   all["priority"] = {{"size", priority.size},
                      {"age", priority.age},
                      {"fair_share", priority.fair_share},
-                     {"half_life_seconds", seconds(priority.half_life)},
+                     {"half_life_seconds", seconds_json(priority.half_life)},
                      {"users", describe(priority.users)},
                      {"groups", describe(priority.groups)},
                      {"applications", describe(priority.applications)}};
   all["accounting"] = {{"require_project", settings.accounting.require_project},
                        {"soft_signal", settings.accounting.soft_signal},
                        {"hard_signal", settings.accounting.hard_signal},
-                       {"hard_interval_seconds", seconds(settings.accounting.hard_interval)}};
+                       {"hard_interval_seconds", seconds_json(settings.accounting.hard_interval)}};
   all["notices"] = {{"terminal", settings.notices.terminal},
                     {"mail", settings.notices.mail},
                     {"mail_domain", text_or_null(settings.notices.mail_domain)},
@@ -222,15 +222,15 @@ SettingsJson describe(const Settings& settings) {
   SettingsJson all{{"cluster",
                     {{"name", settings.cluster_name},
                      {"timezone", text_or_null(settings.timezone)},
-                     {"node_timeout_seconds", seconds(settings.node_timeout)}}},
+                     {"node_timeout_seconds", seconds_json(settings.node_timeout)}}},
                    {"planner",
                     {{"policy", policy_name(settings.planner.policy)},
                      {"slack", settings.planner.slack},
-                     {"budget_seconds", seconds(settings.planner.budget)},
+                     {"budget_seconds", seconds_json(settings.planner.budget)},
                      {"window", settings.planner.window}}},
                    {"jobs",
-                    {{"kill_grace_seconds", seconds(settings.kill_grace)},
-                     {"cleanup_time_seconds", seconds(settings.cleanup_time)},
+                    {{"kill_grace_seconds", seconds_json(settings.kill_grace)},
+                     {"cleanup_time_seconds", seconds_json(settings.cleanup_time)},
                      {"default_memory_per_cpu_mib", or_null(settings.default_memory_per_cpu)}}},
                    {"nodes", SettingsJson::array()},
                    {"queues", SettingsJson::object()},

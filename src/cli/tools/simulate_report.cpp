@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "cli/json_text.h"
 #include "cli/output.h"
 #include "model/text.h"
 #include "model/time_text.h"
@@ -21,15 +22,6 @@ std::string rounded(sim::Seconds seconds) {
 // Whole seconds have no decimals.
 std::string json_time(const std::optional<Time>& time) {
   return time ? compose("{}", sim::Seconds{time->time_since_epoch()}.count()) : "null";
-}
-
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : printable(text)) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += letter;
-  }
-  return quoted + '"';
 }
 
 std::string json_label(const std::string& text) {

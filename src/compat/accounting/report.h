@@ -105,12 +105,6 @@ class Report {
   Columns columns_;
 };
 
-// An empty list wants all.
-template <typename T>
-bool admits(const std::vector<T>& wanted, const T& value) {
-  return wanted.empty() || std::ranges::find(wanted, value) != wanted.end();
-}
-
 // Whether `word` is `name` or the start of it, in any case.
 bool abbreviates(std::string_view word, std::string_view name);
 // Between commas, without the empty ones.

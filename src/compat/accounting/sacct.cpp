@@ -4,6 +4,7 @@
 #include "compat/accounting/commands.h"
 #include "compat/accounting/job_listing.h"
 #include "compat/each_cluster.h"
+#include "compat/slurm_line.h"
 
 namespace rota::compat::accounting {
 namespace {

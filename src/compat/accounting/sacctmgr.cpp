@@ -7,8 +7,9 @@
 #include "compat/accounting/manager_request.h"
 #include "compat/each_cluster.h"
 #include "compat/job_facts.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/text.h"
+#include "model/wanted.h"
 
 namespace rota::compat::accounting {
 namespace {

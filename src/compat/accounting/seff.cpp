@@ -7,6 +7,7 @@
 #include "compat/accounting/commands.h"
 #include "compat/accounting/entry.h"
 #include "compat/each_cluster.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 

@@ -13,6 +13,7 @@
 #include "model/limits.h"
 #include "model/text.h"
 #include "model/time_text.h"
+#include "model/wanted.h"
 
 namespace rota::compat::accounting {
 namespace {

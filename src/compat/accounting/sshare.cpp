@@ -10,6 +10,8 @@
 #include "compat/accounting/commands.h"
 #include "compat/accounting/report.h"
 #include "compat/each_cluster.h"
+#include "compat/slurm_line.h"
+#include "model/wanted.h"
 
 namespace rota::compat::accounting {
 namespace {

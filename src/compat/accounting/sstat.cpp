@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "compat/accounting/commands.h"
 #include "compat/accounting/entry.h"
+#include "compat/slurm_line.h"
 #include "compat/step_refs.h"
 #include "model/text.h"
 

@@ -11,6 +11,7 @@
 #include "compat/batch/sbatch_errors.h"
 #include "compat/batch/sbatch_habits.h"
 #include "compat/slurm_commands.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "client/script.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/text.h"
 
 namespace rota::compat {

@@ -9,6 +9,7 @@
 #include "compat/batch/scancel_options.h"
 #include "compat/each_cluster.h"
 #include "compat/slurm_commands.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 

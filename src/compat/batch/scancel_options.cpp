@@ -9,6 +9,7 @@
 #include "client/host_file.h"
 #include "client/job_defaults.h"
 #include "client/option_values.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 #include "model/text.h"

@@ -10,6 +10,7 @@
 #include "compat/control/commands.h"
 #include "compat/control/record.h"
 #include "compat/job_facts.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/limits.h"
 #include "model/text.h"

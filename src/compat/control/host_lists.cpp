@@ -7,7 +7,7 @@
 
 #include "cli/output.h"
 #include "compat/control/commands.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/host_list.h"
 #include "model/limits.h"
 #include "model/natural_order.h"

@@ -7,7 +7,7 @@
 #include "client/job_defaults.h"
 #include "compat/control/commands.h"
 #include "compat/control/job_keys.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/text.h"
 
 namespace rota::compat::control {

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "client/job_defaults.h"
 #include "compat/each_cluster.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/host_list.h"
 #include "model/text.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/table.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 

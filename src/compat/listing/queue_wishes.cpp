@@ -8,6 +8,7 @@
 #include "cli/job_text.h"
 #include "cli/selection.h"
 #include "compat/job_facts.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/text.h"
 #include "model/time_text.h"

@@ -7,6 +7,7 @@
 #include "compat/listing/node_groups.h"
 #include "compat/listing/sorted_lines.h"
 #include "compat/slurm_commands.h"
+#include "compat/slurm_line.h"
 #include "compat/slurm_words.h"
 #include "model/host_list.h"
 #include "model/text.h"

@@ -11,7 +11,7 @@
 #include "compat/listing/queue_wishes.h"
 #include "compat/listing/sorted_lines.h"
 #include "compat/slurm_commands.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "model/job_filter.h"
 
 namespace rota::compat {

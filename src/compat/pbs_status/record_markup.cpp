@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "cli/json_text.h"
 #include "compat/pbs_status/cells.h"
 #include "model/text.h"
 
@@ -57,7 +58,7 @@ std::string json_block(const std::vector<std::string>& members, std::size_t dept
 }
 
 std::string json_member(std::string_view name, std::string_view value) {
-  return compose("{}:{}", json_string(name), value);
+  return compose("{}:{}", cli::json_string(name), value);
 }
 
 // A comma belongs to a value if a backslash comes before it, or no other NAME= after it.
@@ -76,7 +77,7 @@ std::vector<std::string> json_variables(std::string_view list) {
   std::vector<std::string> members;
   members.reserve(variables.size());
   for (const auto& [name, value] : variables)
-    members.push_back(json_member(name, json_string(value)));
+    members.push_back(json_member(name, cli::json_string(value)));
   return members;
 }
 
@@ -85,7 +86,7 @@ std::vector<std::string> json_job_ids(std::string_view list) {
   for (const std::string_view piece : split(list, ',')) {
     const std::string_view id = trim(piece.substr(0, piece.find('/')));
     if (id == "--") continue;
-    if (ids.empty() || ids.back() != json_string(id)) ids.push_back(json_string(id));
+    if (ids.empty() || ids.back() != cli::json_string(id)) ids.push_back(cli::json_string(id));
   }
   return ids;
 }
@@ -95,7 +96,7 @@ std::string json_value(const Attribute& attribute) {
     case Attribute::Kind::Number: return attribute.value;
     case Attribute::Kind::Variables: return json_block(json_variables(attribute.value), 3);
     case Attribute::Kind::Jobs: return json_block(json_job_ids(attribute.value), 3, "[]");
-    default: return json_string(attribute.value);
+    default: return cli::json_string(attribute.value);
   }
 }
 
@@ -132,15 +133,6 @@ std::string record_json(const Record& record) {
                        : json_member(prefix.substr(0, prefix.size() - 1), json_block(members, 3)));
   }
   return "        " + json_member(record.name, json_block(content, 2));
-}
-
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char byte : printable(text)) {
-    if (byte == '"' || byte == '\\') quoted += '\\';
-    quoted += byte;
-  }
-  return quoted + '"';
 }
 
 }  // namespace rota::compat::pbs_status

@@ -13,6 +13,5 @@ std::string record_xml(const Record& record, std::string_view element,
 
 // A member of the document's second level, laid out as PBS Pro does: people grep it.
 std::string record_json(const Record& record);
-std::string json_string(std::string_view text);
 
 }  // namespace rota::compat::pbs_status

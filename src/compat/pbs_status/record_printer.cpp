@@ -1,5 +1,6 @@
 #include "compat/pbs_status/record_printer.h"
 
+#include "cli/json_text.h"
 #include "cli/output.h"
 #include "cli/table.h"
 #include "compat/pbs/pbs_words.h"
@@ -94,7 +95,7 @@ void RecordPrinter::print_opening() const {
       compose("{{\n    \"timestamp\":{},\n    \"pbs_version\":\"{}\",\n    \"pbs_server\":{},\n    "
               "\"{}\":{{",
               epoch_seconds(wall_clock()), followed_release(cluster_.pbs),
-              json_string(cluster_.name), subject_.json_key));
+              cli::json_string(cluster_.name), subject_.json_key));
 }
 
 std::string RecordPrinter::as_text(const Record& record) const {

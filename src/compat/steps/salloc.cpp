@@ -9,7 +9,7 @@
 #include "cli/session/commands.h"
 #include "client/typing_slips.h"
 #include "compat/batch/sbatch_habits.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/srun.h"
 #include "compat/steps/input_variables.h"
 #include "compat/steps/salloc_command.h"

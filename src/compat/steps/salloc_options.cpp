@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "client/option_values.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/steps/srun_options.h"
 
 namespace rota::compat {

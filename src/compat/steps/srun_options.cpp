@@ -4,7 +4,7 @@
 
 #include "client/option_values.h"
 #include "client/site_options.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/steps/rank_hosts.h"
 #include "launch/cpu_binding.h"
 #include "model/distribution.h"

@@ -7,7 +7,7 @@
 #include "cli/run_streams.h"
 #include "client/script.h"
 #include "compat/batch/sbatch_habits.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/steps/local_programs.h"
 #include "compat/steps/rank_hosts.h"
 #include "compat/steps/step_environment.h"

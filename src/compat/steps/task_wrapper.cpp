@@ -8,7 +8,7 @@
 
 #include "client/locate.h"
 #include "client/paths.h"
-#include "compat/slurm_words.h"
+#include "compat/slurm_line.h"
 #include "compat/steps/local_programs.h"
 #include "compat/steps/multi_prog.h"
 #include "launch/wrapping/packed_text.h"

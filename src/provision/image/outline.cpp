@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/codec.h"
+#include "model/path_parts.h"
 #include "model/text.h"
 #include "os/files.h"
 #include "provision/hosts/files.h"
@@ -11,12 +12,9 @@
 namespace rota::provision {
 
 Result<std::string> plain_path(std::string_view path) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : split(path, '/')) {
-    if (part == "..") return fail("the path {} holds '..'", in_quotes(path));
-    if (!part.empty() && part != ".") parts.emplace_back(part);
-  }
-  return join(parts, "/");
+  const std::optional<std::string> plain = downward_path(path);
+  if (!plain) return fail("the path {} holds '..'", in_quotes(path));
+  return *plain;
 }
 
 bool Outline::keeps_text(std::string_view path) {
