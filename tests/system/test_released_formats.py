@@ -8,6 +8,7 @@ At a release, run `scripts/list-formats --write`, and record its frames:
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -102,12 +103,19 @@ def released_controller(conversation):
     return answer
 
 
+def timeless(sentence):
+    """How a sentence words a time depends on the day on which it is read."""
+    return re.sub(r" (\d{4}-\d\d-\d\d )?\d\d:\d\d(:\d\d)?( today| tomorrow)?", " TIME", sentence)
+
+
 def holds(new, old):
     """Whether `new` is `old` with at most further keys."""
     if isinstance(old, dict):
         return all(key in new and holds(new[key], value) for key, value in old.items())
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
+    if isinstance(old, str) and isinstance(new, str):
+        return timeless(new) == timeless(old)
     return new == old
 
 
