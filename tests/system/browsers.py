@@ -21,6 +21,18 @@ FLAGS = [
     "--remote-debugging-pipe",  # A pipe reaches a browser in another network namespace.
 ]
 
+# Selenium finds the element's place first, and the page may move before the button is up again.
+WATCH_CLICK = """
+const target = arguments[0];
+window.aim = { missed: true, over: new AbortController() };
+addEventListener("click", event => {
+  aim.missed = !target.contains(event.target);
+  if (!aim.missed) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, { capture: true, once: true, signal: aim.over.signal });
+"""
+
 
 class Browser:
     """
@@ -109,14 +121,19 @@ class Browser:
             "return new Promise(done => setTimeout(done, 100))")
 
     def click(self, selector, text=""):
-        """Tries again if a live update replaces the element meanwhile."""
-        from selenium.common.exceptions import StaleElementReferenceException
+        """Tries again if a live update replaces or moves the element. A miss has no effect."""
+        from selenium.common import ElementClickInterceptedException, StaleElementReferenceException
 
         def clicked():
-            with contextlib.suppress(StaleElementReferenceException):
-                self.find(f":is({selector}):not(:disabled)", text).click()
-                return True
-            return False
+            element = self.find(f":is({selector}):not(:disabled)", text)
+            try:
+                self.script(WATCH_CLICK, element)
+                element.click()
+            except (ElementClickInterceptedException, StaleElementReferenceException):
+                return False
+            finally:
+                missed = self.script("window.aim?.over.abort(); return window.aim?.missed")
+            return not missed
 
         wait_until(clicked, f"a click on {selector} {text!r}")
 

@@ -134,7 +134,7 @@ def test_filters_leave_only_the_jobs_that_match(live, browser):
     browser.fill(".diagram-search", " WIDE ")
     assert live.state()["drawn"] == 1 and "last" not in written(live)
     browser.find(".diagram-count", "1 of 3 jobs")
-    browser.find("select[aria-label=State]").send_keys("Planned")
+    browser.find("select[aria-label=State]").send_keys("P")  # After a pause, "e" is Ended.
     browser.find(".diagram-notice", "No job matches")
     browser.fill(".diagram-search", " ")
     assert live.state()["drawn"] == 2

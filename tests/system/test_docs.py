@@ -8,11 +8,11 @@ import json
 import re
 import shutil
 import subprocess
-import time
 
 import manual
 import pytest
 from clusters import PROGRAMS, PROJECT, Shell
+from mornings import in_the_morning
 from mpis import needed
 
 DOCS = PROJECT / "docs"
@@ -21,12 +21,6 @@ ENDS_OPTIONS = {"run", "submit", "exec", "when", "up"}  # What follows an operan
 
 def program(*words, **options):
     return subprocess.run([PROGRAMS / "rota", *words], capture_output=True, text=True, **options)
-
-
-def in_the_morning(user):
-    """So that no example meets midnight."""
-    user.env["TZ"] = f"Etc/GMT{(time.gmtime().tm_hour - 9 + 12) % 24 - 12:+d}"
-    return user
 
 
 def test_the_readme_runs(shell):

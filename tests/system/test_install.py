@@ -199,8 +199,8 @@ def test_upgrading_and_removing_the_package_stop_no_job(bed):
     head.rota("init", "--name", "second", "--address", "head", "--port", "7630")
     head.rota("boot", "start")
     # An option that is for one start only must not be repeated.
-    head.sh("kill -9 $(cat /run/rota/clusters/second/controller.pid);"
-            "rm /var/lib/rota/clusters/second/controller/rota.db*;"
+    head.kill("clusters/second/controller")
+    head.sh("rm /var/lib/rota/clusters/second/controller/rota.db*;"
             "rotad controller --cluster second --daemon --new-store")
     job = ann.submit(script="echo began >began; until [ -e go ]; do sleep 0.1; done; echo ok >done")
     ann.wait_for_file("began")

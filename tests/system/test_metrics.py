@@ -23,6 +23,11 @@ def scrape(web):
     return answer.text
 
 
+def whole_scrape(web):
+    """A controller that stalls for three seconds is reported as away, with none of its figures."""
+    return wait_until(lambda: "\nrota_up 1\n" in (text := scrape(web)) and text, "the figures")
+
+
 def wait_for_samples(web, wanted):
     def arrived():
         samples = dict(re.findall(r"(?m)^(\w+(?:\{.*\})?) (\S+)$", scrape(web)))
@@ -44,11 +49,12 @@ def test_the_metrics_follow_the_cluster_and_name_nobody(web):
         "rota_jobs_submitted_total": 3, "rota_jobs_started_total": 2,
         'rota_nodes{state="idle"}': 1, 'rota_nodes{state="allocated"}': 1,
     })
-    assert "secret" not in scrape(web) and running["user"] not in scrape(web)
+    text = whole_scrape(web)
+    assert "secret" not in text and running["user"] not in text
 
 
 def test_promtool_accepts_them(web):
-    text = scrape(web)
+    text = whole_scrape(web)
     assert "rota_jobs{" in text
     web.shell.run(needed("promtool"), "check", "metrics", input=text)
 

@@ -45,6 +45,14 @@ class Visitor(Browser):
         self.click("dialog button", text)
         self.gone("dialog")
 
+    def send_message(self, toast):
+        """A toast lasts only seconds, so the page notes it."""
+        self.script("const toasts = document.getElementById('toasts'); window.told = '';"
+                    "new MutationObserver(() => { told += toasts.innerText; })"
+                    ".observe(toasts, {childList: true})")
+        self.click("button", "Send")
+        wait_until(lambda: toast in self.script("return told"), f"the toast {toast!r}")
+
     def value(self, name):
         return self.find(f"[name={name}]").get_attribute("value")
 
@@ -514,8 +522,7 @@ def test_an_admin_drains_and_resumes_a_node_and_answers_a_message(site, bed):
     site.sign_in(bed.ann.on("head"))
     site.go("messages")
     site.fill("[name=text]", "n1 is slow")
-    site.click("button", "Send")
-    site.find(".toast", "the admins")
+    site.send_message("the admins")
 
     site.sign_in(bed.ada)
     site.find("#unread", "1")
@@ -534,8 +541,7 @@ def test_an_admin_drains_and_resumes_a_node_and_answers_a_message(site, bed):
     site.find(".empty", "No unread")
     site.click(".messages button", "Reply")
     site.press("It has a new fan.")
-    site.click("button", "Send")
-    site.find(".toast", "gone to ann")
+    site.send_message("gone to ann")
     assert [each["text"] for each in bed.ann.json("message")] == ["It has a new fan."]
 
 

@@ -191,9 +191,13 @@ def test_ctrl_c_reaches_tasks_that_read_none_of_their_input(laptop):
 
 def test_a_laptop_that_vanishes_ends_its_command(laptop, site):
     words = ["rota", "run", "sh", "-c", "echo $ROTA_JOB_ID; exec sleep 600"]
-    with laptop.start(*words, env={"ROTA_TIMEOUT": "5"}) as process:
-        job = process.stdout.readline().strip()
-        process.kill()
+    # On a busy machine the shortest may run out before the job has begun.
+    for patience in ("5", "30"):
+        with laptop.start(*words, env={"ROTA_TIMEOUT": patience}) as process:
+            job = process.stdout.readline().strip()
+            process.kill()
+        if job:
+            break
     site.wait(job)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from clusters import PATIENCE, wait_until
+from mornings import in_the_morning
 
 OLD_RELEASE = os.environ.get("ROTA_OLD_RELEASE")
 FOLDERS = ("bin", "lib", "libexec", "share")
@@ -88,7 +89,7 @@ def do_a_days_work(user):
 
 
 def upgrade_under_jobs(site, stages):
-    bed, ann = site.bed, site.bed.ann
+    bed, ann = site.bed, in_the_morning(site.bed.ann)
     past = ann.wait(ann.submit(*SMALL, "--", "false"))
     stepper = ann.submit(*SMALL, "-N", "2", script=STEPPER)
     ann.wait_for_file("starts")
@@ -101,6 +102,9 @@ def upgrade_under_jobs(site, stages):
     with ann.start("rota", "run", *SMALL, "-w", "n1", "cat") as talk:
         for number, stage in enumerate([lambda: None, *stages], 1):
             stage()
+            # A node that is sent a new job has only two seconds more to return.
+            wait_until(lambda: all(node["state"] != "unresponsive" for node in ann.json("nodes")),
+                       "the agents to return")
             talk.stdin.write(f"line {number}\n")
             talk.stdin.flush()
             assert talk.stdout.readline() == f"line {number}\n"

@@ -48,6 +48,14 @@ def served_pin(web):
         return hashlib.sha256(connection.sock.getpeercert(binary_form=True)).hexdigest()
 
 
+def has_open(pid, file):
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It has been closed meanwhile.
+            if link.samefile(file):
+                return True
+    return False
+
+
 def test_a_link_signs_in_once(web):
     link, stranger = web.link(), web.stranger()
     assert "Set-Cookie" not in stranger.send("HEAD", link).headers
@@ -136,8 +144,7 @@ def test_a_stalled_disk_holds_up_only_new_tokens(web, rota):
         pipe.write(bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
         with rota.start("rota", "web", "token", stdout=subprocess.PIPE) as asker:
             try:
-                wait_until(lambda: any(os.path.realpath(file) == str(draft.resolve())
-                                       for file in Path(f"/proc/{web.process.pid}/fd").iterdir()))
+                wait_until(lambda: has_open(web.process.pid, draft), "the write to begin")
                 assert status_of(api) == 200
             finally:
                 draft.unlink()

@@ -91,11 +91,15 @@ class Web:
         return os.pread(self.output.fileno(), 1 << 20, 0).decode(errors="replace")
 
     def children(self):
-        """The ids of the processes that it has started."""
+        """The ids of the processes that it has started.
+
+        Its threads' own lists would miss a child that passes from an ending thread to another.
+        """
         found = []
-        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+        for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                found += map(int, (thread / "children").read_text().split())
+                if f"\nPPid:\t{self.process.pid}\n".encode() in (process / "status").read_bytes():
+                    found.append(int(process.name))
         return found
 
     def __enter__(self):
