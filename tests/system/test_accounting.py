@@ -227,6 +227,7 @@ def test_no_run_is_counted_twice_or_missed_as_it_ends(site):
 
 
 def test_a_fresh_cluster_answers_by_name_for_waiting_running_and_ended_jobs(site):
+    site.set_clock("2027-02-20T12:00:00Z")  # projinfo counts from the start of the month.
     site.up()
     ended = site.submit("-J", "step", script="exit 3")
     site.wait(ended)
@@ -286,7 +287,9 @@ def test_an_archive_takes_old_jobs_and_harms_nothing(site):
     until = site.json("usage", "--by", "user")["until"]
     formats = [[], ["--json"], ["--csv"], ["--long", "--limit", 2], ["--swf"]]
     before = [site.rota("history", "-n", "old", *words).stdout for words in formats]
-    report = site.json("usage", "--by", "node", "--until", until, "--me", "-n", "old")
+    since = text_of(seconds(until) - HOUR)  # The default is the month, which may just have begun.
+    usage = ["usage", "--by", "node", "--since", since, "--until", until, "--me", "-n", "old"]
+    report = site.json(*usage)
 
     moved = site.json("history", "--archive", "old.rota", "--until", until)
     assert (moved["jobs"], moved["removed"], moved["kept"]) == (5, 5, 2)
@@ -302,7 +305,7 @@ def test_an_archive_takes_old_jobs_and_harms_nothing(site):
     assert listing.stdout == "[]\n" and "have been archived" in listing.stderr
 
     site.restart("controller")
-    assert site.json("usage", "--by", "node", "--until", until, "--me", "-n", "old") == report
+    assert site.json(*usage) == report
     assert site.submit("--hold", script="true") == last + 1
     site.write("end", "")
     site.rota("release", dependent)
@@ -348,7 +351,7 @@ def test_users_see_their_own_their_projects_and_the_totals(testbed):
     ann = bed.ann
 
     def seen(viewer, *words):
-        report = viewer.json("usage", *words)
+        report = viewer.json("usage", "--since", "1h", *words)
         return ([row["name"] for row in report["rows"]],
                 report["others"] and report["others"]["jobs"], report["total"]["jobs"])
 

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from clusters import seconds
 
 GATED = "until [ -e gate ]; do sleep 0.02; done"
 
@@ -135,11 +136,13 @@ def test_a_cap_on_running_jobs_holds_and_is_planned_for(cluster, config):
     rota = cluster(cpus=4, config=config)
     jobs = [start(rota), start(rota), rota.submit("--wrap", "true")]
     third = rota.show(jobs[2])
-    assert third["state"] == "pending" and third["expected"] > rota.show(jobs[1])["start"]
+    assert third["state"] == "pending"
+    assert seconds(third["expected"]) > seconds(rota.show(jobs[1])["start"])
     assert third["reason"] == ("queue_limit" if "queues" in config else "resources")
     rota.write("gate", "")
     rota.rota("wait", *jobs)
-    assert rota.show(jobs[2])["start"] >= min(rota.show(job)["end"] for job in jobs[:2])
+    first_end = min(seconds(rota.show(job)["end"]) for job in jobs[:2])
+    assert seconds(rota.show(jobs[2])["start"]) >= first_end
 
 
 def test_op_labels_its_output_and_fails_if_a_node_does(cluster):

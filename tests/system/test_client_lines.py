@@ -12,6 +12,8 @@ USER = getpass.getuser()
 SITE = f"""
 [cluster]
 name = "site"
+[jobs]
+kill_grace = "10s"  # Scripts trap TERM, and must get their turn on a busy machine.
 [[nodes]]
 names = "n2"
 features = ["ib", "ssd"]

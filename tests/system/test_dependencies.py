@@ -91,5 +91,13 @@ def test_commas_need_all_conditions_and_question_marks_one(cluster):
 
 def test_a_job_starts_no_sooner_than_its_begin_time(cluster):
     rota = cluster()
-    job = rota.json("submit", "--wait", "--begin", "now+1s", "--", "true")
-    assert instant(job["begin"]) <= instant(job["start"]) <= instant(job["promised"])
+
+    def undisturbed_job():
+        """A machine or a disk that stalls for a second costs the promise, and the job says so."""
+        job = rota.json("submit", "--wait", "--begin", "now+1s", "--", "true")
+        assert instant(job["begin"]) <= instant(job["start"])
+        assert {each["cause"] for each in job["withdrawn_promises"]} <= {"controller_outage"}
+        return not job["withdrawn_promises"] and job
+
+    job = rota.wait_until(undisturbed_job, "a job to keep its promise")
+    assert instant(job["start"]) <= instant(job["promised"])

@@ -212,7 +212,9 @@ def test_declared_devices_are_fenced_steered_and_controlled(bed):
     n3, device = bed["n3"], ["device", "-w", "n3"]
     assert "did you mean fpga" in bed.ann.refused("when", "--gres=fpgaa:1")
     assert "can never run" in bed.ann.refused("when", "-G1", "-w", "n3")
-    job = hold(bed.ann, "--gres=fpga:1", "--shared", script="exec sleep 100 < /dev/fpga0")
+    opener = "exec < /dev/fpga0; echo > opened; exec sleep 100"
+    job = hold(bed.ann, "--gres=fpga:1", "--shared", script=opener)
+    bed.ann.wait_for_file("opened")
     script = f"echo $FPGA_VISIBLE_DEVICES $ROTA_JOB_DEVICES {OPENS.format('fpga')}"
     assert run_script(bed.cyd, script, "--gres=fpga", "--shared")[1] == "1 mac-1 11-dma\n"
     status = bed.ada.json(*device)[0]

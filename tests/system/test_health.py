@@ -89,6 +89,8 @@ def test_admins_hear_by_script_and_mail_as_a_node_goes_down_and_returns(cluster,
     site.behave("")
     wait_for(c, "idle")
     wait_until(lambda: "n1 up" in site.read("notes") and "n1 is up" in site.read("mail"))
+    # Several mailers run at once, so an earlier one may be the last to write.
+    wait_until(lambda: site.read("mail").count("To: ") >= 3, "three mails")
     notes = site.read("notes").splitlines()
     assert sorted(note.split(":")[0] for note in notes) == ["n1 down", "n1 suspect", "n1 up"]
     assert "no fabric" in notes[0]

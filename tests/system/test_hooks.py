@@ -115,6 +115,7 @@ def test_a_signal_or_a_cancel_does_not_cut_the_admins_hook_short(bed):
     bed.ann.wait_for_file("began")
     bed.ann.rota("signal", job, "KILL")
     bed.ann.rota("cancel", job)
+    bed.ann.on("n1").rota("queue")  # Its answer follows both orders to n1's agent.
     bed.ann.write("sent", "")
     assert bed.ann.wait(job)["state"] == "cancelled"
     assert bed["n1"].read("/tmp/log") == "1\n2 stopped\n"
@@ -158,12 +159,12 @@ def test_the_hook_after_runs_after_a_cancel_and_a_time_out(cluster):
     assert user.read("late").endswith("timeout 143\n")
 
 
-@pytest.mark.parametrize("text, reason", [
-    ("exit 7", "exited with status 7"),
-    ("setsid sleep 100 & sleep 100", "time-out of 1s"),
+@pytest.mark.parametrize("text, timeout, reason", [
+    ("exit 7", "30s", "exited with status 7"),
+    ("setsid sleep 100 & sleep 100", "1s", "time-out of 1s"),
 ])
-def test_a_users_failed_hook_before_fails_the_job_with_its_reason(cluster, text, reason):
-    user = cluster(config='[hooks]\ntimeout = "1s"')
+def test_a_users_failed_hook_before_fails_the_job_with_its_reason(cluster, text, timeout, reason):
+    user = cluster(config=f'[hooks]\ntimeout = "{timeout}"')
     record, output = run_script(user, "echo ran", "--before-job", hook(user, "before", text))
     assert (record["state"], record["requeues"]) == ("failed", 0)
     assert reason in notes(record) and reason in output and "ran" not in output.split()

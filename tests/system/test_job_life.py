@@ -248,7 +248,7 @@ def test_a_job_that_changes_its_script_does_not_reach_the_next(cluster):
 
 
 def test_a_terminated_supervisor_stops_its_job_and_takes_no_other(cluster):
-    rota = cluster(cpus=1)
+    rota = cluster(cpus=1, config='[jobs]\nkill_grace = "10s"')
     script = "trap 'echo told > last; exit' TERM; echo $PPID > first; sleep 600 & wait"
     rota.submit("--no-requeue", script=script)
     following = rota.submit(script="echo $PPID > second")
