@@ -82,5 +82,34 @@ TEST_CASE("an allocation that ends unused is a failure, in its own words") {
   CHECK(run.requests == 2);
 }
 
+TEST_CASE("an unused allocation counts as a failure while it is still closing, and only once") {
+  LedgerRun run;
+  run.pass(1s, 1);
+  run.queue = {{.allocation = {.id = "1"},
+                .phase = Phase::Closing,
+                .state = "completing",
+                .comment = "rota: n1: no route"}};
+  run.pass(4s, 1);
+  CHECK(run.requests == 1);
+  CHECK(run.ledger.survey().outlook ==
+        "Slurm job 1 ended: n1: no route (requests are now 10s apart)");
+  run.queue[0].phase = Phase::Ended;
+  run.queue[0].state = "failed";
+  run.pass(5s, 1);
+  CHECK(run.requests == 1);
+  CHECK(run.ledger.survey().outlook ==
+        "Slurm job 1 ended as failed: n1: no route (requests are now 10s apart)");
+  run.pass(5s, 1);
+  CHECK(run.requests == 2);
+}
+
+TEST_CASE("an allocation that never finishes closing does not stop the requests") {
+  LedgerRun run;
+  run.pass(1s, 1);
+  run.queue = {{.allocation = {.id = "1"}, .phase = Phase::Closing, .state = "completing"}};
+  run.pass(15s, 1);
+  CHECK(run.requests == 2);
+}
+
 }  // namespace
 }  // namespace rota::cli::personal::slurm

@@ -206,8 +206,9 @@ def test_an_allocation_that_cannot_start_says_why_and_is_not_asked_for_again_at_
     user.up_on_slurm("--export=ALL,PATH=/nowhere")
     job = user.submit("--", "true")
     wait_until(lambda: "scontrol is not on PATH" in user.rota("why", job).stdout, "the cause")
-    assert "requests are now 10s apart" in user.rota("why", job).stdout
-    assert user.log("slurm").count("is requested") == 1
+    wait_until(lambda: "apart" in user.log("slurm"), "the failure to be logged")
+    before, _, after = user.log("slurm").partition("requests are now ")
+    assert before.count("is requested") == 1 and after.startswith("10s apart")
 
 
 @pytest.mark.parametrize("options, words", [

@@ -47,15 +47,19 @@ void Ledger::on_queue(const std::vector<QueueEntry>& entries, os::Instant now) {
     const std::string& id = entry.allocation.id;
     if (entry.phase == Phase::Ended && !known.contains(id)) continue;
     Job& job = known[id];
-    if (job.entry.state != entry.state) news_.push_back(compose("job {} is {}", id, entry.state));
+    const bool changed = job.entry.state != entry.state;
+    if (changed) news_.push_back(compose("job {} is {}", id, entry.state));
     job.entry = entry;
     if (entry.phase == Phase::Running && !job.running_since) job.running_since = now;
+    if (entry.phase == Phase::Closing && changed) on_end(job, now);
     if (entry.phase != Phase::Ended) jobs_.insert(known.extract(id));
   }
-  for (const auto& [id, job] : known) on_end(job, now);
+  for (auto& [id, job] : known) on_end(job, now);
 }
 
-void Ledger::on_end(const Job& job, os::Instant now) {
+// A job frees its place as it begins to close, so it must count as a failure from then on. Its
+// final state, which may come much later, only adds to the words.
+void Ledger::on_end(Job& job, os::Instant now) {
   if (job.use.used || job.unwanted) return;
   constexpr std::string_view kOurs = "rota: ";
   const QueueEntry& entry = job.entry;
@@ -63,13 +67,18 @@ void Ledger::on_end(const Job& job, os::Instant now) {
   if (entry.phase == Phase::Ended) cause += " as " + entry.state;
   cause += entry.comment.starts_with(kOurs) ? ": " + printable(entry.comment.substr(kOurs.size()))
                                             : " without having run a job";
-  on_failure(cause, now);
+  if (!std::exchange(job.failed, true)) return on_failure(cause, now);
+  if (failures_ > 0 && entry.phase == Phase::Ended) tell_failure(cause);
 }
 
 void Ledger::on_failure(const std::string& cause, os::Instant now) {
-  const Duration pause = backoff(++failures_);
-  next_request_ = now + pause;
-  last_failure_ = compose("{} (requests are now {} apart)", cause, format_duration(pause));
+  next_request_ = now + backoff(++failures_);
+  tell_failure(cause);
+}
+
+void Ledger::tell_failure(const std::string& cause) {
+  last_failure_ =
+      compose("{} (requests are now {} apart)", cause, format_duration(backoff(failures_)));
   news_.push_back(last_failure_);
 }
 

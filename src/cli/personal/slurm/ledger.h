@@ -53,14 +53,16 @@ class Ledger {
     std::optional<os::Instant> cancelled_at;  // When that was last tried.
     bool given_back = false;
     bool unwanted = false;  // This side ended it.
+    bool failed = false;    // It was counted as a failure.
 
     bool is_open() const { return entry.phase < Phase::Closing && !given_back; }
     // Its nodes have yet to take work.
     bool is_coming() const;
   };
 
-  void on_end(const Job& job, os::Instant now);
+  void on_end(Job& job, os::Instant now);
   void on_failure(const std::string& cause, os::Instant now);
+  void tell_failure(const std::string& cause);
   void note_uses(const AllocationNeeds& needs, os::Instant now);
   void give_back(Job& job, bool work_waits, os::Instant now);
   static bool may_cancel(Job& job, os::Instant now);
