@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,6 +40,11 @@ std::string_view take_lines(std::string_view text, std::uint32_t& lines) {
 
 }  // namespace
 
+Time last_written(const struct stat& status) {
+  return Time{std::chrono::seconds{status.st_mtim.tv_sec} +
+              Duration{status.st_mtim.tv_nsec / 1'000'000}};
+}
+
 FileTail::~FileTail() {
   if (notifier_ >= 0) ::close(notifier_);
 }
@@ -65,9 +69,7 @@ Result<void> FileTail::read_from(int descriptor, std::optional<Time> written_sin
   if (::fstat(descriptor, &status) != 0) return fail_errno("cannot read " + path_);
   if (!S_ISREG(status.st_mode))
     return fail("the output goes to {}, which keeps nothing to print", path_);
-  const Time written{std::chrono::seconds{status.st_mtim.tv_sec} +
-                     Duration{status.st_mtim.tv_nsec / 1'000'000}};
-  if (written_since && written < *written_since)
+  if (written_since && last_written(status) < *written_since)
     return fail(ErrorKind::NotFound, "{} is older than the job", path_);
   if (status.st_ino != inode_ || status.st_size < offset_) offset_ = 0;
   inode_ = status.st_ino;

@@ -1,6 +1,8 @@
 // FileTail: reads what is new in a file that may not exist yet, and may be truncated or replaced.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,6 +12,8 @@
 #include "model/time.h"
 
 namespace rota::cli {
+
+Time last_written(const struct stat& status);
 
 // Which lines of a file are wanted. The rest is not read, however much it is.
 struct Excerpt {

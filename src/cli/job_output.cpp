@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "cli/output.h"
 #include "cli/promise_text.h"
@@ -16,11 +17,22 @@ constexpr int kRecheckMilliseconds = 1000;
 // The kernel stamps files from a clock that lags by up to a tick.
 constexpr Duration kStampLag{10};
 
+// A job that follows another, as in a chain, starts within that lag of the other's last line.
+bool may_be_either_jobs(const std::string& path, Time start) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || status.st_size == 0) return false;
+  return last_written(status) >= start - kStampLag && last_written(status) <= start;
+}
+
 }  // namespace
 
-std::optional<Time> output_written_since(const Job& job) {
+std::optional<Time> output_written_since(const Job& job, const std::string& path,
+                                         Duration patience) {
   if (!job.start || has_ended(job.state) || job.spec->append || job.attempt != Attempt{})
     return std::nullopt;
+  const Time until = std::min(*job.start, wall_clock()) + patience;
+  while (wall_clock() < until && may_be_either_jobs(path, *job.start))
+    std::this_thread::sleep_for(kStampLag);
   return *job.start - kStampLag;
 }
 
@@ -46,7 +58,8 @@ Result<JobView> JobOutput::read(const JobRef& ref, JobView view, bool follow) {
 
 Result<void> JobOutput::drain(const JobView& view) {
   const Job& job = view.job;
-  Result<void> drained = tail_.drain(stream_path(view, stream_), output_written_since(job), sink_);
+  const std::string path = stream_path(view, stream_);
+  Result<void> drained = tail_.drain(path, output_written_since(job, path), sink_);
   if (drained || drained.error().kind != ErrorKind::NotFound) return drained;
   if (!has_ended(job.state)) return {};
   return fail(ErrorKind::NotFound, "{} on this host; `rota why {}` tells how the job ended",

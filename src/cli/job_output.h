@@ -8,8 +8,10 @@
 namespace rota::cli {
 
 // Until a starting job has truncated its file, the file may hold an earlier job's output. So what
-// was last written before this time is not the job's.
-std::optional<Time> output_written_since(const Job& job);
+// was last written before this time is not the job's. Call it before opening the file: if the
+// file's time leaves a doubt, it gives the job until `patience` after its start to truncate it.
+std::optional<Time> output_written_since(const Job& job, const std::string& path,
+                                         Duration patience = Duration{250});
 
 // It may serve several jobs in turn; a file that they share is then read once.
 class JobOutput {

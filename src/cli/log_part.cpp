@@ -40,6 +40,7 @@ void drop_unfinished_character(std::string& text) {
 
 Result<LogPart> read_log_part(const Job& job, const std::string& path, std::int64_t offset) {
   if (!job.start && job.attempt == Attempt{}) return LogPart{};
+  const Time since = output_written_since(job, path).value_or(Time{});
   const os::Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
   const int cause = file ? 0 : errno;
   if (cause == ENOENT && !has_ended(job.state)) return LogPart{};
@@ -56,9 +57,7 @@ Result<LogPart> read_log_part(const Job& job, const std::string& path, std::int6
   if (!file || ::fstat(file.get(), &status) != 0) return fail_errno("cannot open " + path);
   if (!S_ISREG(status.st_mode))
     return fail("the output goes to {}, which keeps nothing to print", path);
-  const Time written{std::chrono::seconds{status.st_mtim.tv_sec} +
-                     Duration{status.st_mtim.tv_nsec / 1'000'000}};
-  if (written < output_written_since(job).value_or(Time{})) return LogPart{};
+  if (last_written(status) < since) return LogPart{};
 
   LogPart part{.size = status.st_size};
   if (offset < 0) part.offset = std::max<std::int64_t>(0, part.size + offset);
