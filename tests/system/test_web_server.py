@@ -242,11 +242,17 @@ def test_stopped_commands_do_not_delay_its_end_one_by_one(web):
         api.post("/commands")
     children = web.children()
     for child in children:
-        # Until a child has closed the server's descriptors, no other user could stop it.
-        wait_until(lambda: b"--listen" not in Path(f"/proc/{child}/cmdline").read_bytes(), "exec")
         os.kill(child, signal.SIGSTOP)
     web.stop()
     assert len(children) == 20 and not any(map(is_alive, children))
+
+
+def test_it_ends_while_its_pipes_are_held_as_by_a_child_before_its_exec(web):
+    with contextlib.ExitStack() as held:
+        links = Path(f"/proc/{web.process.pid}/fd").iterdir()
+        pipes = [held.enter_context(open(link, "wb")) for link in links if link.is_fifo()]
+        assert pipes
+        web.stop()
 
 
 def test_term_ends_it_cleanly_with_connections_open(web):

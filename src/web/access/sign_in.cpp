@@ -113,7 +113,8 @@ Result<SignInAnswer> ask_web_server(const client::KnownCluster& cluster,
 }
 
 SignInDesk::~SignInDesk() {
-  stop_.write_end.reset();
+  // Closing the pipe would not do: a child that has yet to exec holds it too.
+  if (stop_.write_end) static_cast<void>(os::write_all(stop_.write_end.get(), "."));
   if (thread_.joinable()) thread_.join();
   if (listener_) ::unlink(path_.c_str());
 }
