@@ -4,7 +4,7 @@ find_library(ROTA_PAM pam REQUIRED)
 find_path(ROTA_PAM_INCLUDE security/pam_modules.h REQUIRED)
 
 set(sources apps/pam_rota.cpp node/job_entry.cpp node/login_rules.cpp os/descriptor.cpp os/files.cpp
-            model/compose.cpp model/host_list.cpp model/result.cpp model/text.cpp
+            os/groups.cpp model/compose.cpp model/host_list.cpp model/result.cpp model/text.cpp
             client/installed.cpp wire/private_file.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(exports ${PROJECT_SOURCE_DIR}/src/apps/pam_rota.map)

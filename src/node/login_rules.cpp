@@ -11,6 +11,7 @@
 #include "model/host_list.h"
 #include "model/text.h"
 #include "os/files.h"
+#include "os/groups.h"
 
 namespace rota::node {
 namespace {
@@ -32,10 +33,7 @@ bool is_member(const LoginUser& user, const std::string& group_name) {
   group entry{};
   std::vector<char> storage;
   if (!find_entry(::getgrnam_r, group_name, entry, storage)) return false;
-  std::vector<gid_t> groups(65536);  // Linux allows no more.
-  int count = static_cast<int>(groups.size());
-  if (::getgrouplist(user.name.c_str(), user.gid, groups.data(), &count) < 0) return false;
-  groups.resize(static_cast<std::size_t>(count));
+  const std::vector<gid_t> groups = os::group_ids(user.name, user.gid);
   return std::find(groups.begin(), groups.end(), entry.gr_gid) != groups.end();
 }
 

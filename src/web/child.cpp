@@ -22,6 +22,7 @@
 #include "model/time_text.h"
 #include "os/error_report.h"
 #include "os/files.h"
+#include "os/groups.h"
 #include "os/spawn.h"
 
 namespace rota::web {
@@ -73,15 +74,6 @@ bool become_user(const Caller& caller, const std::vector<gid_t>& groups) {
   if (::chdir(launch.folder) != 0) ::_exit(NoHome);
   ::execve(launch.arguments.front(), launch.arguments.data(), launch.environment.data());
   ::_exit(errno == E2BIG ? LongArguments : NoProgram);
-}
-
-std::vector<gid_t> group_numbers(const Caller& caller) {
-  std::vector<gid_t> groups(64);
-  int count = static_cast<int>(groups.size());
-  while (::getgrouplist(caller.name.c_str(), caller.group, groups.data(), &count) < 0)
-    groups.resize(static_cast<std::size_t>(count));
-  groups.resize(static_cast<std::size_t>(count));
-  return groups;
 }
 
 std::vector<std::string> child_environment(const Caller& caller, const ChildOrder& order,
@@ -150,7 +142,7 @@ Result<std::shared_ptr<Child>> Child::start(const Caller& caller, const ChildOrd
                                      pipes[2].write_end.get(), report->get()},
                      .arguments = os::c_strings(words),
                      .environment = os::c_strings(environment)};
-  if (caller.uid != ::geteuid()) launch.groups = group_numbers(caller);
+  if (caller.uid != ::geteuid()) launch.groups = os::group_ids(caller.name, caller.group);
 
   auto child = std::make_shared<Child>();
   const pid_t pid = ::fork();

@@ -6,6 +6,7 @@
 
 #include "check/probe/topics.h"
 #include "model/text.h"
+#include "os/groups.h"
 
 namespace rota::check::probe {
 namespace {
@@ -19,10 +20,7 @@ std::string describe_user(const passwd& user) {
   const gid_t own = user.pw_gid;
   std::string text =
       compose("uid {}, gid {}, home {}, shell {}", user.pw_uid, own, user.pw_dir, user.pw_shell);
-  int count = 0;
-  ::getgrouplist(name.c_str(), own, nullptr, &count);
-  std::vector<gid_t> groups(static_cast<std::size_t>(count));
-  ::getgrouplist(name.c_str(), own, groups.data(), &count);
+  std::vector<gid_t> groups = os::group_ids(name, own);
   std::ranges::sort(groups);
   Words others;
   for (const gid_t group : groups) {

@@ -8,6 +8,7 @@
 
 #include "model/text.h"
 #include "os/files.h"
+#include "os/groups.h"
 #include "os/users.h"
 
 namespace rota::node {
@@ -34,12 +35,7 @@ std::string with_owners_groups(std::string_view groups, const User& owner) {
   std::string text{groups};
   const std::optional<os::Account> account = os::find_account(owner.uid);
   if (!account) return text;
-  constexpr int kMostGroups = 65536;
-  int count = kMostGroups;
-  std::vector<gid_t> ids(kMostGroups);
-  if (::getgrouplist(account->name.c_str(), account->group, ids.data(), &count) < 0) return text;
-  ids.resize(static_cast<std::size_t>(count));
-  for (const gid_t id : ids) {
+  for (const gid_t id : os::group_ids(account->name, account->group)) {
     const group* entry = ::getgrgid(id);
     if (entry == nullptr || has_entry(text, entry->gr_name)) continue;
     text = compose("{}{}:x:{}:{}\n", with_line_end(text), entry->gr_name, id, account->name);

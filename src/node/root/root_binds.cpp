@@ -8,6 +8,7 @@
 #include "node/root/job_root.h"
 #include "node/run_record.h"
 #include "os/files.h"
+#include "os/groups.h"
 #include "os/users.h"
 
 namespace rota::node {
@@ -48,11 +49,7 @@ OwnAccount own_account(const launch::JobSite& site) {
   const std::optional<os::Account> account = os::find_account(owner.uid);
   if (!account) return {};
   OwnAccount own{.user = line(*account)};
-  int count = 0;
-  ::getgrouplist(account->name.c_str(), account->group, nullptr, &count);
-  std::vector<gid_t> ids(static_cast<std::size_t>(count));
-  ::getgrouplist(account->name.c_str(), account->group, ids.data(), &count);
-  for (const gid_t id : ids) {
+  for (const gid_t id : os::group_ids(account->name, account->group)) {
     const group* entry = ::getgrgid(id);
     own.groups += compose("{}:x:{}:{}\n", entry != nullptr ? entry->gr_name : std::to_string(id),
                           id, account->name);
