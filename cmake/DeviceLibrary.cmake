@@ -1,10 +1,11 @@
 # librota-device, with its C header and pkg-config file. Like pam_rota.so, it compiles the files that
 # it uses again, as position-independent code.
-set(sources apps/rota_device.cpp client/connection.cpp client/locate.cpp wire/frame_socket.cpp
+set(sources apps/rota_device.cpp client/connection.cpp client/connection_calls.cpp client/locate.cpp
             wire/framing.cpp wire/local_messages.cpp wire/requests.cpp wire/unix_socket.cpp
             model/codec.cpp model/compose.cpp model/duration_text.cpp model/file_system.cpp
             model/index_set.cpp model/job_ref.cpp model/result.cpp model/text.cpp os/environment.cpp
-            client/clusters.cpp client/defaults_file.cpp client/installed.cpp wire/private_file.cpp)
+            client/clusters.cpp client/defaults_file.cpp client/installed.cpp wire/private_file.cpp
+            wire/frame_socket.cpp model/natural_order.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set(exports ${PROJECT_SOURCE_DIR}/src/apps/rota_device.map)
 

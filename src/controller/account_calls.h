@@ -16,19 +16,12 @@ concept AccountRequest =
 
 class AccountCalls {
  public:
-  // `wake` asks the server for a turn.
-  AccountCalls(wire::EventLoop& loop, State& state, wire::Task wake)
-      : state_(state), reads_(loop, state, std::move(wake)) {}
+  AccountCalls(State& state, SlowReads& reads) : state_(state), reads_(reads) {}
 
   Answer handle(const Origin& origin, const wire::ProjectsRequest& request);
   Answer handle(const Origin& origin, const wire::ReportRequest& request);
   Answer handle(const Origin& origin, const wire::RunsRequest& request);
   Answer handle(const Origin& origin, const wire::ArchiveRequest& request);
-  void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
-    reads_.on_hangup(session, call);
-  }
-  // For other calls that read the ledger.
-  SlowReads& reads() { return reads_; }
 
  private:
   class Needs;  // In archive_calls.cpp, with the next three.
@@ -38,9 +31,9 @@ class AccountCalls {
   void audit_removal(const Origin& origin, const wire::ArchiveRequest& request);
 
   State& state_;
+  SlowReads& reads_;
   std::shared_ptr<Needs> needs_;
   std::string audited_;  // The last removal, which comes in many requests.
-  SlowReads reads_;
 };
 
 // By id.

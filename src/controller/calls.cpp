@@ -195,7 +195,7 @@ Answer Calls::handle(const Origin& origin, wire::FleetTurn& request, Recall& /*r
 
 void Calls::on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call) {
   listings_.on_hangup(session, call);
-  accounts_.on_hangup(session, call);
+  reads_.on_hangup(session, call);
   const auto found = waiters_by_call_.find({session.get(), call});
   if (found == waiters_by_call_.end()) return;
   const Waiter waiter = found->second->second;

@@ -23,13 +23,9 @@ namespace rota::controller {
 
 class Calls {
  public:
-  Calls(State& state, Operations& operations, Listings& listings, AccountCalls& accounts,
+  Calls(State& state, Operations& operations, Listings& listings, SlowReads& reads,
         FleetRelay& fleet)
-      : state_(state),
-        operations_(operations),
-        listings_(listings),
-        accounts_(accounts),
-        fleet_(fleet) {}
+      : state_(state), operations_(operations), listings_(listings), reads_(reads), fleet_(fleet) {}
 
   void on_call(const std::shared_ptr<Session>& session, const wire::Call& call);
   void on_hangup(const std::shared_ptr<Session>& session, std::uint64_t call);
@@ -62,7 +58,7 @@ class Calls {
   Answer handle(const Origin& origin, wire::FleetHostsRequest& request, Recall& recall);
   Answer handle(const Origin& origin, wire::FleetTurn& request, Recall& recall);
   Answer handle(const Origin& origin, wire::PlanRequest& request, Recall& /*recall*/) {
-    return answer_plan(state_, accounts_.reads(), origin, request);
+    return answer_plan(state_, reads_, origin, request);
   }
   template <AccountRequest Request>
   Answer handle(const Origin& origin, Request& request, Recall& /*recall*/) {
@@ -79,8 +75,9 @@ class Calls {
   State& state_;
   Operations& operations_;
   Listings& listings_;
-  AccountCalls& accounts_;
+  SlowReads& reads_;
   FleetRelay& fleet_;
+  AccountCalls accounts_{state_, reads_};
   Waiters waiters_;
   std::map<CallKey, Waiters::iterator> waiters_by_call_;
   bool has_answers_ = false;

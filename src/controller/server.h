@@ -51,9 +51,9 @@ class Server {
   State state_;
   Operations operations_{setting_.loop, state_};
   Listings listings_{setting_.loop, state_, [this] { schedule_turn(); }};
-  AccountCalls accounts_{setting_.loop, state_, [this] { schedule_turn(); }};
+  SlowReads slow_reads_{setting_.loop, state_, [this] { schedule_turn(); }};
   FleetRelay fleet_{setting_.loop, state_};
-  Calls calls_{state_, operations_, listings_, accounts_, fleet_};
+  Calls calls_{state_, operations_, listings_, slow_reads_, fleet_};
   MadeUpNodes made_up_nodes_{cluster_, setting_.options};
   Allocator allocator_{setting_.loop};
   ReadAhead read_ahead_{setting_.loop, setting_.reader.path()};
