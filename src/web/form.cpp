@@ -127,8 +127,8 @@ std::vector<std::string> Form::command(std::vector<std::string> before,
   return before;
 }
 
-Result<Response> answer_of(const Call& call, ChildOrder order, int status) {
-  Result<std::string> output = call.run(std::move(order));
+Result<Response> answer_of(const Call& call, ChildOrder order, int status, std::string_view input) {
+  Result<std::string> output = call.run(std::move(order), input);
   if (!output) return pass_on(output);
   return json_response(std::move(*output), status);
 }

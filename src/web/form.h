@@ -45,7 +45,8 @@ class Form {
 };
 
 // What the child prints, as the answer.
-Result<Response> answer_of(const Call& call, ChildOrder order, int status = 200);
+Result<Response> answer_of(const Call& call, ChildOrder order, int status = 200,
+                           std::string_view input = {});
 // A handler for `rota COMMAND`, which takes no parameters.
 Handler listing(std::vector<std::string> command);
 

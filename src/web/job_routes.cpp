@@ -112,11 +112,9 @@ Result<Response> order_job(const Call& call, bool submits) {
   command->insert(command->begin(),
                   {submits ? "submit" : "when", "--json", "--login", "--propagate=NONE"});
   if (submits) command->emplace_back("--no-wait");
-  Result<std::string> output =
-      call.run({.arguments = form->command(std::move(*command), *work), .files = FileUse::FromHome},
-               form->text("script"));
-  if (!output) return pass_on(output);
-  return json_response(std::move(*output), submits ? 201 : 200);
+  return answer_of(
+      call, {.arguments = form->command(std::move(*command), *work), .files = FileUse::FromHome},
+      submits ? 201 : 200, form->text("script"));
 }
 
 Result<Response> update_job(const Call& call) {

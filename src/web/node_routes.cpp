@@ -3,6 +3,7 @@
 
 #include "model/text.h"
 #include "web/form.h"
+#include "web/json.h"
 #include "web/site.h"
 
 namespace rota::web {
@@ -18,7 +19,7 @@ Result<std::string> named_node(const Call& call) {
   return fail(ErrorKind::NotFound, "there is no node {}; name one node at a time", in_quotes(name));
 }
 
-// `command` prints an array, with a line for each node.
+// `command` prints an array of nodes.
 Result<Response> answer_for_node(const Call& call, std::vector<std::string> command,
                                  Duration limit = ChildOrder{}.limit) {
   const Result<std::string> name = named_node(call);
@@ -26,8 +27,8 @@ Result<Response> answer_for_node(const Call& call, std::vector<std::string> comm
   command.insert(command.end(), {"--json", "--", *name});
   const Result<std::string> output = call.run({.arguments = std::move(command), .limit = limit});
   if (!output) return pass_on(output);
-  const std::vector<std::string_view> lines = split(*output, '\n');
-  if (lines.size() > 1 && lines[1].ends_with('}')) return json_response(compose("{}\n", lines[1]));
+  const Json nodes = Json::parse(*output, nullptr, false);
+  if (nodes.is_array() && !nodes.empty()) return json_response(json_text(nodes.front()) + '\n');
   return fail(ErrorKind::NotFound, "nothing is known of {}; `rota nodes` lists the nodes", *name);
 }
 
