@@ -143,8 +143,9 @@ Result<void> await_catching_up(const Membership& membership) {
   }
 }
 
-// The active controller looks at the heads, and tells the agents, each within a heartbeat.
-void let_agents_hear() { std::this_thread::sleep_for(wire::Heartbeat::kInterval * 2); }
+// The active controller looks at the heads, and tells the agents, each within a heartbeat. Nobody
+// answers, so as much again is left for a busy host.
+void let_agents_hear() { std::this_thread::sleep_for(wire::Heartbeat::kInterval * 4); }
 
 }  // namespace
 
