@@ -140,6 +140,8 @@ Response Gate::serve_api(const Request& request) const {
   if (!visitor) return unauthenticated(visitor.error());
   if (match.methods.empty()) return unknown_route(request, router_);
   if (match.route == nullptr) return wrong_method(request, match.methods);
+  if (const Result<void> known = match.route->check_query(request); !known)
+    return error_response(known.error());
   const uid_t charged = visitor->token ? visitor->caller.uid : kStrangers;
   const std::shared_ptr<void> turn = site_.requests.take(charged);
   if (!turn) return error_response(429, "busy", kTooManyRequests);

@@ -1,5 +1,7 @@
 #include "web/routes.h"
 
+#include <algorithm>
+
 #include "model/text.h"
 #include "web/site.h"
 
@@ -82,12 +84,25 @@ Response Call::answer_to(const Error& error) const {
                               : error_response(refusal_.status, refusal_.kind, error.message);
 }
 
-void Router::add(std::string method, std::string pattern, Handler handler) {
-  routes_.push_back({std::move(method), std::move(pattern), std::move(handler)});
+Result<void> Router::Route::check_query(const Request& request) const {
+  if (method == "GET" && parameters.empty()) return {};
+  for (const auto& [name, value] : request.query) {
+    if (std::ranges::count(parameters, name) > 0) continue;
+    return fail("this request has no parameter {}{}", in_quotes(name),
+                parameters.empty() ? "; any fields that it has go in a JSON body"
+                                   : suggestion(name.substr(0, 100), parameters));
+  }
+  return {};
+}
+
+void Router::add(std::string method, std::string pattern, Handler handler,
+                 std::vector<std::string> parameters) {
+  routes_.push_back(
+      {std::move(method), std::move(pattern), std::move(handler), std::move(parameters)});
 }
 
 void Router::add_open(std::string pattern, Handler handler) {
-  routes_.push_back({"GET", std::move(pattern), std::move(handler), true});
+  routes_.push_back({"GET", std::move(pattern), std::move(handler), {}, true});
 }
 
 Router::Match Router::find(std::string_view method, std::string_view path) const {

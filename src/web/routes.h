@@ -71,7 +71,10 @@ class Router {
     std::string method;
     std::string pattern;  // Below kApiRoot, as in openapi.json: "/jobs/{id}/hold".
     Handler handler;
+    std::vector<std::string> parameters;
     bool open = false;
+
+    Result<void> check_query(const Request& request) const;
   };
   struct Match {
     const Route* route = nullptr;
@@ -79,7 +82,9 @@ class Router {
     std::vector<std::string> methods;  // All that the path has.
   };
 
-  void add(std::string method, std::string pattern, Handler handler);
+  // A query may have only the `parameters`. A GET that names none checks its own, by a Form.
+  void add(std::string method, std::string pattern, Handler handler,
+           std::vector<std::string> parameters = {});
   // A GET that needs no token. Its Call has none, and its caller is nobody.
   void add_open(std::string pattern, Handler handler);
   Match find(std::string_view method, std::string_view path) const;

@@ -55,10 +55,7 @@ Result<Response> send_message(const Call& call) {
                                                    {"all", "all", FieldType::Flag},
                                                    {"lifetime", "for"}});
   if (!form) return pass_on(form);
-  Result<std::string> output =
-      call.run({.arguments = form->command({"message", "--json"}, {"-"})}, form->text("text"));
-  if (!output) return pass_on(output);
-  return json_response(std::move(*output), 201);
+  return answer_of(call, {form->command({"message", "--json"}, {"-"})}, 201, form->text("text"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 
 #include "cli/remote/copier.h"
@@ -28,6 +29,16 @@ Result<std::uint64_t> fetch_with(web::HttpClient& server, const std::string& pat
   });
   if (!written) return pass_on(written);
   return fetched.map([size] { return size; });
+}
+
+// SIGPIPE is ignored for the socket, but a reader that has had enough, such as head, is no error.
+Result<void> write_to_stream(int stream, std::string_view bytes) {
+  Result<void> written = os::write_all(stream, bytes);
+  if (!written && errno == EPIPE) {
+    (void)std::signal(SIGPIPE, SIG_DFL);
+    (void)::raise(SIGPIPE);
+  }
+  return written;
 }
 
 // The user has named it, so a link there leads where it likes.
@@ -94,13 +105,14 @@ Result<void> Copier::fetch_all(const std::vector<Source>& sources, const std::st
 }
 
 Result<void> Copier::fetch_to_stream(const Source& source, const std::string& target) {
+  if (cut_off_) return {};
   if (target == "-" && options_.json) return fail("--json and - both want stdout; drop one");
   const os::Descriptor stream{target == "-" ? ::dup(STDOUT_FILENO)
                                             : ::open(target.c_str(), O_WRONLY | O_CLOEXEC)};
   if (!stream) return web::file_failure("write", in_quotes(target));
   return fetch_with(
              server_, source.path,
-             [&stream](std::string_view bytes) { return os::write_all(stream.get(), bytes); })
+             [&stream](std::string_view bytes) { return write_to_stream(stream.get(), bytes); })
       .map([&](std::uint64_t size) { note(':' + source.path, target, size); });
 }
 

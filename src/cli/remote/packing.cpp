@@ -217,10 +217,13 @@ bool message_reads_input(const Begin& begin) {
 
 // The others read files, or set hosts up.
 bool names_remote_node_action(const Begin& begin) {
-  const auto action = std::ranges::find_if(
-      begin.arguments, [](const std::string& word) { return !word.starts_with('-'); });
-  return action == begin.arguments.end() || *action == "drain" || *action == "resume" ||
-         *action == "list";
+  bool names_cluster = false;
+  for (const std::string& word : begin.arguments) {
+    if (!names_cluster && !word.starts_with('-'))
+      return word == "drain" || word == "resume" || word == "list";
+    names_cluster = word == "-M" || word == "--cluster";
+  }
+  return true;
 }
 
 }  // namespace

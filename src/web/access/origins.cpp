@@ -12,8 +12,10 @@ namespace rota::web {
 bool is_loopback(std::string_view host) {
   const std::string name{host};
   in_addr four{};
+  in6_addr six{};
   if (::inet_pton(AF_INET, name.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24U == 127;
-  return name == "localhost" || name == "::1";
+  if (::inet_pton(AF_INET6, name.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
+  return name == "localhost";
 }
 
 std::string host_of(std::string_view authority) {

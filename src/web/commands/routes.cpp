@@ -137,14 +137,16 @@ Result<Response> close_channel(Channels& channels, const Call& call) {
 
 void add_command_routes(Router& router) {
   const auto channels = std::make_shared<Channels>();
-  const auto add = [&](const char* method, const char* pattern, auto* handler) {
-    router.add(method, pattern,
-               [channels, handler](const Call& call) { return handler(*channels, call); });
+  const auto add = [&](const char* method, const char* pattern, auto* handler,
+                       std::vector<std::string> parameters) {
+    router.add(
+        method, pattern, [channels, handler](const Call& call) { return handler(*channels, call); },
+        std::move(parameters));
   };
-  add("POST", "/commands", open_channel);
-  add("POST", "/commands/{id}/input", write_to_channel);
-  add("GET", "/commands/{id}/output", read_from_channel);
-  add("DELETE", "/commands/{id}", close_channel);
+  add("POST", "/commands", open_channel, {"lease"});
+  add("POST", "/commands/{id}/input", write_to_channel, {"offset"});
+  add("GET", "/commands/{id}/output", read_from_channel, {"offset"});
+  add("DELETE", "/commands/{id}", close_channel, {});
 }
 
 }  // namespace rota::web

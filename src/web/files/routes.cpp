@@ -172,11 +172,11 @@ Result<Response> delete_file(const Call& call) {
 }  // namespace
 
 void add_file_routes(Router& router) {
-  router.add("GET", "/files", list_files);
-  router.add("DELETE", "/files", delete_file);
-  router.add("GET", "/files/content", download_file);
-  router.add("PUT", "/files/content", upload_file);
-  router.add("POST", "/files/folder", make_file_folder);
+  router.add("GET", "/files", list_files, {"path", "after"});
+  router.add("DELETE", "/files", delete_file, {"path", "recursive"});
+  router.add("GET", "/files/content", download_file, {"path"});
+  router.add("PUT", "/files/content", upload_file, {"path", "mode"});
+  router.add("POST", "/files/folder", make_file_folder, {"path"});
 }
 
 }  // namespace rota::web

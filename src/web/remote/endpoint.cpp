@@ -1,6 +1,5 @@
 #include "web/remote/endpoint.h"
 
-#include <arpa/inet.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "client/typing_slips.h"
 #include "model/text.h"
 #include "os/files.h"
+#include "web/access/origins.h"
 #include "web/percent.h"
 #include "wire/private_file.h"
 
@@ -22,14 +22,6 @@ constexpr std::size_t kNotThere = std::string_view::npos;
 
 bool is_visible_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter < '\x7F'; });
-}
-
-bool names_loopback(const std::string& host) {
-  in_addr four{};
-  in6_addr six{};
-  if (::inet_pton(AF_INET, host.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24U == 127;
-  if (::inet_pton(AF_INET6, host.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
-  return host == "localhost";
 }
 
 // Removes and returns what follows the first `mark`.
@@ -132,7 +124,7 @@ Result<Link> parse_link(std::string_view text) {
     return fail("{} is not a server's address; write one such as https://login.example.org:7680",
                 shown);
   }
-  const bool loopback = names_loopback(endpoint.host);
+  const bool loopback = is_loopback(endpoint.host);
   endpoint.tls = scheme.empty() ? !loopback : scheme == "https";
   if (!endpoint.tls && !loopback)
     return fail("{} would send your token unencrypted; write https:// for http://", shown);

@@ -46,6 +46,8 @@ export function createDiagram(container, { onSelect, onRange } = {}) {
   let newKeys = null;
   let [frame, ticker, rangeTimer] = [0, 0, 0];
   let stale = true;
+  /** The end of the period that it last asked for. */
+  let askedUntil = Infinity;
 
   /** Where the present is, if the view follows it. */
   const pivot = () => {
@@ -185,14 +187,17 @@ export function createDiagram(container, { onSelect, onRange } = {}) {
     camera.move(view, smoothly);
     repaint();
     clearTimeout(rangeTimer);
-    rangeTimer = setTimeout(() => {
-      const { from, until } = camera.target();
-      if (!model.truncated && from >= model.from && until <= model.until) return;
-      // With a margin, so that the next small move needs no more.
-      const margin = (until - from) / 2;
-      const kept = model.truncated ? [] : [model.from, model.until].filter(Number.isFinite);
-      onRange?.(Math.min(from - margin, ...kept), Math.max(until + margin, ...kept));
-    }, RANGE_DELAY);
+    rangeTimer = setTimeout(askForRange, RANGE_DELAY);
+  }
+
+  function askForRange() {
+    const { from, until } = camera.target();
+    if (!model.truncated && from >= model.from && until <= model.until) return;
+    // With a margin, so that the next small move needs no more.
+    const margin = (until - from) / 2;
+    const kept = model.truncated ? [] : [model.from, model.until].filter(Number.isFinite);
+    askedUntil = Math.max(until + margin, ...kept);
+    onRange?.(Math.min(from - margin, ...kept), askedUntil);
   }
 
   /** @param {Job | null} job */
@@ -320,6 +325,8 @@ export function createDiagram(container, { onSelect, onRange } = {}) {
       sift();
       camera.drift(now());
       camera.adapt(model, now());
+      // A view that follows the present leaves that period in time.
+      if (camera.target().until > askedUntil) askForRange();
     },
 
     destroy() {

@@ -1,6 +1,7 @@
 // Labelled fields, and forms that are sent only once at a time.
 import { h, update } from "./dom.js";
 import { failure } from "./widgets.js";
+import { errorInWordsOf } from "./wording.js";
 
 /** @import { Content, Traits } from "./dom.js" */
 /** @typedef {Record<string, string>} Values */
@@ -28,9 +29,15 @@ export function select(name, choices, traits = {}) {
     choices.map(([value, text]) => h("option", { value }, text)));
 }
 
-/** @param {string} label @param {string} name */
-export function checkbox(label, name) {
-  return h("label", { class: "check" }, h("input", { type: "checkbox", name }), label);
+/** @param {string} label @param {string} name @param {Traits} traits */
+export function checkbox(label, name, traits = {}) {
+  return h("label", { class: "check" }, h("input", { type: "checkbox", name, ...traits }), label);
+}
+
+/** The trait of a control that does what the command line's `options` do.
+ * @param {string} options with blanks between them @param {Traits} traits */
+export function like(options, traits = {}) {
+  return { "data-options": options, ...traits };
 }
 
 /** One of a few, as a row of buttons. The first is chosen.
@@ -83,7 +90,7 @@ export function onSubmit(form, errors, send) {
     try {
       await send(valuesOf(form));
     } catch (error) {
-      update(errors, failure(error));
+      update(errors, failure(errorInWordsOf(form, error)));
       errors.scrollIntoView({ block: "nearest" });
     } finally {
       form.removeAttribute("aria-busy");

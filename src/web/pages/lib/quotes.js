@@ -2,6 +2,7 @@
 import { h, update } from "./dom.js";
 import { follow } from "./live.js";
 import { messageOf, prose } from "./widgets.js";
+import { errorInWordsOf } from "./wording.js";
 
 const TYPING_PAUSE = 250;
 
@@ -27,7 +28,7 @@ export function liveQuote(form, ask, signal) {
     const content = await ask().catch((error) => {
       const refused = error.status >= 400 && error.status < 500;
       return verdict("danger", refused ? "Would be refused" : "No answer",
-        h("p", {}, prose(messageOf(error))));
+        h("p", {}, prose(messageOf(errorInWordsOf(form, error)))));
     });
     if (asked !== edits) return;
     update(element, content);

@@ -1,5 +1,7 @@
 // The front page: a few figures above the live diagram.
+import { DAY } from "../diagram/clock.js";
 import { createDiagram } from "../diagram/diagram.js";
+import { clamp } from "../diagram/view.js";
 import { at, get } from "../lib/api.js";
 import { h, update } from "../lib/dom.js";
 import { NONE, number, percent, start } from "../lib/format.js";
@@ -9,6 +11,8 @@ import { failure, figures, jobLink, loading } from "../lib/widgets.js";
 /** @import { Plan, PlanJob } from "../lib/types.js" */
 
 const IN_SERVICE = ["idle", "mixed", "allocated", "completing"];
+/** The server draws 3,650 days to either side of its own present, which may differ from ours. */
+const REACH = 3600 * DAY;
 
 /** @param {PlanJob[]} waiting @returns {Parameters<typeof figures>[0][0]} */
 function nextStart(waiting) {
@@ -46,6 +50,15 @@ function summary(plan, signedIn) {
   ]);
 }
 
+/** As much of a period as the server draws. @param {number} from @param {number} until */
+function withinReach(from, until) {
+  const [earliest, latest] = [Date.now() - REACH, Date.now() + REACH];
+  return {
+    from: new Date(clamp(from, earliest, latest - DAY)).toISOString(),
+    until: new Date(clamp(until, earliest + DAY, latest)).toISOString(),
+  };
+}
+
 /**
  * @param {HTMLElement} root @param {"/plan" | "/public/plan"} path @param {AbortSignal} signal
  * @param {Plan} [known] one that has just been fetched
@@ -63,7 +76,7 @@ export function showPlan(root, path, signal, known) {
       if (job.label) location.hash = at`#/jobs/${job.label}`;
     },
     onRange(from, until) {
-      range = { from: new Date(from).toISOString(), until: new Date(until).toISOString() };
+      range = withinReach(from, until);
       reload();
     },
   });

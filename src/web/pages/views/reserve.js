@@ -3,11 +3,12 @@ import { at, get, post, remove } from "../lib/api.js";
 import { ask, toast } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { checkbox, field, fillIn, onSubmit, valuesOf } from "../lib/forms.js";
+import { checkbox, field, fillIn, like, onSubmit, valuesOf } from "../lib/forms.js";
 import { liveQuote, verdict } from "../lib/quotes.js";
 import { Pager } from "../lib/table.js";
 import { livePart } from "../lib/view.js";
 import { badge, button, card, empty, heading, warning } from "../lib/widgets.js";
+import { inWordsOf } from "../lib/wording.js";
 
 /** @import { Reservation, ReservationQuote } from "../lib/types.js" */
 
@@ -19,14 +20,24 @@ function orderOf({ begin, users, maintenance, force, ...rest }) {
   };
 }
 
+/** Without the advice that no field can follow. @param {string} path @param {object} order */
+function send(path, order) {
+  return post(path, order).catch((error) => {
+    error.message = error.message.replace(/,? or (end the series with )?--until$/, "")
+      .replace(/use --begin instead$/, "submit a job with a later begin instead");
+    throw error;
+  });
+}
+
 /** As a field of the type datetime-local takes it, rounded up. @param {string} text */
 function localMinute(text) {
   const minutes = Math.ceil(Date.parse(text) / 60_000) - new Date(text).getTimezoneOffset();
   return new Date(minutes * 60_000).toISOString().slice(0, 16);
 }
 
-/** @param {ReservationQuote} quote @param {(earliest: string) => void} take */
-function outlook({ granted, reservation, reason, earliest, remarks }, take) {
+/** @param {HTMLFormElement} form @param {ReservationQuote} quote
+ * @param {(earliest: string) => void} take */
+function outlook(form, { granted, reservation, reason, earliest, remarks }, take) {
   if (granted && reservation) {
     const { nodes, next_begin: begin, next_end: end } = reservation;
     const now = !begin || Date.parse(begin) <= Date.now();
@@ -37,7 +48,7 @@ function outlook({ granted, reservation, reason, earliest, remarks }, take) {
   // The button below says the same as the command line's advice.
   const cause = (reason ?? "").replace(/; the nearest free time is --begin \S+$/, "");
   return [verdict("warn", "Would be refused",
-    h("p", {}, format.sentence(earliest ? cause : reason ?? ""))),
+    h("p", {}, format.sentence(inWordsOf(form, earliest ? cause : reason ?? "")))),
     earliest && h("div", { class: "alternative" },
       h("p", {}, `The nearest free time is ${format.start(earliest)}.`),
       button("Use", () => take(earliest), { "aria-label": "Use the nearest free time" }))];
@@ -48,19 +59,21 @@ function bookingForm({ session, signal }, onBooked) {
   const errors = h("div");
   const form = h("form", { class: "with-aside" }, card("New reservation", [
     h("div", { class: "fields" },
-      field("From", "begin", { type: "datetime-local" }, "If empty, the first free time"),
-      field("Length", "time", { value: "1h" }, "Such as 45m, 2h or 1d"),
-      field("Nodes", "nodes", { inputmode: "numeric", value: 1 }),
-      field("Name", "name"),
-      field("Also for", "users", {}, "Such as ann, @physics"),
-      field("Note", "reason", {}, "Everybody sees it")),
+      // Without a limit the year takes six digits, which Date cannot read.
+      field("From", "begin", like("--begin", { type: "datetime-local", max: "9999-12-31T23:59" }),
+        "If empty, the first free time"),
+      field("Length", "time", like("-t --time", { value: "1h" }), "Such as 45m, 2h or 1d"),
+      field("Nodes", "nodes", like("-N --nodes", { inputmode: "numeric", value: 1 })),
+      field("Name", "name", like("--name")),
+      field("Also for", "users", like("--for"), "Such as ann, @physics"),
+      field("Note", "reason", like("--reason"), "Everybody sees it")),
     h("details", {}, h("summary", {}, "More options"), h("div", { class: "fields" },
-      field("Named nodes", "nodelist", {}, "Such as n[1-4]"),
-      field("Node features", "constraint", {}, "Such as a&b"),
+      field("Named nodes", "nodelist", like("-w --nodelist"), "Such as n[1-4]"),
+      field("Node features", "constraint", like("-C --constraint"), "Such as a&b"),
       session.admin && [
-        field("Every week", "every", {}, "Such as Mon-Fri 09:00-10:00"),
-        checkbox("Maintenance", "maintenance"),
-        checkbox("Break promises if need be", "force")])),
+        field("Every week", "every", like("--every"), "Such as Mon-Fri 09:00-10:00"),
+        checkbox("Maintenance", "maintenance", like("--maintenance")),
+        checkbox("Break promises if need be", "force", like("--force"))])),
   ]));
 
   /** @param {string} earliest */
@@ -70,12 +83,12 @@ function bookingForm({ session, signal }, onBooked) {
   }
 
   const quote = liveQuote(form, async () =>
-    outlook(await post("/reservations/quotes", orderOf(valuesOf(form))), take), signal);
+    outlook(form, await send("/reservations/quotes", orderOf(valuesOf(form))), take), signal);
   form.append(h("aside", { class: "card stack", "aria-label": "Whether it would be granted" },
     quote, errors, h("button", { class: "primary" }, "Reserve")));
   onSubmit(form, errors, async (values) => {
     /** @type {Reservation} */
-    const made = await post("/reservations", orderOf(values));
+    const made = await send("/reservations", orderOf(values));
     toast(`Reserved ${format.hostList(made.nodes)} as ${made.name}.`);
     form.reset();
     form.dispatchEvent(new Event("input"));

@@ -3,23 +3,18 @@ import { at, download, get, post } from "../lib/api.js";
 import { ask, toast } from "../lib/dialogs.js";
 import { h, update } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { checkbox, field, fillIn, input, labelled, onSubmit, select, valuesOf }
+import { checkbox, field, fillIn, input, labelled, like, onSubmit, select, valuesOf }
   from "../lib/forms.js";
 import { liveQuote, verdict } from "../lib/quotes.js";
 import { recall, remember } from "../lib/storage.js";
 import { button, card, failure, heading, warning } from "../lib/widgets.js";
+import { controlFor, inWordsOf } from "../lib/wording.js";
 import { contentOf, pickFile, readable } from "./folder.js";
 
 /** @import { Values } from "../lib/forms.js" */
 /** @import { Alternative, Quote, Rights } from "../lib/types.js" */
 
 const LARGEST_SCRIPT = 8 * 2 ** 20;
-
-/** The fields for the options that an alternative may name. @type {Values} */
-const FIELD_OF_OPTION = {
-  "-t": "time", "-N": "nodes", "-n": "tasks", "--ntasks-per-node": "tasks_per_node",
-  "-c": "cpus_per_task", "--mem": "memory",
-};
 
 /** Splits at blanks that are not in quotes. @param {string} text */
 function wordsOf(text) {
@@ -47,11 +42,6 @@ function orderOf(values, home) {
   return { ...fallback, ...rest, ...flags, options: wordsOf(options) };
 }
 
-/** The server's advice is for the command line. @param {string} text */
-function remark(text) {
-  return warning(text.replace(/set one with -t$/, "set one under Time limit"));
-}
-
 /** @param {Quote} quote */
 function outlook(quote) {
   if (quote.starts_now) return verdict("ok", "Starts now", h("p", {}, "There is room for it."));
@@ -64,10 +54,11 @@ function outlook(quote) {
     h("p", {}, `No promise yet${quote.reason ? `: ${format.words(quote.reason)}` : ""}.`));
 }
 
-/** @param {Alternative[]} others @param {(other: Alternative) => void} take */
-function alternatives(others, take) {
+/** @param {HTMLFormElement} form @param {Alternative[]} others
+ * @param {(other: Alternative) => void} take */
+function alternatives(form, others, take) {
   return others.map((other) => h("div", { class: "alternative", key: other.options },
-    h("p", {}, "With ", h("code", {}, other.options), " it would start ",
+    h("p", {}, `With ${inWordsOf(form, other.options)} it would start `,
       other.starts_now ? "now." : `at about ${format.start(other.expected)}.`),
     button("Use", () => take(other), { "aria-label": `Use ${other.options}` })));
 }
@@ -75,34 +66,35 @@ function alternatives(others, take) {
 /** @param {Rights} rights */
 function resourceFields(rights) {
   const count = { inputmode: "numeric" };
-  /** @param {string} name @param {string[]} choices */
-  const menu = (name, choices) =>
-    select(name, ["", ...choices].map((choice) => [choice, choice || "Default"]));
+  /** @param {string} name @param {string} options @param {string[]} choices */
+  const menu = (name, options, choices) =>
+    select(name, ["", ...choices].map((choice) => [choice, choice || "Default"]), like(options));
   return [
     h("p", { class: "muted small" },
       "An empty field leaves it to the script’s #ROTA or #SBATCH lines, and to the defaults."),
     h("div", { class: "fields" },
-      field("Name", "name"),
-      field("Time limit", "time", {}, "Such as 45m, 2h or 1d"),
-      field("Nodes", "nodes", count),
-      field("Tasks", "tasks", count),
-      field("CPUs per task", "cpus_per_task", count),
-      field("Memory per node", "memory", {}, "Such as 500M or 4G"),
-      field("GPUs", "gpus", count),
-      labelled("Queue", menu("queue", rights.queues.map((queue) => queue.name))),
-      rights.projects.length > 0 && labelled("Project", menu("project", rights.projects))),
+      field("Name", "name", like("-J --job-name")),
+      field("Time limit", "time", like("-t --time"), "Such as 45m, 2h or 1d"),
+      field("Nodes", "nodes", like("-N --nodes", count)),
+      field("Tasks", "tasks", like("-n --ntasks", count)),
+      field("CPUs per task", "cpus_per_task", like("-c --cpus-per-task", count)),
+      field("Memory per node", "memory", like("--mem"), "Such as 500M or 4G"),
+      field("GPUs", "gpus", like("--gpus", count)),
+      labelled("Queue", menu("queue", "-p --partition", rights.queues.map((queue) => queue.name))),
+      rights.projects.length > 0 &&
+        labelled("Project", menu("project", "-A --account", rights.projects))),
     h("details", {}, h("summary", {}, "More options"), h("div", { class: "fields" },
-      field("Working folder", "directory", {}, "From your own folder"),
-      field("Tasks per node", "tasks_per_node", count),
-      field("Array", "array", {}, "Such as 0-99%10"),
-      field("Dependency", "dependency", {}, "Such as afterok:812"),
-      field("Reservation", "reservation"),
-      field("Node features", "constraint", {}, "Such as a&b"),
-      field("Output file", "output"),
-      field("Error file", "error", {}, "By default the output file"),
+      field("Working folder", "directory", like("-D --chdir"), "From your own folder"),
+      field("Tasks per node", "tasks_per_node", like("--ntasks-per-node", count)),
+      field("Array", "array", like("--array"), "Such as 0-99%10"),
+      field("Dependency", "dependency", like("--dependency"), "Such as afterok:812"),
+      field("Reservation", "reservation", like("--reservation")),
+      field("Node features", "constraint", like("-C --constraint"), "Such as a&b"),
+      field("Output file", "output", like("-o --output")),
+      field("Error file", "error", like("-e --error"), "By default the output file"),
       labelled("Other options", input("options"), "As for rota submit"),
-      checkbox("Whole nodes", "exclusive"),
-      checkbox("Hold until I release it", "hold"))),
+      checkbox("Whole nodes", "exclusive", like("--exclusive")),
+      checkbox("Hold until I release it", "hold", like("--hold")))),
   ];
 }
 
@@ -169,7 +161,7 @@ export async function show({ root, session, query, signal }) {
   /** @param {Alternative} other */
   function take(other) {
     const [option, value] = other.options.split(/[ =]/);
-    const name = FIELD_OF_OPTION[option];
+    const name = controlFor(form, option)?.getAttribute("name");
     const { options = "" } = valuesOf(form);
     change(name ? { [name]: value } : { options: `${options} ${option}=${value}`.trim() });
   }
@@ -184,8 +176,8 @@ export async function show({ root, session, query, signal }) {
     const order = orderOf({ script: "#!/bin/sh\ntrue\n", ...valuesOf(form) }, session.home);
     /** @type {Quote} */
     const answer = await post("/quotes", order);
-    return [outlook(answer), alternatives(answer.alternatives, take),
-      [...answer.warnings, ...answer.remarks].map(remark)];
+    return [outlook(answer), alternatives(form, answer.alternatives, take),
+      [...answer.warnings, ...answer.remarks].map((text) => warning(inWordsOf(form, text)))];
   }, signal);
   form.append(h("aside", { class: "card stack", "aria-label": "When it would start" },
     quote, errors, h("button", { class: "primary" }, "Submit")));

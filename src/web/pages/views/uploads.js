@@ -49,6 +49,7 @@ async function send(transfer) {
     toast(`Uploaded ${transfer.file.name}.`);
     uploads.dispatchEvent(new Event("stored"));
   } catch (error) {
+    if (transfer.stop.signal.aborted) return;
     transfer.error = messageOf(error);
     if (!uploadsPanel.isConnected) toast(`${transfer.file.name}: ${transfer.error}`, "danger");
   }
