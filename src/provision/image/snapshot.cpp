@@ -5,9 +5,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <thread>
 
@@ -30,6 +32,12 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+FileStamp stamp_of(const std::string& path, const struct stat& status) {
+  return {path, status.st_ino, status.st_size,
+          std::chrono::seconds{status.st_ctim.tv_sec} +
+              std::chrono::nanoseconds{status.st_ctim.tv_nsec}};
+}
+
 bool is_editors_litter(std::string_view name) {
   return name == ".git" || name.ends_with('~') || name.starts_with(".#") ||
          (name.starts_with('#') && name.ends_with('#')) ||
@@ -44,7 +52,8 @@ Failure still_changing(const std::string& path) {
 class LayerSurvey {
  public:
   std::vector<LayerEntry> entries;
-  std::vector<FileStamp> stamps;
+  std::vector<FileStamp> entry_stamps;  // One for each entry.
+  std::vector<FileStamp> stamps;        // Of all that was looked at.
 
   Result<void> run(const std::string& root, const Machine& machine) {
     // The stamp of the folder above shows one that has only just been renamed away.
@@ -63,19 +72,13 @@ class LayerSurvey {
   }
 
  private:
-  void stamp(const std::string& path, const struct stat& status) {
-    stamps.push_back({path, status.st_ino, status.st_size,
-                      std::chrono::seconds{status.st_ctim.tv_sec} +
-                          std::chrono::nanoseconds{status.st_ctim.tv_nsec}});
-  }
-
   // False only if there is nothing of that name: a link that leads nowhere fails later.
   bool look_at(const std::string& path) {
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0 && ::lstat(path.c_str(), &status) != 0) {
       return errno != ENOENT;
     }
-    stamp(path, status);
+    stamps.push_back(stamp_of(path, status));
     return true;
   }
 
@@ -115,7 +118,7 @@ class LayerSurvey {
     struct stat status {};
     if (::lstat(entry.source.c_str(), &status) != 0)
       return fail_errno("cannot read " + entry.source);
-    stamp(entry.source, status);
+    stamps.push_back(stamp_of(entry.source, status));
     if (S_ISDIR(status.st_mode)) {
       entry.type = EntryType::Folder;
     } else if (S_ISLNK(status.st_mode)) {
@@ -133,6 +136,7 @@ class LayerSurvey {
     entry.owner = status.st_uid;
     entry.group = status.st_gid;
     entries.push_back(entry);
+    entry_stamps.push_back(stamps.back());
     if (entry.type != EntryType::Folder) return {};
     return add_folder(entry.source, entry.path + "/", entry.layer);
   }
@@ -146,9 +150,29 @@ bool is_on_nfs(int file) {
   return ::fstatfs(file, &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
 }
 
-Result<std::string> read_finished_file(const std::string& path) {
-  const Result<os::Descriptor> file = os::open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  if (!file && errno == EWOULDBLOCK) return still_changing(path);
+// A link above it may point elsewhere and back again between two surveys, which neither would show.
+Result<os::Descriptor> open_as_surveyed(const FileStamp& seen, int flags) {
+  Result<os::Descriptor> file = os::open_file(seen.path, flags | O_NOFOLLOW);
+  if (!file && (errno == EWOULDBLOCK || errno == ENOENT)) return still_changing(seen.path);
+  if (!file) return file;
+  struct stat status {};
+  if (::fstat(file->get(), &status) != 0) return fail_errno("cannot read " + seen.path);
+  if (stamp_of(seen.path, status) != seen) return still_changing(seen.path);
+  return file;
+}
+
+Result<std::string> read_surveyed_link(const FileStamp& seen) {
+  const Result<os::Descriptor> link = open_as_surveyed(seen, O_PATH);
+  if (!link) return pass_on(link);
+  std::string target(PATH_MAX, '\0');
+  const ssize_t size = ::readlinkat(link->get(), "", target.data(), target.size());
+  if (size < 0) return fail_errno("cannot read " + seen.path);
+  return target.substr(0, static_cast<std::size_t>(size));
+}
+
+Result<std::string> read_finished_file(const FileStamp& seen) {
+  const std::string& path = seen.path;
+  const Result<os::Descriptor> file = open_as_surveyed(seen, O_RDONLY | O_NONBLOCK);
   if (!file) return pass_on(file);
   // The kernel refuses a read lease on a file that is open for writing. The signal that a writer
   // would cause while the lease lasts is one that is ignored.
@@ -179,10 +203,12 @@ Result<std::vector<LayerEntry>> try_snapshot(const std::string& root, const Mach
   LayerSurvey before;
   Result<void> read = before.run(root, machine);
   if (const auto resting = check_at_rest(before.stamps); !resting) return pass_on(resting);
-  for (LayerEntry& entry : before.entries) {
+  for (std::size_t index = 0; index < before.entries.size(); ++index) {
+    LayerEntry& entry = before.entries[index];
+    const FileStamp& seen = before.entry_stamps[index];
     if (!read || entry.type == EntryType::Folder) continue;
-    Result<std::string> content = entry.type == EntryType::Link ? os::read_link(entry.source)
-                                                                : read_finished_file(entry.source);
+    Result<std::string> content =
+        entry.type == EntryType::Link ? read_surveyed_link(seen) : read_finished_file(seen);
     if (content) entry.content = std::move(*content);
     if (!content) read = pass_on(content);
   }
