@@ -59,8 +59,8 @@ def impostor(answer, certificate=None):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append(self.headers)
-            session = {"user": "ann", "cluster": "c", "home": "/home/ann", "max_upload_bytes": 9}
-            body = json.dumps(session if "session" in self.path else answer(self.path)).encode()
+            said = server.session if "session" in self.path else answer(self.path)
+            body = json.dumps(said).encode()
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -70,6 +70,7 @@ def impostor(answer, certificate=None):
 
     server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
     server.requests = []
+    server.session = {"user": "ann", "cluster": "c", "home": "/home/ann", "max_upload_bytes": 9}
     if certificate:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*certificate)

@@ -307,6 +307,19 @@ def test_the_token_goes_only_to_a_server_that_is_trusted(shell):
             assert server.requests.pop()["Authorization"] == "Bearer secret"
 
 
+def test_a_spent_link_is_not_lost_if_the_cluster_then_fails_to_answer(shell):
+    with impostor(lambda _: {"token": "traded"}) as server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        session, server.session = server.session, {}
+        assert shell.refused("web", "connect", url, input="untried")
+        assert not (shell.home / ".config/rota/connection").exists()
+        tried = shell.rota("web", "connect", f"{url}/login?code=1", check=False)
+        assert tried.returncode == 1 and "connection is stored" in tried.stderr
+        server.session = session
+        assert "as ann" in shell.rota("web", "connect").stdout
+        assert server.requests.pop()["Authorization"] == "Bearer traded"
+
+
 def test_connect_stores_a_private_token_and_disconnect_revokes_it(shell, web, site):
     link = web.link()
     connected = shell.rota("web", "connect", "--json", "-", input=link).stdout

@@ -13,6 +13,7 @@
 #include "model/time_text.h"
 #include "os/files.h"
 #include "web/remote/api_calls.h"
+#include "web/remote/stored_endpoint.h"
 
 namespace rota::cli::remote {
 namespace {
@@ -48,6 +49,8 @@ Result<std::string> obtain_token(const web::Link& link) {
   return web::redeem_code(server, link.code, host.data());
 }
 
+// Stores the connection. A token that was given must work first; one that a link was traded for is
+// kept in any case, since the link is spent.
 Result<web::Endpoint> sign_in(const std::string& typed, const ConnectOptions& options) {
   Result<web::Link> link =
       web::parse_link(typed == "-" ? read_answer("Paste the link from `rota web login`:") : typed);
@@ -58,10 +61,14 @@ Result<web::Endpoint> sign_in(const std::string& typed, const ConnectOptions& op
     return pass_on(applied);
   if (!pin.empty()) endpoint.pin = pin;
   if (!options.ca_file.empty()) endpoint.ca_file = options.ca_file;
-  return obtain_token(*link).map([&endpoint](std::string token) {
-    endpoint.token = std::move(token);
-    return endpoint;
-  });
+  Result<std::string> token = obtain_token(*link);
+  if (!token) return pass_on(token);
+  endpoint.token = std::move(*token);
+  if (link->code.empty()) {
+    web::HttpClient server{endpoint};
+    if (const auto session = web::fetch_session(server); !session) return pass_on(session);
+  }
+  return web::store_endpoint(endpoint).map([&endpoint] { return endpoint; });
 }
 
 void print_connection(const web::Endpoint& endpoint, const web::RemoteSession& session, bool json) {
@@ -109,9 +116,9 @@ int connect(const std::vector<std::string>& arguments) {
   if (!endpoint) return report(endpoint.error());
   web::HttpClient server{*endpoint};
   const Result<web::RemoteSession> session = web::fetch_session(server);
+  if (!session && anew)
+    remark("The connection is stored, and `rota web connect` alone tries it again.");
   if (!session) return report(session.error());
-  if (const auto stored = anew ? web::store_endpoint(*endpoint) : Result<void>{}; !stored)
-    return report(stored.error());
   print_connection(*endpoint, *session, options.json);
   if (!client::uses_remote()) {
     remark(

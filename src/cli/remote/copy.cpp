@@ -10,6 +10,7 @@
 #include "client/clusters.h"
 #include "client/typing_slips.h"
 #include "model/text.h"
+#include "web/remote/stored_endpoint.h"
 
 namespace rota::cli::remote {
 namespace {

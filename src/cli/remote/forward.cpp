@@ -15,6 +15,7 @@
 #include "cli/session/raw_terminal.h"
 #include "client/remote/choice.h"
 #include "model/time_text.h"
+#include "web/remote/stored_endpoint.h"
 
 namespace rota::cli::remote {
 namespace {

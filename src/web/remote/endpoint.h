@@ -1,4 +1,4 @@
-// Endpoint: a cluster's web server as another machine knows it, and where that is kept.
+// Endpoint: a cluster's web server as another machine knows it.
 #pragma once
 
 #include <string>
@@ -31,12 +31,5 @@ Result<Link> parse_link(std::string_view text);
 Result<std::string> parse_token(std::string_view text);
 // Also as openssl and browsers print one.
 Result<std::string> parse_pin(std::string_view text);
-
-// From $ROTA_URL and its like, or else the stored one. NotFound if there is neither.
-Result<Endpoint> find_endpoint();
-Result<Endpoint> stored_endpoint();
-Result<void> store_endpoint(const Endpoint& endpoint);
-// Takes $ROTA_TOKEN, $ROTA_PIN and $ROTA_CA_FILE where they are set.
-Result<void> apply_variables(Endpoint& endpoint);
 
 }  // namespace rota::web
