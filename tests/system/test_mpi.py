@@ -26,14 +26,31 @@ print(world.rank, world.size, world.allreduce(world.rank + 1), *hosts)
 
 
 @pytest.fixture(scope="module")
-def bed(module_testbed):
+def shared_bed(module_testbed):
     return module_testbed(nodes=3)
 
 
 @pytest.fixture(scope="module")
-def user(module_cluster):
-    """A personal cluster of three nodes."""
+def shared_cluster(module_cluster):
     return module_cluster(nodes=3, cpus=4)
+
+
+def wait_for_earlier_jobs(user):
+    """`rota run` returns before its job has given back its CPUs and ended its services."""
+    wait_until(lambda: not user.json("queue"), "the earlier tests' jobs to end")
+
+
+@pytest.fixture
+def bed(shared_bed):
+    wait_for_earlier_jobs(shared_bed.ann)
+    return shared_bed
+
+
+@pytest.fixture
+def user(shared_cluster):
+    """A personal cluster of three nodes."""
+    wait_for_earlier_jobs(shared_cluster)
+    return shared_cluster
 
 
 def run(shell, mpi, *options, arguments=(), env=None, check=True):

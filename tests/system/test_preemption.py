@@ -20,16 +20,17 @@ def starts(lab, job):
 
 
 def test_a_run_in_three_quanta_and_preempted_once_gives_the_unbroken_answer(cluster, program):
-    lab = cluster(config=URGENT + '[queues.short]\nmax_time = "3s"\n')
+    lab = cluster(config=URGENT + '[queues.short]\nmax_time = "6s"\n')
     steps = 1_000_000_000_000
     # The shell has no trap, so it dies of the signal while the program is still saving. `cat` must
-    # not.
-    job = lab.submit("-p", "short", "-c", 2, "-t", "1h", "--quantum", "3s",
-                     "--checkpoint", "USR1@2", script=f"""
+    # not. Each run has three seconds before its signal, in which the second must be preempted and
+    # the last must end.
+    job = lab.submit("-p", "short", "-c", 2, "-t", "1h", "--quantum", "6s",
+                     "--checkpoint", "USR1@3", script=f"""
 echo "$ROTA_RESTART_COUNT" >>attempts
 steps={steps}
 if [ "$ROTA_RESTART_COUNT" = 3 ]; then
-    steps=$(($(od -An -tu8 -N8 state) + 100))
+    steps=$(($(od -An -tu8 -N8 state) + 10))
     echo $steps >steps
 fi
 UNHURRIED=1 {program} state $steps | cat
@@ -70,7 +71,8 @@ def test_a_quantum_ends_on_all_nodes_without_the_controller_and_the_last_is_a_ti
     lab = cluster(nodes=2, cpus=1)
     lab.write("task", "#!/bin/sh\ntrap 'echo >>saved; exit' USR1\n"
                       "echo >>began\nwhile :; do sleep 0.1; done\n")
-    job = lab.submit("-N", 2, "-t", "4s", "--quantum", "2s", "--checkpoint", "USR1@1",
+    # The tasks have three seconds to set their traps.
+    job = lab.submit("-N", 2, "-t", "10s", "--quantum", "5s", "--checkpoint", "USR1@2",
                      script="rota run ./task")
     wait_until(lambda: lab.read("began") == "\n\n", "both tasks")
     with lab.without("controller"):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from clusters import PATIENCE, Cluster, wait_until
+from noon import zone_at_noon
 
 pytestmark = pytest.mark.xdist_group("qstat")
 
@@ -378,8 +379,10 @@ def test_qselect_compares_amounts_and_times_by_their_value(pbs):
             "-l mem.gt.1gb": [large], "-l mem.le.900mb": [small], "-l mem.eq.2048mb": [large],
             "-l walltime.ge.9:00:00,nodect.lt.10": [large], "-l walltime.ne.600": [large],
             "-l mem.lt.900mb": [], f"-a .gt.{now}": [large], f"-tc.lt.{now}": [small, large],
-            "-tc.ge.01010000": [small, large], f"-ts.lt.{now}": []}.items():
+            f"-ts.lt.{now}": []}.items():
         assert pbs.select("-N", name, *line.split()) == expected, line
+    this_year = pbs.out("env", f"TZ={zone_at_noon()}", "qselect", "-N", name, "-tc.ge.01010000")
+    assert this_year.split() == [small, large]
 
 
 # Acting on jobs.

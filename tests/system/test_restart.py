@@ -66,7 +66,7 @@ def test_a_job_that_ends_meanwhile_keeps_its_status_and_end_time(cluster, victim
 
 def test_the_time_limit_holds_without_daemons(cluster):
     c = cluster()
-    job = c.submit("-t", "1s", script="echo $PPID >supervisor; sleep 600")
+    job = c.submit("-t", "3s", script="echo $PPID >supervisor; sleep 600")
     supervisor = int(c.wait_for_file("supervisor"))
     with c.without("controller", "n1"):
         wait_until(lambda: not is_alive(supervisor), "the limit to end the job")

@@ -169,7 +169,7 @@ def test_a_cancel_and_a_time_limit_are_reported(cluster):
     rota.rota("cancel", job)
     assert f"job {job} was cancelled" in step.communicate(timeout=PATIENCE)[1]
     assert step.returncode == 143
-    result = rota.rota("run", "-t", "1s", "sleep", "600", check=False)
+    result = rota.rota("run", "-t", "3s", "sleep", "600", check=False)
     assert result.returncode == 143 and "reached its time limit" in result.stderr
     rota.wait_for_state(job + 1, "timeout")
 
@@ -233,7 +233,8 @@ def test_a_signal_to_the_job_reaches_each_task_once(cluster):
 def test_the_warning_signal_goes_to_the_tasks_of_steps_and_not_to_the_script(cluster):
     task = "trap 'echo warned; exit 0' USR1; sleep 600 & wait"
     script = f'srun sh -c "{task}"; echo "script goes on"'
-    lines = in_job(cluster(nodes=2), "-N2", "-t", "61s", "--signal=USR1@60", script=script)
+    # The tasks have three seconds to set their traps.
+    lines = in_job(cluster(nodes=2), "-N2", "-t", "63s", "--signal=USR1@60", script=script)
     assert lines == ["warned", "warned", "script goes on"]
 
 

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 import pytest
 from clusters import Cluster, wait_until
 from conftest import finish
+from noon import zone_at_noon
 from test_accounting import STOCKHOLM, project, site  # noqa: F401
 
 ME = getpass.getuser()
@@ -310,6 +311,8 @@ def test_time_windows_and_the_hour_that_happens_twice(site):  # noqa: F811
 def test_other_users_see_what_rota_history_shows_and_the_kernels_peak_is_kept(testbed):
     config = project("art", ["cyd"]) + "[priority]\nfair_share = 100\n"
     bed = testbed(nodes=1, config=config)
+    for user in (bed.ann, bed.cyd, bed.head.root):
+        user.env["TZ"] = zone_at_noon()  # sacct lists what has run since midnight.
     job = sbatch(bed.cyd, "--mem=32M", "--comment=secret", "--wrap",
                  "srun -J secret true; exec tail /dev/zero")
     bed.cyd.wait(job)

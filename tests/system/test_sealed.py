@@ -59,7 +59,9 @@ def bed(shared_bed):
     shared_bed.assert_nothing_is_left()
     for node in shared_bed.nodes:
         assert shared_bed.node(node.name)["state"] == "idle"
-        assert node.sh("find /var/lib /tmp /run /dev -uid +699999 ! -path '*/spool/seat*'") == ""
+        # The agent may yet be removing the files of a supervisor that has just left.
+        find = "find /var/lib /tmp /run /dev -ignore_readdir_race"
+        assert node.sh(f"{find} -uid +699999 ! -path '*/spool/seat*'") == ""
 
 
 def start(user, script, *options):

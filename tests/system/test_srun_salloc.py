@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from clusters import is_alive, wait_until
+from clusters import PATIENCE, is_alive, wait_until
 from mpis import check_ring, environment, needed, ring
 from screens import Terminal
 
@@ -202,9 +202,11 @@ def test_a_waiting_salloc_tells_of_it_and_withdraws_when_interrupted(c):
 
 
 def test_the_time_limit_revokes_the_job_and_signals_the_command_if_asked(c):
-    result = c.run("salloc", "-t", "0:01", "-KUSR1", "sh", "-c", f"trap 'exit 9' USR1; {IDLE}",
-                   check=False)
-    assert result.returncode == 9 and "has exceeded its time limit" in result.stderr
+    salloc, job, _ = allocated(c, "-KUSR1", script=f"trap 'exit 9' USR1; echo >trapped; {IDLE}")
+    c.wait_for_file("trapped")
+    c.rota("update", job, "-t", "1s")
+    errors = salloc.communicate(timeout=PATIENCE)[1]
+    assert salloc.returncode == 9 and "has exceeded its time limit" in errors
 
 
 def test_the_shell_of_salloc_has_the_terminal_and_outlives_ctrl_c(c):

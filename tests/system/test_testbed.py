@@ -30,10 +30,10 @@ def test_hosts_share_their_homes_and_nothing_else(testbed):
 def test_a_cut_drops_one_link_until_it_is_healed(testbed):
     bed = testbed(nodes=1, install=False)
     addresses = [bed["n1"].address(family=family) for family in (4, 6)]
-    assert all(reaches(bed.head, address) for address in addresses)
+    wait_until(lambda: all(reaches(bed.head, address) for address in addresses))
     bed.cut("n1", "head", "management")
     assert not any(reaches(bed.head, address) for address in addresses)
-    assert reaches(bed.head, "n1-msg") and reaches(bed.login, "n1")
+    wait_until(lambda: reaches(bed.head, "n1-msg") and reaches(bed.login, "n1"))
     bed.heal()
     wait_until(lambda: reaches(bed.head, "n1"))
 
@@ -54,7 +54,9 @@ def test_leftovers_are_noticed(testbed):
     assert bed.leftovers() == []
     group = f"{hierarchies()[0][0]}/7.0"
     bed["n1"].sh(f"mkdir {group}; mount -t tmpfs tmpfs /mnt; sleep 600 >/dev/null 2>&1 &")
-    assert [thing.split()[1] for thing in bed.leftovers()] == ["process", "mount", "cgroup"]
+    kinds = ["process", "mount", "cgroup"]
+    # In the midst of its exec, a process has no command line.
+    wait_until(lambda: [thing.split()[1] for thing in bed.leftovers()] == kinds, "all three")
 
 
 def test_a_squashed_home_is_closed_to_root(testbed):

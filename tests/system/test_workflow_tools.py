@@ -8,6 +8,7 @@ import signal
 import pytest
 from clusters import ENDED, PROJECT
 from mpis import conda_folder, needed
+from noon import zone_at_noon
 
 WORKFLOWS = PROJECT / "tests" / "system" / "workflows"
 PATIENCE = 180  # Seconds. These tools are slow to start on a busy machine.
@@ -35,8 +36,10 @@ def final_states(rota, jobs):
 
 
 def snakemake(checks_per_second):
-    # Whoever started the tests may have left Ctrl-C ignored.
-    program = ["env", "--default-signal=INT", needed("snakemake"), "-s", WORKFLOWS / "Snakefile"]
+    # Whoever started the tests may have left Ctrl-C ignored. Snakemake guesses an account from the
+    # jobs that have run since midnight.
+    program = ["env", "--default-signal=INT", f"TZ={zone_at_noon()}", needed("snakemake")]
+    program += ["-s", WORKFLOWS / "Snakefile"]
     return [*program, "--slurm", "--jobs=4", "--max-status-checks-per-second", checks_per_second]
 
 
