@@ -1,5 +1,7 @@
 #include "config/config.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -245,8 +247,10 @@ Result<Settings> parse_settings(std::string_view text, const std::string& file_n
 }
 
 Result<std::string> read_settings_text(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(path.c_str(), "re"),
-                                                             std::fclose};
+  // Another user's pipe, as under sudo, and a socket cannot be opened again by name.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{
+      path == "/dev/stdin" ? ::fdopen(::dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"),
+      std::fclose};
   std::string text;
   std::array<char, BUFSIZ> block{};
   while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {

@@ -50,10 +50,11 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE
         while not (found := re.search(pattern, self.unread)):
             assert time.monotonic() < deadline, f"no {pattern!r} in {self.unread!r}"
+            ended = self.process.poll() is not None  # First, or its last words could be missed.
             if select.select([self.keyboard], [], [], 0.1)[0]:
                 self.unread += os.read(self.keyboard, 65536).decode(errors="replace")
             else:
-                assert self.process.poll() is None, f"ended before {pattern!r}: {self.unread!r}"
+                assert not ended, f"ended before {pattern!r}: {self.unread!r}"
         self.unread = self.unread[found.end():]
         return found
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 from clusters import PROJECT
@@ -194,3 +195,16 @@ def test_the_pbs_dialect_is_torque_or_pro(shell):
     assert checked["settings"]["compatibility"] == {"pbs": "pro"}
     complaint = shell.refused("config", "check", "-", input='compatibility.pbs = "sge"')
     assert '"torque" or "pro"' in complaint
+
+
+@pytest.mark.parametrize("command, text, answer", [
+    ("rota config check -", '[cluster]\nname = "lab"\n', "is valid"),
+    ("rota config import -", "ClusterName=lab\nNodeName=n1 CPUs=2\n", 'name = "lab"'),
+    ("scontrol show hostlist -", "n1\nn2\n", "n[1-2]"),
+])
+def test_stdin_is_read_even_if_it_cannot_be_opened_by_name(shell, command, text, answer):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(text.encode())
+        ours.shutdown(socket.SHUT_WR)
+        assert answer in shell.run(*command.split(), stdin=theirs).stdout

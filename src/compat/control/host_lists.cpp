@@ -1,5 +1,7 @@
 // `scontrol show hostnames`, `hostlist` and `hostlistsorted`, which need no cluster.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -53,7 +55,10 @@ Result<Names> names_with_repeats(std::string_view list) {
 }
 
 Result<std::string> read_host_file(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file{std::fopen(path.c_str(), "re"), std::fclose};
+  // Another user's pipe, as under sudo, and a socket cannot be opened again by name.
+  const std::unique_ptr<FILE, int (*)(FILE*)> file{
+      path == "/dev/stdin" ? ::fdopen(::dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"),
+      std::fclose};
   if (!file) return fail_errno(compose("cannot read {}", in_quotes(path)));
   std::string text(kMaxScriptBytes + 1, '\0');
   text.resize(std::fread(text.data(), 1, text.size(), file.get()));
