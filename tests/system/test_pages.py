@@ -102,7 +102,9 @@ def visitor(rota):
 @pytest.fixture
 def page(visitor, rota):
     visitor.open(f"{visitor.web.url}/#/none")
-    visitor.find("#user")
+    if visitor.find("#user, main > .stack").get_attribute("id") != "user":
+        visitor.sign_in()  # An earlier test has failed, which must not fail the rest.
+        visitor.go("none")
     yield visitor
     visitor.script("sessionStorage.clear()")
     try:
