@@ -12,8 +12,8 @@ import subprocess
 import manual
 import pytest
 from clusters import PROGRAMS, PROJECT, Shell
-from mornings import in_the_morning
 from mpis import needed
+from noon import zone_at_noon
 
 DOCS = PROJECT / "docs"
 ENDS_OPTIONS = {"run", "submit", "exec", "when", "up"}  # What follows an operand is a program's.
@@ -23,8 +23,14 @@ def program(*words, **options):
     return subprocess.run([PROGRAMS / "rota", *words], capture_output=True, text=True, **options)
 
 
+def at_noon(user):
+    """So that no example meets midnight."""
+    user.env["TZ"] = zone_at_noon()
+    return user
+
+
 def test_the_readme_runs(shell):
-    manual.Player(lambda *_: in_the_morning(shell)).play(PROJECT / "README.md")
+    manual.Player(lambda *_: at_noon(shell)).play(PROJECT / "README.md")
 
 
 def test_the_users_guide_runs(shell):
@@ -32,7 +38,7 @@ def test_the_users_guide_runs(shell):
     laptop = Shell(shell.root / "laptop")
     shell.work = shell.home  # The web server reaches only the home folder.
     shell.env["PWD"] = str(shell.home)
-    player = manual.Player(lambda _, host: in_the_morning(laptop if host == "laptop" else shell))
+    player = manual.Player(lambda _, host: at_noon(laptop if host == "laptop" else shell))
     player.play(DOCS / "user-guide.md")
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from clusters import PATIENCE, wait_until
-from mornings import in_the_morning
+from noon import zone_at_noon
 
 OLD_RELEASE = os.environ.get("ROTA_OLD_RELEASE")
 FOLDERS = ("bin", "lib", "libexec", "share")
@@ -89,7 +89,8 @@ def do_a_days_work(user):
 
 
 def upgrade_under_jobs(site, stages):
-    bed, ann = site.bed, in_the_morning(site.bed.ann)
+    bed, ann = site.bed, site.bed.ann
+    ann.env["TZ"] = zone_at_noon()  # The record of an ended job says "today".
     past = ann.wait(ann.submit(*SMALL, "--", "false"))
     stepper = ann.submit(*SMALL, "-N", "2", script=STEPPER)
     ann.wait_for_file("starts")
