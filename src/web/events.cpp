@@ -55,13 +55,18 @@ void Events::watch(const std::string& socket) {
 
 void Events::record(const ClusterNews& news, const ClusterNews* before) {
   if (before == nullptr || news.revision != before->revision) ++plans_;
-  if (before == nullptr) return;
-  if (news.message_revision != before->message_revision) ++messages_;
   const auto add = [this](Entry entry) {
     journal_.push_back(std::move(entry));
     ++end_;
     if (journal_.size() > kJournalEntries) journal_.pop_front();
   };
+  if (before == nullptr) {
+    if (!current_) return;
+    // The listeners were let in while the controller was away, so anything may have changed.
+    ++messages_;
+    return add({event_text("missed")});
+  }
+  if (news.message_revision != before->message_revision) ++messages_;
   if (news.incomplete) add({event_text("missed")});
   for (const JobNews& job : news.jobs) {
     const auto text = [&job](bool mine) {

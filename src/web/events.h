@@ -33,7 +33,7 @@ class Events {
     ~Listener();
 
     // Server-sent events; none if `patience` passes first. The first `plan` comes once nothing
-    // later can be missed.
+    // later can be missed without a `missed`.
     std::string next(Duration patience);
 
    private:

@@ -460,6 +460,24 @@ def test_a_lost_server_is_shown_and_the_page_catches_up_when_it_is_back(page, ro
     page.gone("#link", "connection is lost")
 
 
+def test_a_late_answer_does_not_call_a_restored_connection_lost(page, rota):
+    page.refusals = {None, 503}
+    page.go("jobs")
+    page.find("main h1")
+    page.script("const real = window.fetch; window.late = [];"
+                "window.letGo = () => { window.fetch = real; late.forEach((fail) => fail()) };"
+                "window.fetch = (url, ...rest) => String(url).endsWith('/session')"
+                "  ? new Promise((_, fail) => late.push(() => fail(new TypeError())))"
+                "  : real(url, ...rest)")
+    page.web.stop()
+    wait_until(lambda: page.script("return late.length"), "the page to ask why")
+    page.web.start()
+    rota.submit("-J", "restored", "--hold", "--", "true")
+    page.find("tbody", "restored")
+    page.script("letGo()")
+    page.gone("#link", "connection is lost")
+
+
 def test_a_link_works_once_and_signing_out_ends_the_session(page):
     page.refusals = {401, 404}
     link = page.web.link()

@@ -205,6 +205,13 @@ def test_a_listener_that_stalls_delays_no_other_and_is_told_what_it_missed(web, 
         assert any(f'"id":{array},'.encode() in line and b"cancelled" in line for line in lines)
 
 
+def test_a_listener_that_came_during_an_outage_is_told_that_it_may_have_missed_some(web, rota):
+    events = web.client().events()
+    with stopped(rota.pid("controller")):
+        assert next(events)[0] == "plan"
+    assert [next(events)[0] for _ in range(3)] == ["plan", "message", "missed"]
+
+
 def test_requests_that_hang_on_files_leave_the_others_their_turns(web, rota):
     api, pipe = web.client(), rota.home / "pipe"
     os.mkfifo(pipe)

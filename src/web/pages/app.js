@@ -44,10 +44,12 @@ function enter(session) {
   drawShell(session, signOut);
   startRouter(session, signal);
   watchMessages(signal);
+  let linked = true;
   listen("/events", (up) => {
+    linked = up;
     if (up) return showLink(true);
     // A stream does not say why it broke. This tells an ended sign-in from a lost server.
-    return get("/session").catch(() => {}).then(() => signal.aborted || showLink(false));
+    return get("/session").catch(() => {}).then(() => signal.aborted || showLink(linked));
   }, signal);
 }
 
